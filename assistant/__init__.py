@@ -1,0 +1,1 @@
+"""The agent: read a message into claims, assess each, and gate."""

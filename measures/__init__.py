@@ -1,0 +1,1 @@
+"""Language models, uncertainty measures, confidence models, fitting and scoring."""

@@ -1,0 +1,1 @@
+"""The probability of presence from documents and relatives, with no language model."""

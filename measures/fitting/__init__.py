@@ -1,0 +1,1 @@
+"""Fitting and calibrating profiles from labelled species-place pairs."""

@@ -1,0 +1,123 @@
+"""Labelled species-place pairs and checklists, read as the product would read them."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import random
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from retrieval.errors import UnusableInputError
+from retrieval.library import Library
+from retrieval.places.gazetteer import Level, Place
+from retrieval.resolution import Found
+from retrieval.taxa.taxonomy import Taxon
+
+CALIBRATION_FOLD, FOLDS = 0, 5
+REGION_SOURCE = "regions"
+REGION_SHARE = 0.25
+ASSESSED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY, Level.REGION)
+
+
+@dataclass(frozen=True)
+class Pair:
+    taxon: Taxon
+    place: Place
+    present: bool
+    source: str
+
+
+@dataclass(frozen=True)
+class Checklist:
+    """The whole known range of a species, among the places that its source covers."""
+
+    taxon: Taxon
+    present: frozenset[Place]
+    uncertain: frozenset[Place]
+    source: str
+
+
+def fold_of(taxon: Taxon) -> int:
+    """Species are split by name. No model is fitted on `CALIBRATION_FOLD`."""
+    species = taxon.namesake or taxon.ranked.get("species", taxon)
+    return zlib.crc32(species.name.encode()) % FOLDS
+
+
+def _tables(folder: Path) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
+    paths = sorted(folder.glob("*.csv.gz"))
+    if not paths:
+        raise UnusableInputError(f"{folder} holds no .csv.gz tables.")
+    for path in paths:
+        with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+            yield path.name.removesuffix(".csv.gz"), csv.DictReader(file)
+
+
+def read_pairs(data: Path, library: Library) -> list[Pair]:
+    """Rows whose name or place would get a question, or be judged only by its container, are left out."""
+    pairs = []
+    for source, rows in _tables(data / "fit"):
+        for row in rows:
+            groups = tuple(row[rank] for rank in ("kingdom", "phylum", "family") if row.get(rank))
+            taxon, place = library.taxa.resolve(row["species"], groups), library.places.resolve(row["place"])
+            if isinstance(taxon, Found) and isinstance(place, Found) and place.value.level in ASSESSED_LEVELS:
+                # A collector's locality that happens to name a province is no label for the province.
+                if "place_code" in row or place.value.level is Level.COUNTY:
+                    pairs.append(Pair(taxon.value, place.value, row["present"] == "1", source))
+    return pairs
+
+
+def read_checklists(data: Path, library: Library) -> list[Checklist]:
+    checklists = []
+    for source, rows in _tables(data / "checklists"):
+        ranges: dict[str, tuple[set[Place], set[Place]]] = defaultdict(lambda: (set(), set()))
+        for row in rows:
+            if place := library.gazetteer.by_code.get(row["place_code"]):
+                ranges[row["species"]][row["status"] == "uncertain"].add(place)
+        for species, (present, uncertain) in ranges.items():
+            if present and isinstance(taxon := library.taxa.resolve(species), Found):
+                checklists.append(Checklist(taxon.value, frozenset(present), frozenset(uncertain), source))
+    return checklists
+
+
+def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair]:
+    """Pairs for regions, from countries: present if a member country is, absent if none that it touches is.
+
+    Half of the absences are regions that overlap one where the species lives, as near misses are asked more.
+    """
+    points = {p: set(e["points"]) for p, e in zip(library.gazetteer.places, library.gazetteer.entries, strict=True)}
+    regions = [place for place in points if place.level is Level.REGION]
+    countries = [place for place in points if place.level is Level.COUNTRY]
+    holds = {r: {c for c in countries if points[c] <= points[r]} for r in regions}
+    touches = {r: {c for c in countries if not points[c].isdisjoint(points[r])} for r in regions}
+    pairs = []
+    for checklist in checklists:
+        chance = random.Random(checklist.taxon.name)
+        present = [region for region in regions if holds[region] & checklist.present]
+        possible = checklist.present | checklist.uncertain
+        absent = [region for region in regions if touches[region].isdisjoint(possible)]
+        if present and absent and chance.random() < REGION_SHARE:
+            around = touches[min(present, key=lambda region: len(touches[region]))]
+            wider = set().union(*(touches[r] for r in present if len(touches[r]) < 70), around)
+            near = [region for region in absent if not touches[region].isdisjoint(wider)]
+            miss = chance.choice(near if near and chance.random() < 0.5 else absent)
+            pairs += [Pair(checklist.taxon, chance.choice(present), True, REGION_SOURCE)]
+            pairs += [Pair(checklist.taxon, miss, False, REGION_SOURCE)]
+    return pairs
+
+
+def sample_for_readings(pairs: Sequence[Pair], quotas: dict[str, int]) -> list[Pair]:
+    """Pairs to put to the language model, of species that the evidence model has not seen."""
+
+    def lot(pair: Pair) -> int:
+        return zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode())
+
+    unseen = sorted((pair for pair in pairs if fold_of(pair.taxon) == CALIBRATION_FOLD), key=lot)
+    chosen: dict[tuple[Taxon, Place], Pair] = {}
+    for source, quota in quotas.items():
+        fresh = [pair for pair in unseen if pair.source == source and (pair.taxon, pair.place) not in chosen]
+        chosen |= {(pair.taxon, pair.place): pair for pair in fresh[:quota]}
+    return list(chosen.values())

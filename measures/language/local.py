@@ -1,0 +1,167 @@
+"""A local language model that takes every reading of a claim in one forward pass."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import torch
+from transformers import DynamicCache
+
+from measures.language import runtime
+from measures.language.reading import (
+    DROPOUT_RATE,
+    DROPOUT_SAMPLES,
+    PROMPTS,
+    TOP_P,
+    Query,
+    Quiz,
+    Reading,
+)
+from measures.language.tree import TokenTree
+
+NUCLEUS_LIMIT = 1024
+REMEMBERED_QUIZZES = 20_000
+
+
+class LocalModel:
+    """The phrasings, the taxonomy questions and the dropout samples are branches of one token tree."""
+
+    def __init__(self, name: str, dropout_rates: Sequence[float] = (DROPOUT_RATE,)) -> None:
+        self.name = name
+        self.tokenizer, self.model = runtime.load(name)
+        runtime.pack_weights(self.model)
+        self.yes_tokens, self.no_tokens = self._spellings("yes"), self._spellings("no")
+        self.masks = self._dropout_masks(dropout_rates)
+        self._quiz_accuracy: dict[Quiz, float] = {}
+        self._lock = threading.Lock()
+        # The system prompt and the opening words of each phrasing are the same for every claim.
+        self._trunk, self._trunk_cache = TokenTree(), DynamicCache()
+        for phrasing in PROMPTS["phrasings"]:
+            prompts = [self.prompt(phrasing.format(species=word, place=word)) for word in ("A", "Z")]
+            self._trunk.add(self.shared_prefix(*prompts)[:-1])
+        self._forward(self._trunk, 0, self._trunk_cache)
+
+    def prompt(self, question: str, reply: str = "") -> list[int]:
+        turn = [{"role": "user", "content": question}]
+        text = self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+        return list(self.tokenizer.encode(text + reply, add_special_tokens=False))
+
+    def phrasings(self, query: Query) -> list[list[int]]:
+        return [self.prompt(p.format(species=query.species, place=query.place)) for p in PROMPTS["phrasings"]]
+
+    def quiz_prompts(self, quiz: Quiz) -> tuple[list[int], list[int]]:
+        """The question up to where its answer begins, and the same with the known answer."""
+        question, reply = (PROMPTS[f"taxonomy_{part}"].format(**asdict(quiz)) for part in ("question", "reply"))
+        return self.prompt(question, reply), self.prompt(question, f"{reply} {quiz.parent}")
+
+    @staticmethod
+    def shared_prefix(*prompts: list[int]) -> list[int]:
+        return list(os.path.commonprefix(prompts))
+
+    def read(self, query: Query) -> Reading:
+        with self._lock, torch.inference_mode():
+            if len(self._quiz_accuracy) > REMEMBERED_QUIZZES:
+                self._quiz_accuracy.clear()
+            return self._read(query)
+
+    def _read(self, query: Query) -> Reading:
+        tree = self._trunk.copy()
+        prompts = self.phrasings(query)
+        paths = [tree.add(prompt) for prompt in prompts]
+        # A span is a run of known tokens to score: the nodes that predict them, and the tokens.
+        name = self._name_tokens(prompts[0], query.species)
+        spans = [(paths[0][name.start - 1 : name.stop - 1], prompts[0][name])]
+        unasked = [quiz for quiz in query.quizzes if quiz not in self._quiz_accuracy]
+        for quiz in unasked:
+            asked, answered = self.quiz_prompts(quiz)
+            start = len(self.shared_prefix(asked, answered))
+            spans.append((tree.add(answered[:-1])[start - 1 :], answered[start:]))
+        twins = [tree.twin(paths[0][-1]) for _ in range(self.masks.shape[1])]
+
+        cache = DynamicCache()
+        for index, layer in enumerate(self._trunk_cache.layers):
+            cache.update(layer.keys, layer.values, index)  # type: ignore[arg-type]
+        with self.dropout((0, slice(-len(twins), None))):
+            hidden = self._forward(tree, len(self._trunk), cache)
+        groups = [[path[-1] for path in paths], twins, *(nodes for nodes, _ in spans)]
+        rows = [node - len(self._trunk) for group in groups for node in group]
+        log_probs = self.model.get_output_embeddings()(hidden[rows]).log_softmax(-1).cpu()
+        answers, dropped, *scored = log_probs.split([len(group) for group in groups])
+
+        name_scores, *quiz_scores = (
+            scores[range(len(tokens)), tokens] for scores, (_, tokens) in zip(scored, spans, strict=True)
+        )
+        for quiz, scores in zip(unasked, quiz_scores, strict=True):
+            self._quiz_accuracy[quiz] = scores.sum().exp().item()
+        sampled = nucleus(answers.exp())
+        return Reading(
+            yes=sampled[:, self.yes_tokens].sum(-1).tolist(),
+            no=sampled[:, self.no_tokens].sum(-1).tolist(),
+            log_odds=self.log_odds(answers).tolist(),
+            dropout_log_odds=self.log_odds(dropped).tolist(),
+            answer_perplexity=(-answers.max(-1).values.mean()).exp().item(),
+            name_perplexity=(-name_scores.mean()).exp().item(),
+            quiz_accuracy={quiz.rank: self._quiz_accuracy[quiz] for quiz in query.quizzes},
+        )
+
+    def log_odds(self, scores: torch.Tensor) -> torch.Tensor:
+        return scores[:, self.yes_tokens].logsumexp(-1) - scores[:, self.no_tokens].logsumexp(-1)
+
+    @contextmanager
+    def dropout(self, rows: tuple[Any, ...]) -> Iterator[None]:
+        """Drop units of each feed-forward output at `rows`, which select one position for each mask.
+
+        Llama-type models have no dropout modules, so `train()` would give no variance at all.
+        """
+
+        def drop(mask: torch.Tensor, _module: object, _inputs: object, output: torch.Tensor) -> None:
+            output[rows] *= mask
+
+        layers = zip(self.model.base_model.layers, self.masks, strict=True)
+        hooks = [layer.mlp.register_forward_hook(partial(drop, mask)) for layer, mask in layers]
+        try:
+            yield
+        finally:
+            for hook in hooks:
+                hook.remove()
+
+    @torch.inference_mode()
+    def _forward(self, tree: TokenTree, start: int, cache: DynamicCache) -> torch.Tensor:
+        """Hidden states of the nodes from `start` on; `cache` holds those before."""
+        sees = torch.from_numpy(tree.visibility()[start:]).to(self.model.device)
+        return self.model.base_model(
+            input_ids=torch.tensor([tree.tokens[start:]], device=sees.device),
+            position_ids=sees.sum(-1)[None] - 1,
+            attention_mask=torch.where(sees, 0.0, -torch.inf)[None, None],
+            cache=cache,
+            use_cache=True,
+        ).last_hidden_state[0]
+
+    def _name_tokens(self, prompt: list[int], species: str) -> slice:
+        before = PROMPTS["phrasings"][0].split("{species}")[0]
+        start = len(self.shared_prefix(prompt, self.prompt(before.rstrip())))
+        return slice(start, max(start + 1, len(self.shared_prefix(prompt, self.prompt(before + species)))))
+
+    def _spellings(self, word: str) -> list[int]:
+        forms = [space + form for form in (word, word.title(), word.upper()) for space in ("", " ")]
+        encoded = [self.tokenizer.encode(form, add_special_tokens=False) for form in forms]
+        return sorted({tokens[0] for tokens in encoded if len(tokens) == 1})
+
+    def _dropout_masks(self, rates: Sequence[float]) -> torch.Tensor:
+        """Layer × sample × unit. The masks are fixed, so a reading depends on nothing but its claim."""
+        shape = (self.model.config.num_hidden_layers, DROPOUT_SAMPLES, self.model.config.hidden_size)
+        draws = torch.rand(shape, generator=torch.Generator().manual_seed(0))
+        return torch.cat([(draws >= rate) / (1 - rate) for rate in rates], dim=1).to(self.model.device)
+
+
+def nucleus(probabilities: torch.Tensor) -> torch.Tensor:
+    """The distribution that top-p sampling draws from. Ten times it is the paper's expected vote count."""
+    top, tokens = probabilities.topk(min(NUCLEUS_LIMIT, probabilities.shape[-1]))
+    top = top * (top.cumsum(-1) - top < TOP_P)
+    return torch.zeros_like(probabilities).scatter(-1, tokens, top / top.sum(-1, keepdim=True))

@@ -1,0 +1,1 @@
+"""What the world knows: taxa, places and range text."""

@@ -1,0 +1,87 @@
+"""Everything that is known offline, opened from indexes that are built on first use."""
+
+from __future__ import annotations
+
+import hashlib
+import sqlite3
+import sys
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from retrieval.places.gazetteer import GAZETTEER_FILE, Gazetteer, gazetteer
+from retrieval.places.names import PlaceNames, place_names
+from retrieval.ranges import atlas
+from retrieval.ranges.grounding import CUES_FILE, Grounder
+from retrieval.storage import replacing
+from retrieval.taxa.names import TaxonNames
+from retrieval.taxa.taxonomy import Taxonomy
+
+T = TypeVar("T")
+INDEX_VERSION = 1
+"""Raise it when the code that builds an index changes what it writes."""
+DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
+
+
+@dataclass(frozen=True)
+class Library:
+    gazetteer: Gazetteer
+    places: PlaceNames
+    taxonomy: Taxonomy
+    taxa: TaxonNames
+    atlas: atlas.Atlas
+
+    @cached_property
+    def grounder(self) -> Grounder:
+        return Grounder(self.places)
+
+
+def edition() -> str:
+    """Identifies the indexes, and with them the evidence that a profile was fitted on."""
+    sources = GAZETTEER_FILE.read_bytes() + CUES_FILE.read_text(encoding="utf-8").encode()
+    return f"{INDEX_VERSION}-{hashlib.sha256(sources).hexdigest()[:8]}"
+
+
+@cache
+def open_library(data_dir: Path) -> Library:
+    folder = data_dir / "index"
+    folder.mkdir(parents=True, exist_ok=True)
+    taxonomy = _open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
+    ranges = _open_or_build(
+        folder / f"ranges-{edition()}.npz",
+        atlas.Atlas,
+        lambda draft: atlas.build(draft, taxonomy, Grounder(place_names())),
+    )
+    return Library(gazetteer(), place_names(), taxonomy, TaxonNames(taxonomy), ranges)
+
+
+def _build_taxonomy(path: Path) -> None:
+    from retrieval.taxa.build import build
+
+    build(path)
+
+
+def _open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
+    """An index that is missing or damaged is built again. A finished one survives an interruption."""
+    try:
+        return read(path)
+    except DAMAGE:
+        lock = FileLock(path.with_name("building.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for another Surefinch to finish its index…", file=sys.stderr)
+        with lock:
+            pass
+        return _open_or_build(path, read, build)
+    try:
+        with replacing(path) as draft:
+            build(draft)
+    finally:
+        lock.release()
+    return read(path)

@@ -1,0 +1,1 @@
+"""Places: their names, their shapes and how they nest."""

@@ -1,0 +1,1 @@
+"""Range text, grounded to places."""

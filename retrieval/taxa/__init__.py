@@ -1,0 +1,1 @@
+"""Taxa: their names, their classification and their Wikipedia leads."""

@@ -1,0 +1,125 @@
+"""Building the taxonomy's database from taxoniq's snapshot of NCBI and Wikipedia."""
+
+from __future__ import annotations
+
+import html
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import taxoniq
+from tqdm import tqdm
+
+from retrieval.taxa.spelling import epithet_stem, name_key
+from retrieval.taxa.taxonomy import BELOW_SPECIES, NameKind
+from retrieval.text import fold
+
+EUKARYOTA = 2759
+SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE taxa (id INTEGER PRIMARY KEY, last, name, rank, parent, ncbi, species, common_name, page, stem, head, lead);
+CREATE TABLE names (key, taxon, kind, spellable);
+"""
+INDEXES = """
+CREATE INDEX by_key ON names (key, taxon, kind);
+CREATE INDEX by_spelling ON names (key, spellable) WHERE spellable;
+CREATE INDEX by_stem ON taxa (stem) WHERE stem IS NOT NULL;
+CREATE INDEX by_head ON taxa (head) WHERE head IS NOT NULL;
+"""
+GROUP_NAME = re.compile(r"[A-Z][a-z]+")
+SPECIES_NAME = re.compile(r"(?:x )?[A-Z][a-z]+ (?:x )?[a-z][a-z-]+(?: (?:subsp\. |var\. |f\. )?[a-z][a-z-]+)?")
+BOLD = re.compile(r"(<i>)?<b>(<i>)?(.*?)</b>")
+TAG = re.compile(r"<style.*?</style>|<[^>]*>")
+BLOCK_END = re.compile(r"</(?:p|li|dd|dt)>")
+EMPTY_BRACKETS = re.compile(r"\s*\([\s,;]*\)|(?<=\()[\s,;]+")
+
+
+class Snapshot:
+    """taxoniq's tables, read in bulk: its one-object-per-taxon interface would take many minutes."""
+
+    def __init__(self) -> None:
+        self._table = taxoniq.Taxon(EUKARYOTA)._get_db
+        self.children: dict[int, list[tuple[int, str]]] = defaultdict(list)
+        ranks = {rank.value: rank.name for rank in taxoniq.Rank}
+        for number, (parent, rank, _, specified) in self._table("taxa").iteritems():
+            if specified or ranks[rank] != "species":
+                self.children[parent].append((int(number), ranks[rank]))
+
+    def text(self, column: str, ncbi: int) -> str:
+        position = self._table(f"{column}_pos").get(str(ncbi))
+        if not position:
+            return ""
+        blob, start = self._table(column), position[0][0]
+        return str(blob[start : blob.index(b"\n", start)].decode())
+
+
+def plain(markup: str) -> str:
+    text = html.unescape(TAG.sub("", BLOCK_END.sub(" ", markup)))
+    return EMPTY_BRACKETS.sub("", " ".join(text.split()))
+
+
+def other_names(name: str, page: str, common: str, markup: str) -> Iterator[tuple[str, NameKind]]:
+    """The names that a taxon goes by besides its scientific one, each with where it was found."""
+    latin, first = {name}, True
+    for outer, inner, bold in BOLD.findall(markup):
+        text = plain(bold)
+        if outer or inner:
+            latin.add(text)
+            if text != name and " " in name and SPECIES_NAME.fullmatch(text):
+                yield text, NameKind.SYNONYM
+        elif text != name and len(text) > 2:
+            yield text, NameKind.FIRST_IN_LEAD if first else NameKind.IN_LEAD
+            first = False
+    title, qualified, _ = page.partition(" (")
+    if title and title not in latin and markup:
+        yield title, NameKind.IN_LEAD if qualified else NameKind.PAGE_TITLE
+    if common and not re.search(r"[,&]| and ", common):
+        yield common, NameKind.NCBI_COMMON
+
+
+def usual_name(names: list[tuple[str, NameKind]]) -> str:
+    """The common name to show: the lead's spelling of the page title if there is one."""
+    by_kind = {kind: text for text, kind in reversed(names)}
+    title = name_key(by_kind.get(NameKind.PAGE_TITLE, ""))
+    as_written = (text for text, kind in names if kind > NameKind.PAGE_TITLE and name_key(text) == title)
+    return next(as_written, by_kind.get(NameKind.FIRST_IN_LEAD) or by_kind.get(NameKind.NCBI_COMMON, ""))
+
+
+def build(path: Path) -> None:
+    progress = tqdm(desc="Indexing names (first run only)", unit=" taxa", mininterval=1)
+    snapshot = Snapshot()
+    taxa: list[list[Any]] = []
+    names: list[tuple[str, int, int, bool]] = []
+
+    def visit(ncbi: int, rank: str, parent: int | None) -> int:
+        """Add a taxon and its members, and return how many species that makes."""
+        name = snapshot.text("scientific_name", ncbi)
+        specific = rank == "species" or rank in BELOW_SPECIES
+        if not (SPECIES_NAME if specific else GROUP_NAME).fullmatch(name):
+            # "unclassified Carex" and the like are skipped, but may hold real species.
+            return sum(visit(*child, parent) for child in snapshot.children.get(ncbi, ()))
+        number = len(taxa)
+        markup, page = snapshot.text("description", ncbi), snapshot.text("en_wiki_title", ncbi)
+        others = list(other_names(name, page, snapshot.text("common_name", ncbi), markup))
+        common = usual_name(others)
+        stem = epithet_stem(name.split()[-1]) if rank == "species" else None
+        head = fold(common).rpartition(" ")[2] if rank == "species" and common else None
+        row = [number, number, name, rank, parent, ncbi, 1, common, page, stem, head, plain(markup)]
+        taxa.append(row)
+        names.append((name_key(name), number, NameKind.SCIENTIFIC, not specific))
+        names.extend((name_key(text), number, kind, kind != NameKind.SYNONYM) for text, kind in others)
+        progress.update()
+        members = sum(visit(*child, number) for child in sorted(snapshot.children.get(ncbi, ())))
+        row[1], row[6] = len(taxa) - 1, 1 if specific else members
+        return 1 if rank == "species" else members
+
+    visit(EUKARYOTA, "superkingdom", None)
+    with closing(sqlite3.connect(path)) as database, progress:
+        database.executescript(SCHEMA)
+        database.executemany(f"INSERT INTO taxa VALUES ({','.join('?' * len(taxa[0]))})", taxa)
+        database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", names)
+        database.executescript(INDEXES)

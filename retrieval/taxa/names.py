@@ -1,0 +1,241 @@
+"""From a name as someone wrote it to one `Taxon`."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import nameparser
+from rapidfuzz import process
+from rapidfuzz.distance import DamerauLevenshtein
+
+from retrieval.resolution import MOST_CHOICES, Found, Unresolved
+from retrieval.taxa.spelling import WORDS, epithet_stem, inflections, name_key
+from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
+from retrieval.text import fold
+
+Resolved = Found[Taxon] | Unresolved
+SUPPORT = {NameKind.PAGE_TITLE: 5, NameKind.NCBI_COMMON: 2, NameKind.FIRST_IN_LEAD: 2, NameKind.IN_LEAD: 1}
+EVERYDAY_NAMES = {name_key(name): latin.split(" / ") for name, latin in WORDS["names"].items()}
+QUALIFIED = re.compile(r"(.+?)\s*\(([^()]+)\)")
+PARENTS_OF_HYBRID = re.compile(r"\([^()]*(?:\sx\s|×)[^()]*\)")
+LATIN_EPITHET = re.compile(r"[a-z-]{2,}(?:[aeiou]|[aeiuon]s|um|on|[aeo]r|x|ps|en|ys|ul|il)")
+POSSIBLE_SYNONYM, LIKELY_SYNONYM = 0.25, 0.03
+"""Limits on how often chance alone would put a second species with the same epithet in the family."""
+WELL_LISTED = 0.6
+"""In a family with this share of common names, an unlisted name is seldom an unlisted species."""
+SHORTEST_CORRECTED = 6
+NAMESAKE_SHARE = 0.75
+
+
+class TaxonNames:
+    def __init__(self, taxonomy: Taxonomy) -> None:
+        self.taxonomy = taxonomy
+        self.resolve = lru_cache(50_000)(self._resolve)
+
+    def _resolve(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:
+        """`groups` are names of groups said to hold the taxon, widest first."""
+        text = " ".join(text.split())
+        if not fold(text):
+            return Unresolved(text, "Which animal, plant or fungus do you mean?")
+        hints = [group for name in groups for group in self._scientific(WORDS["kingdoms"].get(fold(name), name))]
+        return (
+            self.exact(text, hints)
+            or self._qualified(text)
+            or self.binomial(text, hints)
+            or self.suggest(text)
+        )
+
+    def exact(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
+        """Match a scientific or common name, allowing only for case, accents, spacing and plurals."""
+        key = name_key(text)
+        listed = self.taxonomy.named([key])
+        scientific = [taxon for taxon, kind in listed if kind is NameKind.SCIENTIFIC]
+        if scientific and (text[:1].isupper() or not scientific[0].is_group):
+            titled = [taxon for taxon, kind in listed if kind is NameKind.PAGE_TITLE]
+            return self._one_of(text, [*scientific, *titled], hints)
+        if synonyms := [taxon for taxon, kind in listed if kind is NameKind.SYNONYM]:
+            found = self._one_of(text, synonyms, hints)
+            return _read_as(text, found.value) if isinstance(found, Found) else found
+        return self._common(text) or (self._one_of(text, scientific, hints) if scientific else None)
+
+    def _scientific(self, name: str) -> list[Taxon]:
+        return [taxon for taxon, kind in self.taxonomy.named([name_key(name)]) if kind is NameKind.SCIENTIFIC]
+
+    def _one_of(self, text: str, taxa: Sequence[Taxon], hints: Sequence[Taxon] = ()) -> Resolved:
+        # A genus and its subgenus of the same name are one choice.
+        taxa = [t for t in dict.fromkeys(taxa) if not any(other != t and other.holds(t) for other in taxa)]
+        for hint in hints:
+            taxa = [taxon for taxon in taxa if hint.holds(taxon)] or taxa
+        return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
+
+    def _qualified(self, text: str) -> Resolved | None:
+        """A name with a group or another name in brackets, as choices are written: "Morus (Aves)"."""
+        if not (match := QUALIFIED.fullmatch(text)):
+            return None
+        hints = self._scientific(match[2])
+        found = self.exact(match[1], hints) or (self.binomial(match[1], hints) if hints else None)
+        return found if isinstance(found, Found) or not hints else self._one_of(match[2], hints)
+
+    def _common(self, text: str) -> Resolved | None:
+        *modifiers, head = fold(text).split() or [""]
+        head = next((WORDS["clipped"][form] for form in inflections(head) if form in WORDS["clipped"]), head)
+        forms = inflections(name_key(" ".join([*modifiers, head])))
+        if everyday := next((EVERYDAY_NAMES[form] for form in forms if form in EVERYDAY_NAMES), None):
+            taxa = [max(self._scientific(name), key=lambda taxon: taxon.species) for name in everyday]
+            return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
+        namesakes = [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]
+        support: Counter[Taxon] = Counter()
+        listed = self.taxonomy.named(forms)
+        vouched = {taxon for taxon, kind in listed if kind in (NameKind.PAGE_TITLE, NameKind.NCBI_COMMON)}
+        for taxon, kind in listed:
+            # "Gorillas" is the plural of a genus; "oaks" and "pumas" have better claims on their names.
+            plural_genus = kind is NameKind.SCIENTIFIC and taxon.rank == "genus" and bool(taxon.lead)
+            support[taxon] += SUPPORT.get(kind, 2 * (plural_genus and name_key(taxon.name) + "s" in forms))
+        ranked = sorted(+support, key=lambda taxon: (-support[taxon], -len(taxon.lead)))
+        if ranked:
+            best = ranked[0]
+            rivals = [t for t in ranked[1:] if not best.holds(t) and not t.holds(best)]
+            rivals = [t for t in rivals if 2 * support[t] > support[best]]
+            # One lead's word is not enough to make "monkeys" mean the monkey grasshoppers.
+            typical = len(namesakes) < 3 or 2 * sum(map(best.holds, namesakes)) >= len(namesakes)
+            if not rivals and (best in vouched or typical):
+                return Found(best)
+        if group := self._group_of(namesakes):
+            return Found(group)
+        choices = list(dict.fromkeys([*ranked, *sorted(namesakes, key=lambda taxon: -len(taxon.lead))]))
+        if len(choices) == 1 and ranked:
+            return Found(choices[0])
+        return _which(text, choices) if ranked or len(choices) > 2 else None
+
+    def _group_of(self, namesakes: Sequence[Taxon]) -> Taxon | None:
+        """The group that holds nearly all the species called so, if nearly all of its own are called so."""
+        members = Counter(group for taxon in namesakes for group in taxon.ancestry() if group.is_group)
+        holding = [group for group, count in members.items() if count >= max(2, 0.9 * len(namesakes))]
+        group = max(holding, key=lambda group: group.id, default=None)
+        return group if group and members[group] >= NAMESAKE_SHARE * self.taxonomy.common_named(group) else None
+
+    def binomial(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
+        """Read the text as a Latin name, with or without authors, that the taxonomy may lack."""
+        text = PARENTS_OF_HYBRID.sub("", text).strip()
+        if text.isupper() or text[:1].islower():
+            text = text.capitalize()
+        (parsed,) = nameparser.parse_all([text])
+        if parsed is None:
+            return None
+        if not getattr(parsed, "specific_epithet", None):
+            uninomial = getattr(parsed, "uninomial", None)
+            authored = uninomial and re.search(r"\d{4}|\.", text) and uninomial != text
+            return self.exact(uninomial, hints) if authored and uninomial else None
+        genus, epithet = str(parsed.genus), fold(str(parsed.specific_epithet)).replace(" ", "-")
+        species = f"{genus} x {epithet}" if parsed.notho else f"{genus} {epithet}"
+        below = parsed.infraspecific_epithet
+        if below and (found := self.exact(f"{species} {below}", hints)):
+            return found
+        found = self.exact(species, hints) or self._unlisted(species, hints)
+        if below and isinstance(found, Found):
+            note = f"I don't know the subspecies or variety “{below}”, so this is about the whole species."
+            return Found(found.value, f"{found.note} {note}".strip())
+        return found
+
+    def _unlisted(self, name: str, hints: Sequence[Taxon]) -> Resolved | None:
+        genus_name, *_, epithet = name.split()
+        genera = [taxon for taxon in self._scientific(genus_name) if taxon.rank == "genus"]
+        genera = genera or [taxon for taxon in self._scientific(genus_name) if taxon.rank == "subgenus"]
+        for hint in hints:
+            genera = [genus for genus in genera if hint.holds(genus)] or genera
+        namesakes = self.taxonomy.with_epithet(epithet_stem(epithet))
+        if not namesakes and not LATIN_EPITHET.fullmatch(epithet):
+            return next(filter(None, (self._misspelled(name, genus) for genus in genera)), None)
+        for genus in genera:
+            found = self._renamed(name, genus, namesakes) if namesakes else self._misspelled(name, genus)
+            if isinstance(found, Found) and (found.value.id != UNLISTED or len(genera) == 1):
+                return found
+        if len(genera) > 1:
+            choices = tuple(f"{name} ({_landmark(genus, genera)})" for genus in genera)
+            return Unresolved(name, f"More than one genus is called {genus_name}. Which do you mean?", choices, True)
+        if genera:
+            parent, source = genera[0], "genus"
+        elif hints:
+            parent, source = hints[-1], "group"
+        else:
+            return None
+        note = f"My taxonomy does not list {name}, so I judged it from its {source}, {parent.name}."
+        return Found(Taxon.unlisted(name, parent), note)
+
+    def _renamed(self, name: str, genus: Taxon, namesakes: Sequence[int]) -> Resolved | None:
+        """The same epithet in another gender, or under another genus of the family."""
+        family = genus.ranked.get("family", genus)
+        kin = [self.taxonomy.get(number) for number in namesakes if family.id <= number <= family.last]
+        if len(congeners := list(filter(genus.holds, kin))) == 1:
+            return _read_as(name, congeners[0])
+        by_chance = len(namesakes) * family.species / self.taxonomy.root.species
+        if len(kin) != 1 or by_chance > POSSIBLE_SYNONYM:
+            return None
+        (other,) = kin
+        # Either way the species stays unlisted, and so is calibrated with other such guesses.
+        well_listed = self.taxonomy.common_named(family) >= WELL_LISTED * family.species
+        if (by_chance < LIKELY_SYNONYM and well_listed) or (" x " in name and " x " in other.name):
+            note = f"I read “{name}” as {other.name}, which has the same epithet and family."
+            return Found(Taxon.unlisted(other.name, other.parent or genus, other), note)
+        note = (
+            f"My taxonomy does not list {name}, so I judged it from its genus, {genus.name}, "
+            f"and from {other.name}, which may be the same species."
+        )
+        return Found(Taxon.unlisted(name, genus, other), note) if other.lead else None
+
+    def _misspelled(self, name: str, genus: Taxon) -> Resolved | None:
+        """A slip of one letter. It is tried only on epithets that no species bears, which may be real."""
+        if len(name.split()[-1]) < SHORTEST_CORRECTED:
+            return None
+        species = self.taxonomy.species_names(genus)
+        near = process.extract(name, species, scorer=DamerauLevenshtein.distance, score_cutoff=1)
+        taxa = [self.taxonomy.get(number) for _, _, number in near]
+        return None if not taxa else _read_as(name, taxa[0]) if len(taxa) == 1 else _which(name, taxa)
+
+    def suggest(self, text: str) -> Unresolved:
+        """Did-you-mean, for a name that matches nothing."""
+        taxa = self.near(text)
+        first, *rest = text.split()
+        if rest:  # Perhaps the genus is misspelled.
+            species = {n: self.taxonomy.get(n).name for n in self.taxonomy.with_epithet(epithet_stem(fold(rest[0])))}
+            near = process.extract(f"{first} {rest[0]}", species, scorer=DamerauLevenshtein.distance, processor=fold, score_cutoff=2)
+            taxa += [self.taxonomy.get(number) for _, _, number in near]
+        choices = tuple(dict.fromkeys(map(label, taxa)))[:MOST_CHOICES]
+        advice = "Did you mean one of these?" if choices else "Check the spelling, or try the scientific name."
+        return Unresolved(text, f"I don't know a living thing called “{text}”. {advice}", choices)
+
+    def near(self, text: str) -> list[Taxon]:
+        """Taxa with a common or group name spelled almost like this, nearest first."""
+        key = name_key(text)
+        edits = 0 if len(key) < 4 else 1 if len(key) < 8 else 2
+        keys = self.taxonomy.spellable_keys(key[:1], len(key) - edits, len(key) + edits)
+        near = process.extract(key, keys, scorer=DamerauLevenshtein.distance, score_cutoff=edits, limit=12)
+        found = (self.exact(match) for match, _, _ in near)
+        return list(dict.fromkeys(match.value for match in found if isinstance(match, Found)))
+
+
+def label(taxon: Taxon) -> str:
+    """A name for people that resolves to this taxon."""
+    return f"{taxon.name} ({taxon.common_name})" if taxon.common_name else taxon.name
+
+
+def _read_as(text: str, taxon: Taxon) -> Found[Taxon]:
+    return Found(taxon, f"I read “{text}” as {taxon.name}.")
+
+
+def _which(text: str, taxa: Sequence[Taxon]) -> Unresolved:
+    def choice(taxon: Taxon) -> str:
+        homonyms = [other for other in taxa if other.name == taxon.name]
+        return f"{taxon.name} ({_landmark(taxon, homonyms)})" if len(homonyms) > 1 else label(taxon)
+
+    return Unresolved(text, f"Which “{text}” do you mean?", tuple(map(choice, taxa[:MOST_CHOICES])), True)
+
+
+def _landmark(taxon: Taxon, homonyms: Iterable[Taxon]) -> str:
+    """A well-known group that holds this taxon and none of its homonyms."""
+    others = [other for other in homonyms if other != taxon]
+    groups = [taxon.ranked[rank] for rank in ("class", "order", "family", "phylum") if rank in taxon.ranked]
+    return next((g.name for g in (*groups, *taxon.ancestry()) if not any(map(g.holds, others))), taxon.name)
