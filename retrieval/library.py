@@ -54,7 +54,7 @@ def open_library(data_dir: Path) -> Library:
     taxonomy = _open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
     ranges = _open_or_build(
         folder / f"ranges-{edition()}.npz",
-        atlas.Atlas,
+        lambda path: atlas.Atlas(path, gazetteer()),
         lambda draft: atlas.build(draft, taxonomy, Grounder(place_names())),
     )
     return Library(gazetteer(), place_names(), taxonomy, TaxonNames(taxonomy), ranges)

@@ -50,7 +50,9 @@ def layer(folder: Path, name: str) -> Iterator[tuple[Entry, Any]]:
 
 def county_shape(outline: Entry) -> Any:
     corners = np.column_stack([outline["lons"], outline["lats"]])
-    rings = [ring[~np.isnan(ring[:, 0])] for ring in np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))]
+    rings = [
+        ring[~np.isnan(ring[:, 0])] for ring in np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))
+    ]
     return shapely.union_all([shapely.make_valid(shapely.Polygon(ring)) for ring in rings if len(ring) > 3])
 
 
@@ -103,7 +105,9 @@ class Builder:
             else:
                 iso = None if code in self.known else iso
                 aliases = [row["name_en"], row["gn_name"], *row["name_alt"].split("|"), iso and iso.name]
-                aliases = [alias for alias in aliases if alias and fold(alias) not in reserved]
+                aliases = [
+                    a for a in aliases if a and len(a) > 3 and "." not in a and fold(a) not in reserved
+                ]
                 parent = self._upper_division(country, row)
                 place = self.add("state", row["name"], aliases, code=iso and code, parent=parent["index"])
             if country["code"] != "US":
@@ -116,8 +120,12 @@ class Builder:
             return country
         key = f"{country['code']}/{name}"
         if key not in self.known:
-            divisions = [s for s in pycountry.subdivisions.get(country_code=country["code"]) if not s.parent_code]
-            iso = next((s for s in divisions if fold(name) in fold(s.name) and s.code not in self.known), None)
+            divisions = [
+                s for s in pycountry.subdivisions.get(country_code=country["code"]) if not s.parent_code
+            ]
+            iso = next(
+                (s for s in divisions if fold(name) in fold(s.name) and s.code not in self.known), None
+            )
             code = EXTRA["recoded"].get(key, iso and iso.code)
             self.known[key] = self.add("state", name, code=code, parent=country["index"])
         return self.known[key]
@@ -155,7 +163,9 @@ class Builder:
 
     def add_features(self) -> None:
         replaced = {fold(name) for names in (*EXTRA["regions"], *EXTRA["seas"]) for name in listed(names)}
-        replaced |= {fold(n) for p in self.places if p["level"] == "country" for n in (p["name"], *p["aliases"])}
+        replaced |= {
+            fold(n) for p in self.places if p["level"] == "country" for n in (p["name"], *p["aliases"])
+        }
         layers = {"geography_regions_polys": 0.0, "geography_marine_polys": SHORE_DEGREES, "lakes": 0.7}
         for name, reach in layers.items():
             for row, shape in layer(self.folder, name):
@@ -223,7 +233,9 @@ class Builder:
         return sorted(cities, key=lambda city: -city[2])
 
     def write(self) -> None:
-        assert all(place["points"] for place in self.places), [p["name"] for p in self.places if not p["points"]]
+        assert all(place["points"] for place in self.places), [
+            p["name"] for p in self.places if not p["points"]
+        ]
         places = [
             {key: value for key, value in place.items() if value not in (None, []) and key != "index"}
             | {"points": sorted(place["points"])}

@@ -88,7 +88,9 @@ def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair
 
     Half of the absences are regions that overlap one where the species lives, as near misses are asked more.
     """
-    points = {p: set(e["points"]) for p, e in zip(library.gazetteer.places, library.gazetteer.entries, strict=True)}
+    points = {
+        p: set(e["points"]) for p, e in zip(library.gazetteer.places, library.gazetteer.entries, strict=True)
+    }
     regions = [place for place in points if place.level is Level.REGION]
     countries = [place for place in points if place.level is Level.COUNTRY]
     holds = {r: {c for c in countries if points[c] <= points[r]} for r in regions}

@@ -57,7 +57,9 @@ class LocalModel:
 
     def quiz_prompts(self, quiz: Quiz) -> tuple[list[int], list[int]]:
         """The question up to where its answer begins, and the same with the known answer."""
-        question, reply = (PROMPTS[f"taxonomy_{part}"].format(**asdict(quiz)) for part in ("question", "reply"))
+        question, reply = (
+            PROMPTS[f"taxonomy_{part}"].format(**asdict(quiz)) for part in ("question", "reply")
+        )
         return self.prompt(question, reply), self.prompt(question, f"{reply} {quiz.parent}")
 
     @staticmethod

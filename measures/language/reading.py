@@ -15,7 +15,6 @@ from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
 
 PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 TOP_P = 0.8
 VOTES = 10
 DROPOUT_RATE = 0.02  # Chosen by benchmarks/dropout_rate.py.
@@ -45,7 +44,9 @@ class Query:
 
     @classmethod
     def about(cls, taxon: Taxon, place: Place) -> Query:
-        return cls(taxon.name, place.label, quizzes({rank: group.name for rank, group in taxon.ranked.items()}))
+        return cls(
+            taxon.name, place.label, quizzes({rank: group.name for rank, group in taxon.ranked.items()})
+        )
 
     def key(self, model: str) -> str:
         return hashlib.sha256(json.dumps([model, PROCEDURE, astuple(self)]).encode()).hexdigest()[:24]

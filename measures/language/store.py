@@ -31,6 +31,8 @@ def stored_readings(queries: Sequence[Query], model: str, path: Path) -> list[Re
             file.write("\n" if text and not text.endswith("\n") else "")
             for query in tqdm(missing, desc="Taking readings", mininterval=5):
                 exact = json.dumps(asdict(reader.read(query)))
-                fields = known[query.key(model)] = json.loads(exact, parse_float=lambda x: float(f"{float(x):.4g}"))
+                fields = known[query.key(model)] = json.loads(
+                    exact, parse_float=lambda x: float(f"{float(x):.4g}")
+                )
                 file.write(json.dumps({"key": query.key(model), **fields}, separators=(",", ":")) + "\n")
     return [Reading(**known[query.key(model)]) for query in queries]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from rapidfuzz import process
-from rapidfuzz.distance import DamerauLevenshtein
+from rapidfuzz.distance import OSA
 
 from retrieval.places.gazetteer import NO_SHAPE, Gazetteer, Level, Place, gazetteer
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
@@ -20,7 +20,12 @@ DIVISION_WORD = re.compile(
     r"^(?:(?:us )?(?:state|province|region|department|prefecture) (?:of )?)(.+)|"
     r"(.+?) (?:us )?(?:the )?(?:state|province|region|department|prefecture|oblast)$"
 )
-LEVEL_WORDS = {"country": Level.COUNTRY, "state": Level.STATE, "province": Level.STATE, "city": Level.LOCALITY}
+LEVEL_WORDS = {
+    "country": Level.COUNTRY,
+    "state": Level.STATE,
+    "province": Level.STATE,
+    "city": Level.LOCALITY,
+}
 POSTAL_COUNTRIES = ("US", "CA", "AU")
 DOMINANT_CITY_RATIO = 8
 LARGE_CITY = 350_000
@@ -86,7 +91,9 @@ class PlaceNames:
         if found := self.named.get(place_key(name)):
             return found
         if len(name) == 2:
-            return [place for place in self.qualified_only.get(name.lower(), []) if place.level is Level.STATE]
+            return [
+                place for place in self.qualified_only.get(name.lower(), []) if place.level is Level.STATE
+            ]
         division = DIVISION_WORD.match(fold(name).removeprefix("the "))
         found = self.named.get(place_key(division[1] or division[2]), []) if division else []
         return [place for place in found if place.level is Level.STATE]
@@ -124,7 +131,11 @@ class PlaceNames:
         if outer in place.ancestry():
             return True
         shape = next(p for p in place.ancestry() if p.index != NO_SHAPE)
-        if outer.index == NO_SHAPE or {shape.level, outer.level} <= {Level.COUNTRY, Level.STATE, Level.COUNTY}:
+        if outer.index == NO_SHAPE or {shape.level, outer.level} <= {
+            Level.COUNTRY,
+            Level.STATE,
+            Level.COUNTY,
+        }:
             return False
         own, around = (self.gazetteer.entries[p.index]["points"] for p in (shape, outer))
         return len(set(own).intersection(around)) >= len(own) / 2
@@ -167,7 +178,9 @@ class PlaceNames:
         if len(distinct) == 1:
             return Found(self.gazetteer.assessable(distinct[0]))
         choices = tuple(dict.fromkeys(map(self.unambiguous, distinct)))
-        more = "" if len(choices) <= MOST_CHOICES else f" There are {len(choices)}, so add the state or country."
+        more = (
+            "" if len(choices) <= MOST_CHOICES else f" There are {len(choices)}, so add the state or country."
+        )
         return Unresolved(text, f"Which “{text}” do you mean?{more}", choices[:MOST_CHOICES], ambiguous=True)
 
     def _same(self, first: Place, second: Place) -> bool:
@@ -175,11 +188,17 @@ class PlaceNames:
 
     def unambiguous(self, place: Place) -> str:
         """A label that resolves to this place."""
-        namesakes = [p for p in self.candidates(place.name) if self.prominence(p) == 0 and p.name == place.name]
-        return f"{place.name} (country)" if place.level is Level.COUNTRY and len(namesakes) > 1 else place.label
+        namesakes = [
+            p for p in self.candidates(place.name) if self.prominence(p) == 0 and p.name == place.name
+        ]
+        return (
+            f"{place.name} (country)" if place.level is Level.COUNTRY and len(namesakes) > 1 else place.label
+        )
 
     def _unknown(self, text: str, container: Place | None) -> Unresolved:
-        near = [p for p in self.near(text) if container is None or container in p.ancestry()][: MOST_CHOICES - 2]
+        near = [p for p in self.near(text) if container is None or container in p.ancestry()][
+            : MOST_CHOICES - 2
+        ]
         choices = tuple(dict.fromkeys(self.unambiguous(place) for place in (*near, container) if place))
         where = f" in {container.label}" if container else ""
         advice = "Did you mean one of these?" if choices else "Try a country, state, province or US county."
@@ -189,7 +208,7 @@ class PlaceNames:
         """Places spelled almost like this, best known first."""
         key = place_key(text)
         edits = 0 if len(key) < 4 else 1 if len(key.removesuffix("county")) < 9 else 2
-        matches = process.extract(key, self.named.keys(), scorer=DamerauLevenshtein.distance, score_cutoff=edits, limit=40)
+        matches = process.extract(key, self.named.keys(), scorer=OSA.distance, score_cutoff=edits, limit=40)
         scored = [(distance, place) for name, distance, _ in matches for place in self.named[name]]
         return [place for _, place in sorted(scored, key=lambda item: (item[0], self.prominence(item[1])))]
 

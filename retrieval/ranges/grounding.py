@@ -22,7 +22,8 @@ CUES = tomllib.loads(CUES_FILE.read_text(encoding="utf-8").replace("|\n", "|"))
 ROLE_CUE = re.compile(r"\b(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["roles"].items()) + ")")
 EXCLUSIVE, SPAN = (re.compile(rf"\b(?:{CUES['other'][key]})") for key in ("exclusive", "span"))
 AFTERTHOUGHT, PERSON = (re.compile(CUES["other"][key]) for key in ("afterthought", "person"))
-TRAITS = {name: re.compile(rf"\b(?:{pattern})", re.I) for name, pattern in CUES["traits"].items()}
+TRAITS = tuple(CUES["traits"])
+TRAIT_CUE = re.compile(r"\b(?=[a-z])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["traits"].items()) + ")")
 
 SENTENCE_END = re.compile(r"(?<=[\w)\]\"”]{2}[.!?])(?<!Mt\.)(?<!St\.)\s+(?=[A-Z])")
 CAPITAL = r"(?:U\.S\.(?:A\.)?|(?:St|Mt)\.|(?:sub-)?[A-ZÀ-ÖØ-Þ][\w'’]*)"
@@ -31,15 +32,17 @@ GENERIC = r"(?:basin|subcontinent|peninsula|islands?|mountains|desert|plateau|ri
 PROPER_RUN = re.compile(rf"\b{CAPITAL}(?:[ -](?:{JOINER} )?{CAPITAL})*(?: {GENERIC})?")
 DIRECTION = r"(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)(?:ern)?(?:most)?|central|tropical"
 DIRECTIONS_BEFORE = re.compile(
-    rf"\b(the )?((?:(?:{DIRECTION})(?:, and |, | and | or | to |-| ))*(?:{DIRECTION}))"
+    rf"\b(the )?((?:(?:{DIRECTION})(?:, and |, | and | or |(?<=ern) to |-| ))*(?:{DIRECTION}))"
     r"( (?:parts?|half|portions?|regions?|coasts?|tip|areas?|corner) of| of)? (?:the )?$"
 )
 ONE_DIRECTION = re.compile(DIRECTION)
-SHARED_AMERICA = re.compile(r"\b(North|Central|South)(?=(?:,| and| or|, and| to) (?:Central(?:,| and|, and) )?(?:\w+ )?(?:North|Central|South) America)")
+SHARED_AMERICA = re.compile(
+    r"\b(North|Central|South)(?=(?:,| and| or|, and| to) (?:Central(?:,| and|, and) )?(?:\w+ )?(?:North|Central|South) America)"
+)
+BRACKETS = re.compile(r"\([^()]*\)")
 COPULA = re.compile(r" (?:is|are|was|were) ")
 LONGEST_NAME = 7
 WELL_KNOWN_DIVISIONS = ("US", "CA", "AU", "MX", "BR", "IN", "CN", "ID", "MY", "ZA", "AR", "RU", "JP")
-GROUNDED_CITY = 500_000
 NEAR = np.cos(np.radians(25))
 
 
@@ -70,6 +73,11 @@ def sentences(text: str) -> list[str]:
     return SENTENCE_END.split(text)
 
 
+def traits(text: str) -> frozenset[str]:
+    """What a lead says of the whole taxon: that it is migratory, extinct, widespread and so on."""
+    return frozenset(str(match.lastgroup) for match in TRAIT_CUE.finditer(text))
+
+
 class Grounder:
     def __init__(self, names: PlaceNames) -> None:
         self.names, self.gazetteer = names, names.gazetteer
@@ -91,7 +99,9 @@ class Grounder:
                     mentions.setdefault((area, mention.role), replace(mention, area=area))
         lived = [area for area, role in mentions if role <= Role.SEASONAL]
         return [
-            replace(mention, container=True) if any(self._contains(area, other) for other in lived) else mention
+            replace(mention, container=True)
+            if any(self._contains(area, other) for other in lived)
+            else mention
             for (area, _), mention in mentions.items()
         ]
 
@@ -107,12 +117,15 @@ class Grounder:
             return
         lower = "".join(c.lower()[0] for c in text) if not text.isascii() else text.lower()
         cues = [(cue.start(), Role[str(cue.lastgroup).upper()]) for cue in ROLE_CUE.finditer(lower)]
+        brackets = [bracket.span() for bracket in BRACKETS.finditer(text)]
         copula = COPULA.search(lower) if opening else None
         exclusive, span = bool(EXCLUSIVE.search(lower)), bool(SPAN.search(lower))
         for start, end, places, adjective in names:
             if PERSON.match(lower, end):
                 continue
-            role = next((role for at, role in reversed(cues) if at < start), None)
+            closed = [range(*bracket) for bracket in brackets if bracket[1] <= start]
+            earlier = (role for at, role in reversed(cues) if at < start and not any(at in b for b in closed))
+            role = next(earlier, None)
             if (aside := AFTERTHOUGHT.match(lower, end)) and (cue := ROLE_CUE.match(lower, aside.end())):
                 role = Role[str(cue.lastgroup).upper()]
             if copula and start < copula.start():
@@ -145,19 +158,15 @@ class Grounder:
                 if ONE_DIRECTION.fullmatch(fold(name)) or (name.islower() and stop == at + 1):
                     continue
                 key = place_key(name)
-                places = tuple(filter(None, map(self._with_shape, self.names.named.get(key, ()))))
+                places = tuple(place for place in self.names.named.get(key, ()) if place.index != NO_SHAPE)
                 if key in self.adjectives or (places and (len(key) > 3 or name.isupper())):
-                    found.append((start, end, tuple(self.adjectives.get(key, places)), key in self.adjectives))
+                    found.append(
+                        (start, end, tuple(self.adjectives.get(key, places)), key in self.adjectives)
+                    )
                     at = stop - 1
                     break
             at += 1
         return found
-
-    def _with_shape(self, place: Place) -> Place | None:
-        """A large city stands for the county or province that holds it."""
-        if place.index != NO_SHAPE:
-            return place
-        return place.parent if self.names.population[place] >= GROUNDED_CITY else None
 
     def _well_known(self, place: Place) -> bool:
         if place.level is Level.STATE:

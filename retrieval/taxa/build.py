@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import re
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -23,6 +23,7 @@ SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE taxa (id INTEGER PRIMARY KEY, last, name, rank, parent, ncbi, species, common_name, page, stem, head, lead);
 CREATE TABLE names (key, taxon, kind, spellable);
+CREATE TABLE modifiers (word);
 """
 INDEXES = """
 CREATE INDEX by_key ON names (key, taxon, kind);
@@ -31,7 +32,9 @@ CREATE INDEX by_stem ON taxa (stem) WHERE stem IS NOT NULL;
 CREATE INDEX by_head ON taxa (head) WHERE head IS NOT NULL;
 """
 GROUP_NAME = re.compile(r"[A-Z][a-z]+")
-SPECIES_NAME = re.compile(r"(?:x )?[A-Z][a-z]+ (?:x )?[a-z][a-z-]+(?: (?:subsp\. |var\. |f\. )?[a-z][a-z-]+)?")
+SPECIES_NAME = re.compile(
+    r"(?:x )?[A-Z][a-z]+ (?:x )?[a-z][a-z-]+(?: (?:subsp\. |var\. |f\. )?[a-z][a-z-]+)?"
+)
 BOLD = re.compile(r"(<i>)?<b>(<i>)?(.*?)</b>")
 TAG = re.compile(r"<style.*?</style>|<[^>]*>")
 BLOCK_END = re.compile(r"</(?:p|li|dd|dt)>")
@@ -122,4 +125,8 @@ def build(path: Path) -> None:
         database.executescript(SCHEMA)
         database.executemany(f"INSERT INTO taxa VALUES ({','.join('?' * len(taxa[0]))})", taxa)
         database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", names)
+        modifiers = Counter(word for row in taxa for word in fold(row[7]).split()[:-1])
+        database.executemany(
+            "INSERT INTO modifiers VALUES (?)", [(w,) for w, n in modifiers.items() if n > 2]
+        )
         database.executescript(INDEXES)

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import nameparser
 from rapidfuzz import process
-from rapidfuzz.distance import DamerauLevenshtein
+from rapidfuzz.distance import OSA
 
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
 from retrieval.taxa.spelling import WORDS, epithet_stem, inflections, name_key
@@ -27,6 +27,7 @@ POSSIBLE_SYNONYM, LIKELY_SYNONYM = 0.25, 0.03
 WELL_LISTED = 0.6
 """In a family with this share of common names, an unlisted name is seldom an unlisted species."""
 SHORTEST_CORRECTED = 6
+WELL_KNOWN_LEAD = 500
 NAMESAKE_SHARE = 0.75
 
 
@@ -40,7 +41,9 @@ class TaxonNames:
         text = " ".join(text.split())
         if not fold(text):
             return Unresolved(text, "Which animal, plant or fungus do you mean?")
-        hints = [group for name in groups for group in self._scientific(WORDS["kingdoms"].get(fold(name), name))]
+        hints = [
+            group for name in groups for group in self._scientific(WORDS["kingdoms"].get(fold(name), name))
+        ]
         return (
             self.exact(text, hints)
             or self._qualified(text)
@@ -86,7 +89,9 @@ class TaxonNames:
         if everyday := next((EVERYDAY_NAMES[form] for form in forms if form in EVERYDAY_NAMES), None):
             taxa = [max(self._scientific(name), key=lambda taxon: taxon.species) for name in everyday]
             return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
-        namesakes = [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]
+        namesakes = (
+            [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]
+        )
         support: Counter[Taxon] = Counter()
         listed = self.taxonomy.named(forms)
         vouched = {taxon for taxon, kind in listed if kind in (NameKind.PAGE_TITLE, NameKind.NCBI_COMMON)}
@@ -115,7 +120,9 @@ class TaxonNames:
         members = Counter(group for taxon in namesakes for group in taxon.ancestry() if group.is_group)
         holding = [group for group, count in members.items() if count >= max(2, 0.9 * len(namesakes))]
         group = max(holding, key=lambda group: group.id, default=None)
-        return group if group and members[group] >= NAMESAKE_SHARE * self.taxonomy.common_named(group) else None
+        return (
+            group if group and members[group] >= NAMESAKE_SHARE * self.taxonomy.common_named(group) else None
+        )
 
     def binomial(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
         """Read the text as a Latin name, with or without authors, that the taxonomy may lack."""
@@ -155,7 +162,9 @@ class TaxonNames:
                 return found
         if len(genera) > 1:
             choices = tuple(f"{name} ({_landmark(genus, genera)})" for genus in genera)
-            return Unresolved(name, f"More than one genus is called {genus_name}. Which do you mean?", choices, True)
+            return Unresolved(
+                name, f"More than one genus is called {genus_name}. Which do you mean?", choices, True
+            )
         if genera:
             parent, source = genera[0], "genus"
         elif hints:
@@ -191,28 +200,52 @@ class TaxonNames:
         if len(name.split()[-1]) < SHORTEST_CORRECTED:
             return None
         species = self.taxonomy.species_names(genus)
-        near = process.extract(name, species, scorer=DamerauLevenshtein.distance, score_cutoff=1)
+        near = process.extract(name, species, scorer=OSA.distance, score_cutoff=1)
         taxa = [self.taxonomy.get(number) for _, _, number in near]
         return None if not taxa else _read_as(name, taxa[0]) if len(taxa) == 1 else _which(name, taxa)
+
+    def corrected(self, text: str) -> Resolved:
+        """As `resolve`, but a long common name that is one slip from only one other is read as that."""
+        found = self.resolve(text)
+        if isinstance(found, Unresolved) and not found.ambiguous and len(name_key(text)) > SHORTEST_CORRECTED:
+            near = self.near(text, most_edits=1)
+            if len(near) == 1 and near[0].common_name and len(near[0].lead) > WELL_KNOWN_LEAD:
+                return Found(near[0], f"I read “{text}” as {near[0].common_name}.")
+        return found
+
+    def is_everyday(self, text: str) -> bool:
+        """Whether a word is a common name, and not just a genus that happens to be spelled like it."""
+        return self._common(text) is not None
 
     def suggest(self, text: str) -> Unresolved:
         """Did-you-mean, for a name that matches nothing."""
         taxa = self.near(text)
         first, *rest = text.split()
         if rest:  # Perhaps the genus is misspelled.
-            species = {n: self.taxonomy.get(n).name for n in self.taxonomy.with_epithet(epithet_stem(fold(rest[0])))}
-            near = process.extract(f"{first} {rest[0]}", species, scorer=DamerauLevenshtein.distance, processor=fold, score_cutoff=2)
+            species = {
+                n: self.taxonomy.get(n).name for n in self.taxonomy.with_epithet(epithet_stem(fold(rest[0])))
+            }
+            near = process.extract(
+                f"{first} {rest[0]}", species, scorer=OSA.distance, processor=fold, score_cutoff=2
+            )
             taxa += [self.taxonomy.get(number) for _, _, number in near]
         choices = tuple(dict.fromkeys(map(label, taxa)))[:MOST_CHOICES]
-        advice = "Did you mean one of these?" if choices else "Check the spelling, or try the scientific name."
+        advice = (
+            "Did you mean one of these?" if choices else "Check the spelling, or try the scientific name."
+        )
         return Unresolved(text, f"I don't know a living thing called “{text}”. {advice}", choices)
 
-    def near(self, text: str) -> list[Taxon]:
+    def near(self, text: str, most_edits: int = 2) -> list[Taxon]:
         """Taxa with a common or group name spelled almost like this, nearest first."""
         key = name_key(text)
-        edits = 0 if len(key) < 4 else 1 if len(key) < 8 else 2
-        keys = self.taxonomy.spellable_keys(key[:1], len(key) - edits, len(key) + edits)
-        near = process.extract(key, keys, scorer=DamerauLevenshtein.distance, score_cutoff=edits, limit=12)
+        edits = min(most_edits, 0 if len(key) < 4 else 1 if len(key) < 8 else 2)
+        keys = self.taxonomy.spellable_keys(key[:1], len(key) - edits - 1, len(key) + edits)
+        near = [
+            match
+            for form in dict.fromkeys([key, key.removesuffix("s")])
+            for match in process.extract(form, keys, scorer=OSA.distance, score_cutoff=edits, limit=12)
+        ]
+        near.sort(key=lambda match: match[1])
         found = (self.exact(match) for match, _, _ in near)
         return list(dict.fromkeys(match.value for match in found if isinstance(match, Found)))
 

@@ -121,6 +121,14 @@ class Taxonomy:
     def with_epithet(self, stem: str) -> list[int]:
         return [number for (number,) in self._rows("SELECT id FROM taxa WHERE stem = ?", stem)]
 
+    def is_modifier(self, word: str) -> bool:
+        """Whether common names begin with this word, as they do with "purple" and "Siberian"."""
+        return word in self._modifiers
+
+    @cached_property
+    def _modifiers(self) -> frozenset[str]:
+        return frozenset(word for (word,) in self._rows("SELECT word FROM modifiers"))
+
     def species_names(self, group: Taxon) -> dict[int, str]:
         query = "SELECT id, name FROM taxa WHERE id BETWEEN ? AND ? AND rank = 'species'"
         return dict(self._rows(query, group.id, group.last))

@@ -1,0 +1,61 @@
+"""What a message asks, one claim at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from retrieval.places.gazetteer import Place
+from retrieval.resolution import Found, Unresolved
+from retrieval.taxa.taxonomy import Taxon
+
+TaxonName = Found[Taxon] | Unresolved
+PlaceName = Found[Place] | Unresolved
+
+
+class Kind(StrEnum):
+    OCCURRENCE = "occurrence"
+    OPEN = "open"
+    RANGE = "range"
+    LIST = "list"
+    BRIEF = "brief"
+    CLARIFY = "clarify"
+    OFF_TOPIC = "off_topic"
+
+
+@dataclass(frozen=True)
+class Claim:
+    asked: Kind
+    taxon_name: TaxonName | None = None
+    place_name: PlaceName | None = None
+    native_only: bool = False
+    negated: bool = False
+    """Asked in the negative, so that a bare "yes" or "no" could be taken either way."""
+    doubt: Unresolved | None = None
+    """Set when the names are clear but what is asked about them is not."""
+    refusal: str = ""
+    """Why the input could not be used at all."""
+
+    @property
+    def taxon(self) -> Taxon | None:
+        return self.taxon_name.value if isinstance(self.taxon_name, Found) else None
+
+    @property
+    def place(self) -> Place | None:
+        return self.place_name.value if isinstance(self.place_name, Found) else None
+
+    @property
+    def unresolved(self) -> Unresolved | None:
+        """The first thing that must be asked back."""
+        names = (self.taxon_name, self.place_name, self.doubt)
+        return next((name for name in names if isinstance(name, Unresolved)), None)
+
+    @property
+    def kind(self) -> Kind:
+        return Kind.CLARIFY if self.unresolved else self.asked
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(
+            name.note for name in (self.taxon_name, self.place_name) if isinstance(name, Found) and name.note
+        )

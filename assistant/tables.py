@@ -1,0 +1,174 @@
+"""Reading batch input: CSV, TSV, xlsx and JSON Lines, as people save them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from retrieval.errors import UnusableInputError
+from retrieval.text import squash
+
+HEADINGS = {
+    "species": ("species", "scientificname", "speciesname", "taxon"),
+    "place": ("place", "location", "placename", "country"),
+    "question": ("question", "message"),
+    "history": ("history",),
+    **{rank: (rank,) for rank in ("kingdom", "phylum", "family")},
+}
+SEPARATORS = (",", "\t", ";", "|")
+HEADER_WITHIN = 30
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+NEEDED = "“species” and “place” columns, or a “question” column"
+
+
+@dataclass(frozen=True)
+class Row:
+    given: dict[str, Any]
+    """As written, to be passed through."""
+    fields: dict[str, Any]
+    """The values that Surefinch uses, under the keys of `HEADINGS`."""
+    fault: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: Iterator[Row]
+
+
+def recognise(headings: Iterable[str]) -> dict[str, str]:
+    """Which heading stands for each field, whatever its case and spacing."""
+    written = {squash(heading): heading for heading in reversed(list(headings))}
+    found = {
+        field: next((written[n] for n in names if n in written), None) for field, names in HEADINGS.items()
+    }
+    return {field: heading for field, heading in found.items() if heading is not None}
+
+
+def usable(fields: Iterable[str]) -> bool:
+    return "question" in fields or {"species", "place"} <= set(fields)
+
+
+@contextmanager
+def open_table(path: Path) -> Iterator[Table]:
+    if not path.is_file():
+        raise UnusableInputError(f"There is no file {path}.")
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise UnusableInputError(f"{path.name} is in a format that I can't read. Save it as xlsx or CSV.")
+    if suffix in (".xlsx", ".xlsm"):
+        with _workbook(path) as sheets:
+            yield _tabulate(path, sheets)
+        return
+    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=0.5).best()
+    if match is None:
+        raise UnusableInputError(f"{path.name} is not a text table. Save it as xlsx or as CSV in UTF-8.")
+    lines = io.StringIO(str(match), newline="")
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        columns = dict.fromkeys(key for row in _json_rows(lines) for key in row.given)
+        lines.seek(0)
+        yield Table(list(columns), _json_rows(lines))
+    else:
+        yield _tabulate(path, (_cells(path, lines, separator) for separator in SEPARATORS))
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Iterator[Iterator[list[str]]]]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise UnusableInputError(f"{path.name} is not a readable xlsx workbook ({error}).") from error
+    try:
+        yield (
+            (["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+            for sheet in book.worksheets
+        )
+    finally:
+        book.close()
+
+
+def _cells(path: Path, lines: io.StringIO, separator: str) -> Iterator[list[str]]:
+    lines.seek(0)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise UnusableInputError(
+            f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?"
+        ) from error
+
+
+def _tabulate(path: Path, readings: Iterable[Iterator[list[str]]]) -> Table:
+    """Take the first sheet, or the first separator, under which a header shows near the top."""
+    widest: list[str] = []
+    for rows in readings:
+        for cells in islice(rows, HEADER_WITHIN):
+            fields = recognise(cells)
+            if usable(fields):
+                columns = _distinct(cells)
+                return Table(columns, _table_rows(columns, rows))
+            widest = max(widest, cells, key=lambda some: (len(recognise(some)), len(some) > 1))
+    if not any(widest := [cell.strip() for cell in widest]):
+        raise UnusableInputError(f"{path.name} has no header that I recognise. It needs {NEEDED}.")
+    lacking = " or ".join(f"“{field}”" for field in ("species", "place") if field not in recognise(widest))
+    raise UnusableInputError(
+        f"{path.name} has no {lacking} column (I see: {', '.join(widest)[:120]}). It needs {NEEDED}."
+    )
+
+
+def _distinct(cells: Sequence[str]) -> list[str]:
+    columns: list[str] = []
+    for number, cell in enumerate((cell.strip() for cell in cells), 1):
+        columns.append(f"{cell or 'column'}_{number}" if not cell or cell in columns else cell)
+    return columns
+
+
+def _table_rows(columns: list[str], rows: Iterator[list[str]]) -> Iterator[Row]:
+    fields = recognise(columns)
+    for cells in rows:
+        trimmed = [cell.strip() for cell in cells]
+        if not any(trimmed) or trimmed == columns:
+            continue
+        given = dict(zip(columns, chain(trimmed, [""] * len(columns)), strict=False))
+        fault = ""
+        if any(trimmed[len(columns) :]):
+            fault = (
+                "This row has more cells than the header. Put quotes around a value that holds the separator."
+            )
+        elif any("\n" in given[fields[field]] and field != "question" for field in fields):
+            fault = "A name in this row runs over several lines. Is a quote left open?"
+        yield Row(
+            given, {field: given[heading] for field, heading in fields.items() if field != "history"}, fault
+        )
+
+
+def _json_rows(lines: Iterable[str]) -> Iterator[Row]:
+    for line in filter(str.strip, lines):
+        try:
+            given = json.loads(line, parse_constant=str)
+        except (ValueError, RecursionError):
+            given = None
+        if not isinstance(given, dict):
+            yield Row({"line": line.strip()}, {}, "This line is not a JSON object.")
+            continue
+        fields = {field: given[key] for field, key in recognise(given).items() if given[key] is not None}
+        history = fields.get("history", [])
+        texts = [value for field, value in fields.items() if field != "history"]
+        if not usable(fields):
+            yield Row(given, {}, "This line needs “question”, “message”, or “species” and “place”.")
+        elif not isinstance(history, list) or not all(isinstance(text, str) for text in (*texts, *history)):
+            yield Row(given, {}, "Names and messages must be text, and “history” a list of texts.")
+        else:
+            yield Row(given, fields)

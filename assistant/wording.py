@@ -1,0 +1,74 @@
+"""Names, lists and confidences as they are said, with the sentences of wording.toml."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+
+from assistant.claims import Claim
+from retrieval.places.gazetteer import Level, Place
+from retrieval.taxa.taxonomy import Taxon
+
+SAY = tomllib.loads(Path(__file__).with_name("wording.toml").read_text(encoding="utf-8"))
+TAKES_ARTICLE = re.compile(SAY["takes_article"].replace("|\n", "|"))
+ROOTED = ("Viridiplantae", "Fungi")
+
+
+def likelihood(confidence: float) -> str:
+    return next(str(phrase) for lowest, phrase in SAY["likelihoods"] if confidence >= lowest)
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that 79.6% is never shown as reaching a threshold of 80%."""
+    return f"{int(share * 100 + 1e-6)}%"
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    names = list(dict.fromkeys(names))
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} other places"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def called(taxon: Taxon) -> str:
+    if taxon.is_group:
+        return f"members of {taxon.name}" + (f" ({taxon.common_name.lower()})" if taxon.common_name else "")
+    return f"the {taxon.common_name} ({taxon.name})" if taxon.common_name else taxon.name
+
+
+def place_called(place: Place) -> str:
+    """With its state or country only where the name alone could mislead."""
+    return (
+        f"{place.name}, {place.parent.name}"
+        if place.level is Level.COUNTY and place.parent
+        else with_article(place.name)
+    )
+
+
+def answer(claim: Claim, present: bool) -> str:
+    taxon, place = claim.taxon, claim.place
+    assert taxon and place
+    verb = "grow" if "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name in ROOTED else "live"
+    forms = (
+        {"live": verb, "do": "do", "be": "are"}
+        if taxon.is_group
+        else {"live": f"{verb}s", "do": "does", "be": "is"}
+    )
+    key = ("not_native", "native")[present] if claim.native_only else ("absent", "present")[present]
+    text = str(
+        SAY["answers"][key].format(taxon=called(taxon), place=place_called(place), live_plain=verb, **forms)
+    )
+    return text[0].upper() + text[1:] if claim.negated else f"{'Yes' if present else 'No'}, {text}"
+
+
+def with_article(name: str) -> str:
+    """ "the Netherlands", "the eastern United States", but "Peru"."""
+    return f"the {name}" if TAKES_ARTICLE.search(name) else name
+
+
+def read_as(claim: Claim) -> str:
+    """The question as it was understood."""
+    if not (claim.taxon and claim.place):
+        return ""
+    asked = "native to" if claim.native_only else "in"
+    return f"{claim.taxon.name} {asked} {claim.place.label}?"

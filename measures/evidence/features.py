@@ -1,0 +1,89 @@
+"""The evidence for each species-place pair, as numbers. A name's prefix is the kind of evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures.evidence.range_text import Columns, range_text
+from measures.evidence.relatives import Relatives, Tally, circles
+from retrieval.library import Library
+from retrieval.places.gazetteer import Level, Place
+from retrieval.ranges.grounding import TRAITS, traits
+from retrieval.taxa.taxonomy import UNLISTED, Taxon
+
+CHUNK = 1024
+SCALE = {Level.COUNTY: 0, Level.STATE: 1, Level.FEATURE: 1, Level.COUNTRY: 2, Level.REGION: 3}
+TAXON_COLUMNS = ("group", "species", "unlisted", "namesake", "page_length", "genus_species", *TRAITS)
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """What is known of a taxon, whatever the place."""
+
+    page: Taxon
+    """The taxon whose lead describes it."""
+    rows: slice
+    """That lead's rows of the atlas."""
+    tallies: tuple[Tally, ...]
+    traits: frozenset[str]
+    values: tuple[float, ...]
+
+
+class Features:
+    def __init__(self, library: Library) -> None:
+        self.library, self.atlas = library, library.atlas
+        self.relatives = Relatives(self.atlas)
+        self.dossier = lru_cache(20_000)(self._dossier)
+
+    def _dossier(self, taxon: Taxon) -> Dossier:
+        page = self.library.taxonomy.described_as(taxon)
+        rows = self.atlas.rows(page.id, page.id)
+        kin, *wider = circles(taxon)
+        said = traits(page.lead)
+        values = (
+            taxon.is_group,
+            taxon.species,
+            taxon.id == UNLISTED,
+            taxon.namesake is not None,
+            len(page.lead),
+            kin.species,
+            *((name in said) if page.lead else np.nan for name in TRAITS),
+        )
+        tallies = (self.relatives.of(kin, without=rows), *map(self.relatives.of, wider))
+        return Dossier(page, rows, tallies, said, tuple(map(float, values)))
+
+    def columns(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> Columns:
+        starts = range(0, len(taxa), CHUNK)
+        chunks = [self._chunk(taxa[at : at + CHUNK], places[at : at + CHUNK]) for at in starts]
+        return {
+            name: np.concatenate([chunk[name] for chunk in chunks], dtype=np.float32) for name in chunks[0]
+        }
+
+    def _chunk(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> Columns:
+        dossiers = [self.dossier(taxon) for taxon in taxa]
+        outer = [[p.within(level) or p for p in places] for level in (Level.STATE, Level.COUNTRY)]
+        position = {place: row for row, place in enumerate(dict.fromkeys(chain(places, *outer)))}
+        shapes = self.atlas.shapes(list(position))
+        nested = np.array([[position[p] for p in some] for some in (places, *outer)])
+        place = nested[0]
+        values = np.array([dossier.values for dossier in dossiers]).T
+        return {
+            **range_text(self.atlas, [dossier.rows for dossier in dossiers], shapes, nested),
+            **self.relatives.columns([dossier.tallies for dossier in dossiers], shapes, place),
+            **{f"taxon.{name}": column for name, column in zip(TAXON_COLUMNS, values, strict=True)},
+            "place.scale": np.array([SCALE[p.level] for p in places], dtype=float),
+            "place.km2": shapes.km2[place],
+            "place.surroundings_km2": shapes.surroundings_km2[place],
+            "place.from_equator": np.abs(shapes.centre[place, 2]),
+            **{f"position.{axis}": shapes.centre[place, n] for n, axis in enumerate("xyz")},
+        }
+
+
+def matrix(columns: Columns, names: Sequence[str]) -> NDArray[np.float32]:
+    return np.column_stack([columns[name] for name in names]).astype(np.float32, copy=False)

@@ -1,0 +1,181 @@
+"""The evidence model: calibrated log-odds of presence, with no language model.
+
+There are two sets of trees. The specialist knows the places and faunas of the fitting data, and speaks only
+in the domains where it was calibrated. Everywhere else the generalist goes by text and distance alone, and
+claims no more than it could keep on sources that it was fitted without.
+"""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures import calibration
+from measures.evidence.features import SCALE, Features, matrix
+from measures.evidence.range_model import RangeModel, bag, universe
+from measures.evidence.range_text import Columns
+from retrieval.places.gazetteer import Level, Place
+from retrieval.taxa.taxonomy import Taxon
+
+CLADES = {"Tetrapoda": "land vertebrates", "Anthophila": "bees", "Tracheophyta": "vascular plants"}
+OTHER_CLADE = "other life"
+INSIDE, FAR_KM = 0.9, 3500
+FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
+
+
+@lru_cache(20_000)
+def clade(taxon: Taxon) -> str:
+    return CLADES.get(taxon.name) or (clade(taxon.parent) if taxon.parent else OTHER_CLADE)
+
+
+def domain(taxon: Taxon, place: Place) -> str:
+    return f"{clade(taxon)}/{universe(place)}"
+
+
+def transfer_level(place: Place) -> Level:
+    """An island or a mountain range is taken as a state is."""
+    return Level.STATE if place.level is Level.FEATURE else place.level
+
+
+class Basis(StrEnum):
+    """The kind of evidence that a pair is judged from. Each has its own calibration."""
+
+    NAMED = "named"
+    """The taxon's page names the place, or one inside it."""
+    GROUP = "group"
+    RELATIVES = "relatives"
+    """It has no page that says where it lives."""
+    SPREADING = "spreading"
+    """Its page says that people have spread it, so places that go unnamed may have it too."""
+    FAR = "far"
+    """Its page puts it in another country than the state or county asked about, or on another continent."""
+    NEAR = "near"
+
+
+def bases(columns: Columns) -> NDArray[np.str_]:
+    own_page = ~np.isnan(columns["named.inside"]) & (columns["taxon.namesake"] == 0)
+    abroad = (columns["place.scale"] < SCALE[Level.COUNTRY]) & (columns["named.in_country"] < 0.01)
+    conditions = [
+        own_page & (np.fmax(columns["named.inside"], columns["introduced.inside"]) > INSIDE),
+        columns["taxon.group"] > 0,
+        ~own_page,
+        columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0,
+        (abroad & (columns["distance.km"] > 0)) | (columns["distance.km"] > FAR_KM),
+    ]
+    *others, last = (basis.value for basis in Basis)
+    return np.select(conditions, others, last)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A batch of pairs as the evidence model sees them."""
+
+    log_odds: NDArray[np.floating]
+    """Calibrated, for pairs of which half are present."""
+    limits: NDArray[np.floating]
+    """The lowest and highest log-odds that each pair's calibration supports."""
+    specialist: NDArray[np.bool_]
+    from_country: NDArray[np.bool_]
+    """The log-odds are those of absence from the whole country."""
+    columns: Columns
+
+    def subset(self, rows: NDArray[np.integer]) -> Evidence:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Evidence(
+            self.log_odds[rows], self.limits[rows], self.specialist[rows], self.from_country[rows], columns
+        )
+
+
+@dataclass(frozen=True)
+class EvidenceModel:
+    ranges: RangeModel
+    specialist: Any
+    generalist: Any
+    curves: dict[str, calibration.Curve]
+    """For the specialist, by domain and kind of evidence."""
+    transfer_curves: dict[str, calibration.Curve]
+    """For the generalist, by place level and kind of evidence."""
+
+    def weigh(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool = False
+    ) -> Evidence:
+        """With `native`, the question is whether each taxon is native, and introductions do not count."""
+        evidence = self._weigh(taxa, places, features, native)
+        # What is absent from a country is absent from its parts, and the country may be far better calibrated.
+        countries = [place.within(Level.COUNTRY) or place for place in places]
+        rows = [
+            row
+            for row in np.flatnonzero(~evidence.specialist).tolist()
+            if countries[row] != places[row]
+            and f"{domain(taxa[row], countries[row])}/{Basis.NEAR}" in self.curves
+        ]
+        if rows:
+            whole = self._weigh(
+                [taxa[row] for row in rows], [countries[row] for row in rows], features, native
+            )
+            lower = whole.log_odds < np.minimum(evidence.log_odds[rows], 0)
+            inherited = np.array(rows)[lower]
+            evidence.log_odds[inherited], evidence.from_country[inherited] = whole.log_odds[lower], True
+        return evidence
+
+    def _weigh(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
+    ) -> Evidence:
+        columns = features.columns(taxa, places)
+        position = {taxon: row for row, taxon in enumerate(dict.fromkeys(taxa))}
+        embeddings = self.ranges.embed([bag(taxon, features) for taxon in position])
+        columns |= self.ranges.columns(embeddings, np.array([position[taxon] for taxon in taxa]), places)
+        shown = columns
+        if native:
+            shown = columns | {
+                name: np.full(len(taxa), np.nan) for name in columns if name.startswith("introduced.")
+            }
+        basis = bases(shown).tolist()
+        own = [f"{domain(*pair)}/{kind}" for *pair, kind in zip(taxa, places, basis, strict=True)]
+        # The specialist learned from lists that count established species, so cannot tell which are native.
+        specialist = np.array([key in self.curves and not native for key in own])
+        keys = np.where(
+            specialist, own, [f"{transfer_level(p)}/{kind}" for p, kind in zip(places, basis, strict=True)]
+        )
+        log_odds, limits = np.empty(len(taxa)), np.empty((len(taxa), 2))
+        for trees, curves, chosen in (
+            (self.specialist, self.curves, specialist),
+            (self.generalist, self.transfer_curves, ~specialist),
+        ):
+            if chosen.any():
+                log_odds[chosen] = margin(trees, shown, chosen)
+            for key in np.unique(keys[chosen]):
+                some = chosen & (keys == key)
+                log_odds[some], limits[some] = (
+                    calibration.apply(curves[key], log_odds[some]),
+                    curves[key][[0, -1]],
+                )
+        return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
+
+    def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
+        """How far each topic of `features.toml` moved one pair towards "present", by tree SHAP."""
+        import xgboost
+
+        trees = self.specialist if evidence.specialist[row] else self.generalist
+        values = xgboost.DMatrix(
+            matrix(evidence.columns, trees.feature_names)[[row]], feature_names=trees.feature_names
+        )
+        totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
+        for name, push in zip(
+            trees.feature_names, trees.predict(values, pred_contribs=True)[0], strict=False
+        ):
+            totals[FEATURES["topics"][name.partition(".")[0]]] += float(push)
+        return totals
+
+
+def margin(trees: Any, columns: Columns, rows: NDArray[np.bool_]) -> NDArray[np.floating]:
+    values = matrix({name: columns[name][rows] for name in trees.feature_names}, trees.feature_names)
+    return trees.inplace_predict(values, predict_type="margin", validate_features=False)

@@ -1,0 +1,118 @@
+"""A small learned model from a taxon's words, places and classification to the places of the checklists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from measures.evidence.features import Features
+from measures.evidence.range_text import Columns
+from retrieval.places.gazetteer import Level, Place, split_area
+from retrieval.taxa.spelling import epithet_stem
+from retrieval.taxa.taxonomy import Taxon
+
+Bag = dict[str, float]
+COLUMNS = ("log_odds", "state_log_odds", "below_best", "expected_places", "share", "usual", "lift")
+WORD = re.compile(r"[a-z]{3,}")
+LEAD_CHARACTERS = 900
+KIN_AREAS = 24
+
+
+def bag(taxon: Taxon, features: Features) -> Bag:
+    """The taxon as weighted tokens. Each kind of token carries about the same weight in all."""
+    dossier, atlas, places = features.dossier(taxon), features.atlas, features.library.gazetteer.places
+    named, broad = [], []
+    for _, column, role, _, _, container in atlas.mentions[dossier.rows].tolist():
+        area = int(atlas.areas[column])
+        how = f"{max(role - 1, 0)}{container:d}"
+        named.append(f"area{how}:{area}")
+        broad += [f"place{how}:{place.index}" for place in places[split_area(area)[0]].ancestry()]
+    epithet = "" if taxon.is_group else taxon.name.split()[-1]
+    spelling = [
+        f"stem:{epithet_stem(epithet)}",
+        f"end:{epithet[-4:]}",
+        *(f"start:{epithet[:n]}" for n in (4, 5, 7)),
+    ]
+    groups = [group for group in taxon.ancestry() if group.is_group]
+    kinds = (
+        named,
+        broad,
+        WORD.findall(dossier.page.lead[:LEAD_CHARACTERS].lower()) or ["page:none"],
+        spelling if epithet else [],
+        [f"group:{group.ncbi}" for group in groups[:2]],
+        [f"group:{group.ncbi}" for group in groups[2:10]] + [f"listed:{taxon.id >= 0}"],
+    )
+    tokens: Bag = {}
+    for kind in map(dict.fromkeys, kinds):
+        tokens |= dict.fromkeys(kind, len(kind) ** -0.5 if kind else 0)
+    kin = dossier.tallies[0]
+    for top in np.argsort(-kin.share, kind="stable")[:KIN_AREAS].tolist():
+        token = f"kin:{split_area(int(atlas.areas[kin.areas[top]]))[0]}"
+        tokens[token] = tokens.get(token, 0) + float(kin.share[top] / (kin.pages + 1)) ** 0.5
+    return tokens
+
+
+def encode(bags: Sequence[Bag], vocabulary: dict[str, int]) -> sparse.csr_array:
+    known = [
+        [(vocabulary[token], weight) for token, weight in bag.items() if token in vocabulary] for bag in bags
+    ]
+    flat = np.array([item for row in known for item in row]).reshape(-1, 2)
+    arrays = (flat[:, 1].astype(np.float32), flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, known)]))
+    return sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
+
+
+def universe(place: Place) -> str:
+    """The set of places that one checklist covers: the world's countries, or one country's states."""
+    country = place.within(Level.COUNTRY)
+    return place.level if country is None or country is place else f"{place.level}s of {country.code}"
+
+
+@dataclass(frozen=True)
+class RangeModel:
+    vocabulary: dict[str, int]
+    places: dict[str, int]
+    """The row of `weights["places"]` for each place code."""
+    universes: list[str]
+    weights: dict[str, NDArray[np.float32]]
+
+    @cached_property
+    def _rows_by_universe(self) -> dict[str, NDArray[np.integer]]:
+        names = np.array(self.universes)
+        return {name: np.flatnonzero(names == name) for name in self.universes}
+
+    def embed(self, bags: Sequence[Bag]) -> NDArray[np.float32]:
+        hidden = np.maximum(
+            encode(bags, self.vocabulary) @ self.weights["tokens"] + self.weights["token_bias"], 0
+        )
+        return np.maximum(hidden @ self.weights["hidden"] + self.weights["hidden_bias"], 0)
+
+    def columns(
+        self, embeddings: NDArray[np.float32], taxon: NDArray[np.integer], places: Sequence[Place]
+    ) -> Columns:
+        """`taxon` holds each pair's row of `embeddings`. A place that no checklist covered gives NaN."""
+        columns = {name: np.full(len(places), np.nan, dtype=np.float32) for name in COLUMNS}
+        states = [place.within(Level.STATE) or place for place in places]
+        row, state = (
+            np.array([self.places.get(p.code or "", -1) for p in some]) for some in (places, states)
+        )
+        vectors, bias = self.weights["places"], self.weights["place_bias"]
+        for name, rows in (("log_odds", row), ("state_log_odds", state)):
+            log_odds = np.einsum("ij,ij->i", embeddings[taxon], vectors[rows]) + bias[rows]
+            columns[name] = np.where(rows >= 0, log_odds, np.nan)
+        for rows in self._rows_by_universe.values():
+            pairs = np.flatnonzero(np.isin(row, rows))
+            taxa, position = np.unique(taxon[pairs], return_inverse=True)
+            everywhere = embeddings[taxa] @ vectors[rows].T + bias[rows]
+            columns["below_best"][pairs] = columns["log_odds"][pairs] - everywhere.max(axis=1)[position]
+            columns["expected_places"][pairs] = expit(everywhere).sum(axis=1)[position]
+        columns["share"] = expit(columns["log_odds"]) / columns["expected_places"]
+        columns["usual"] = np.where(row >= 0, self.weights["usual"][row], np.nan)
+        columns["lift"] = columns["log_odds"] - columns["usual"]
+        return {f"learned.{name}": column for name, column in columns.items()}

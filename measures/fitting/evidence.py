@@ -1,0 +1,191 @@
+"""Fitting and calibrating the evidence model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import xgboost
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from measures import calibration
+from measures.evidence import model
+from measures.evidence.features import Features, matrix
+from measures.evidence.model import FEATURES, Basis, EvidenceModel
+from measures.evidence.range_model import Bag, RangeModel, bag
+from measures.evidence.range_text import Columns
+from measures.fitting import range_model
+from measures.fitting.pairs import ASSESSED_LEVELS, CALIBRATION_FOLD, FOLDS, Checklist, Pair, fold_of
+from retrieval.places.gazetteer import Level
+from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import words
+
+Mask = NDArray[np.bool_]
+SPECIALIST = {"max_depth": 7, "eta": 0.06, "rounds": 450, "rows_per_source": 40_000}
+GENERALIST = {"max_depth": 6, "eta": 0.12, "rounds": 120, "rows_per_source": 6_000}
+FEWEST_DOMAIN_ROWS = 500
+FEWEST_BASIS_ROWS = 30
+ENOUGH_SOURCES, FEW_SOURCES_DISCOUNT = 4, 0.75
+"""A new source is often harder than the hardest of only a few, so their log-odds are discounted."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The labelled data with everything that no fitted model goes into, computed once."""
+
+    pairs: list[Pair]
+    checklists: list[Checklist]
+    columns: Columns
+    bags: dict[Taxon, Bag]
+
+    @classmethod
+    def gather(cls, pairs: Sequence[Pair], checklists: list[Checklist], features: Features) -> Examples:
+        pairs = sorted(pairs, key=lambda pair: (pair.source, pair.taxon.name))
+        columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
+        taxa = dict.fromkeys(item.taxon for item in (*pairs, *checklists))  # type: ignore[attr-defined]
+        return cls(pairs, checklists, columns, {taxon: bag(taxon, features) for taxon in taxa})
+
+    def without(self, source: str) -> Examples:
+        keep = self.source != source
+        pairs = [pair for pair in self.pairs if pair.source != source]
+        checklists = [checklist for checklist in self.checklists if checklist.source != source]
+        return Examples(
+            pairs, checklists, {name: values[keep] for name, values in self.columns.items()}, self.bags
+        )
+
+    @cached_property
+    def source(self) -> NDArray[np.str_]:
+        return np.array([pair.source for pair in self.pairs])
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.array([pair.present for pair in self.pairs])
+
+    @cached_property
+    def fold(self) -> NDArray[np.integer]:
+        return np.array([fold_of(pair.taxon) for pair in self.pairs])
+
+    @cached_property
+    def basis(self) -> NDArray[np.str_]:
+        return model.bases(self.columns)
+
+
+def fit_evidence(examples: Examples, features: Features) -> EvidenceModel:
+    ranges, learned = stack_range_model(examples, features)
+    columns = examples.columns | learned
+    fitting = examples.fold != CALIBRATION_FOLD
+    specialist = fit_trees(examples, columns, fitting, SPECIALIST)
+    curves = domain_curves(examples, model.margin(specialist, columns, np.ones_like(fitting)))
+    generalist, margins = fit_generalist(examples)
+    return EvidenceModel(ranges, specialist, generalist, curves, transfer_curves(examples, margins))
+
+
+def stack_range_model(examples: Examples, features: Features) -> tuple[RangeModel, Columns]:
+    """The model to ship, and each pair's learned columns from a model that never saw its species."""
+    learned: Columns = {}
+    models = {}
+    for fold in tqdm(range(FOLDS), desc="Fitting range models"):
+        seen = [c for c in examples.checklists if fold_of(c.taxon) not in (fold, CALIBRATION_FOLD)]
+        ranges = models[fold] = range_model.train(seen, examples.bags, features.library.gazetteer)
+        rows = np.flatnonzero(examples.fold == fold)
+        pairs = [examples.pairs[row] for row in rows]
+        position = {taxon: row for row, taxon in enumerate(dict.fromkeys(pair.taxon for pair in pairs))}
+        embeddings = ranges.embed([examples.bags[taxon] for taxon in position])
+        taxon = np.array([position[pair.taxon] for pair in pairs])
+        for name, values in ranges.columns(embeddings, taxon, [pair.place for pair in pairs]).items():
+            learned.setdefault(name, np.empty(len(examples.pairs), dtype=np.float32))[rows] = values
+    return models[CALIBRATION_FOLD], learned
+
+
+def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[str, Any]) -> Any:
+    """Large sources are thinned and small ones weighted up, so that none sets the rules for the rest."""
+    _, source, sizes = np.unique(examples.source[rows], return_inverse=True, return_counts=True)
+    kept = np.minimum(sizes, settings["rows_per_source"])
+    drawn = np.random.default_rng(0).random(len(source)) < (kept / sizes)[source]
+    picks, weights = np.flatnonzero(rows)[drawn], np.sqrt(kept.mean() / kept)[source[drawn]]
+    names = list(columns)
+    values = matrix({name: columns[name][picks] for name in names}, names)
+    signs = [(name in words(FEATURES["raising"])) - (name in words(FEATURES["lowering"])) for name in names]
+    parameters = {
+        "objective": "binary:logistic",
+        "base_score": 0.5,
+        "max_bin": 128,
+        "max_depth": settings["max_depth"],
+        "eta": settings["eta"],
+        "min_child_weight": 20,
+        "lambda": 10,
+        "colsample_bytree": 0.5,
+        "monotone_constraints": tuple(signs),
+    }
+    data = xgboost.QuantileDMatrix(
+        values, examples.present[picks], weight=weights, feature_names=names, max_bin=128
+    )
+    return xgboost.train(parameters, data, settings["rounds"])
+
+
+def fit_generalist(examples: Examples) -> tuple[Any, NDArray[np.floating]]:
+    """The trees to ship, and each pair's margin from trees fitted without its whole source."""
+    hidden = words(FEATURES["specialist_only"])
+    columns = {
+        name: values for name, values in examples.columns.items() if name.partition(".")[0] not in hidden
+    }
+    fitting, margins = examples.fold != CALIBRATION_FOLD, np.empty(len(examples.pairs))
+    for source in tqdm(np.unique(examples.source), desc="Leaving out each source"):
+        own = examples.source == source
+        margins[own] = model.margin(fit_trees(examples, columns, fitting & ~own, GENERALIST), columns, own)
+    return fit_trees(examples, columns, fitting, GENERALIST), margins
+
+
+def basis_curves(
+    examples: Examples, margins: NDArray[np.floating], rows: Mask
+) -> dict[str, calibration.Curve]:
+    """A curve for each kind of evidence that these rows hold enough of."""
+    present, curves = examples.present, {}
+    overall = calibration.fit(margins[rows], present[rows])
+    for basis in Basis:
+        if (some := rows & (examples.basis == basis)).sum() >= FEWEST_BASIS_ROWS:
+            curve = calibration.fit(margins[some], present[some], overall)
+            curves[basis.value] = calibration.capped(curve, margins[some], present[some])
+    return curves
+
+
+def domain_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
+    domains = np.array([model.domain(pair.taxon, pair.place) for pair in examples.pairs])
+    curves = {}
+    for domain in np.unique(domains):
+        if (rows := (domains == domain) & (examples.fold == CALIBRATION_FOLD)).sum() >= FEWEST_DOMAIN_ROWS:
+            curves |= {
+                f"{domain}/{basis}": curve for basis, curve in basis_curves(examples, margins, rows).items()
+            }
+    return curves
+
+
+def transfer_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
+    """For each level and kind of evidence, the most cautious curve of the left-out sources at that level."""
+    unseen = examples.fold == CALIBRATION_FOLD
+    sources = {str(source): examples.source == source for source in np.unique(examples.source)}
+    curves = {source: basis_curves(examples, margins, own & unseen) for source, own in sources.items()}
+    level = {source: examples.pairs[own.argmax()].place.level for source, own in sources.items()}
+    transfer = {}
+    for asked, basis in product(ASSESSED_LEVELS, Basis):
+        having = {source: own[basis] for source, own in curves.items() if basis in own}
+        alike = [curve for source, curve in having.items() if level[source] is asked]
+        anywhere = list(having.values()) or [
+            own[Basis.RELATIVES] for own in curves.values() if Basis.RELATIVES in own
+        ]
+        # A region is no harder than the countries that make it up.
+        alike += [
+            curve
+            for source, curve in having.items()
+            if (asked, level[source]) == (Level.REGION, Level.COUNTRY)
+        ]
+        curve = calibration.most_cautious(alike if len(alike) > 1 else anywhere)
+        if basis is Basis.SPREADING:  # Country lists leave introductions out, so cannot vouch for this "no".
+            curve = np.maximum(curve, np.minimum(calibration.most_cautious(anywhere), 0))
+        transfer[f"{asked}/{basis}"] = curve * (1 if len(alike) >= ENOUGH_SOURCES else FEW_SOURCES_DISCOUNT)
+    return transfer

@@ -1,0 +1,71 @@
+"""Fitting both profiles from a folder of labelled data."""
+
+from __future__ import annotations
+
+import sys
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from measures import profile
+from measures.evidence.features import Features
+from measures.fitting.confidence import fit_confidence
+from measures.fitting.evidence import Examples, fit_evidence
+from measures.fitting.pairs import (
+    CALIBRATION_FOLD,
+    Pair,
+    fold_of,
+    read_checklists,
+    read_pairs,
+    region_pairs,
+    sample_for_readings,
+)
+from measures.language.reading import Query
+from measures.language.store import stored_readings
+from measures.scoring import Scores
+from retrieval.library import Library
+
+QUOTAS = tomllib.loads(Path(__file__).with_name("quotas.toml").read_text(encoding="utf-8"))
+
+
+def gather_examples(data: Path, features: Features) -> Examples:
+    print("Reading the labelled pairs and their evidence…", file=sys.stderr)
+    checklists = read_checklists(data, features.library)
+    pairs = read_pairs(data, features.library) + region_pairs(checklists, features.library)
+    return Examples.gather(pairs, checklists, features)
+
+
+def refit(data: Path, out: Path, library: Library, language_model: str | None, readings: Path) -> list[Path]:
+    """Write the evidence profile, and the language model's if one is named."""
+    features = Features(library)
+    examples = gather_examples(data, features)
+    model = fit_evidence(examples, features)
+    unseen = [pair for pair in examples.pairs if fold_of(pair.taxon) == CALIBRATION_FOLD]
+    evidence = model.weigh([pair.taxon for pair in unseen], [pair.place for pair in unseen], features)
+    paths = [out / profile.EVIDENCE_FILE]
+    profile.save_evidence(model, paths[0], _about(examples.pairs, unseen, evidence.log_odds))
+    if language_model:
+        pairs = sample_for_readings(examples.pairs, QUOTAS)
+        taxa, places = [pair.taxon for pair in pairs], [pair.place for pair in pairs]
+        taken = stored_readings(list(map(Query.about, taxa, places)), language_model, readings)
+        evidence = model.weigh(taxa, places, features)
+        confidence = fit_confidence(pairs, evidence, taken, language_model)
+        about = _about(pairs, pairs, confidence.judge(taxa, places, evidence, taken).log_odds)
+        paths.append(out / profile.confidence_file(language_model))
+        profile.save_confidence(confidence, paths[1], paths[0], about | {"precision": "float32"})
+    return paths
+
+
+def _about(pairs: Sequence[Pair], scored: Sequence[Pair], log_odds: np.ndarray) -> dict[str, Any]:
+    scores = Scores.of(log_odds, np.array([pair.present for pair in scored]))
+    return {
+        "pairs": Counter(pair.source for pair in pairs),
+        "base_rate": round(float(np.mean([pair.present for pair in pairs])), 3),
+        "evidence": ["Wikipedia leads", "NCBI Taxonomy"],
+        "accuracy": round(scores.accuracy, 4),
+        "calibration_error": round(scores.calibration_error, 4),
+    }

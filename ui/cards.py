@@ -1,0 +1,105 @@
+"""Verdicts as HTML. Every piece of text passes through `text`, whoever wrote it."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable, Sequence
+
+from assistant.assessment import Source
+from assistant.gate import Outcome, Verdict
+from assistant.wording import likelihood, percent
+
+# Gradio treats a component's HTML as a template, so its delimiters are escaped too.
+TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
+LABELS = {Outcome.WITHHELD: "Not sure", Outcome.CLARIFY: "One question", Outcome.DECLINED: "Can't answer"}
+
+
+def text(value: str) -> str:
+    return html.escape(value).translate(TEMPLATE_CHARACTERS)
+
+
+def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
+    """Choices that answer a question back can be picked only while it is the latest turn."""
+    tone, label = verdict.outcome.value, LABELS.get(verdict.outcome, "")
+    if verdict.outcome is Outcome.ANSWERED:
+        tone = "yes" if verdict.present else "no"
+        plain = ("Native", "Not native") if verdict.claim.native_only else ("Present", "Absent")
+        label = plain[not verdict.present] if verdict.claim.negated else tone.title()
+    reasons = [
+        f'<li class="{"raised" if r.raised else "lowered"}">{text(r.text)}</li>' for r in verdict.reasons
+    ]
+    parts = [
+        f'<header><span class="verdict">{label}</span>{_read_as(verdict)}</header>',
+        f'<p class="answer">{_with_italics(verdict.message, verdict)}</p>',
+        _paragraphs("elsewhere", [verdict.elsewhere]),
+        _paragraphs("note", verdict.notes),
+        _confidence(verdict, threshold),
+        _section(
+            'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
+            "points",
+            reasons,
+        ),
+        _paragraphs("note", [verdict.remark]),
+        _section("What is missing", "points", [f"<li>{text(item)}</li>" for item in verdict.missing]),
+        buttons(verdict.choices, open_to_reply or verdict.outcome is not Outcome.CLARIFY),
+        _section("Sources", "sources", [_source(source) for source in verdict.sources]),
+    ]
+    return f'<article class="card {tone}">{"".join(parts)}</article>'
+
+
+def notice(message: str) -> str:
+    return f'<article class="card declined" role="alert"><p class="answer">{text(message)}</p></article>'
+
+
+def buttons(messages: Sequence[str], enabled: bool = True) -> str:
+    state = "" if enabled else " disabled"
+    items = [
+        f'<button type="button" data-say="{text(said)}"{state}>{text(said)}</button>' for said in messages
+    ]
+    return f'<div class="choices">{"".join(items)}</div>' if items else ""
+
+
+def _read_as(verdict: Verdict) -> str:
+    taxon, place = verdict.claim.taxon, verdict.claim.place
+    names = [
+        *([_with_italics(taxon.name, verdict)] if taxon else []),
+        *([text(place.label)] if place else []),
+    ]
+    return f'<span class="read-as">{" · ".join(names)}</span>'
+
+
+def _with_italics(sentence: str, verdict: Verdict) -> str:
+    """Genera and species are set in italics, and higher groups are not."""
+    taxon = verdict.claim.taxon
+    if taxon is None or (taxon.is_group and "genus" not in taxon.ranked):
+        return text(sentence)
+    return f"<i>{text(taxon.name)}</i>".join(map(text, sentence.split(taxon.name, 1)))
+
+
+def _confidence(verdict: Verdict, threshold: float) -> str:
+    if verdict.confidence is None:
+        return ""
+    number, limit = percent(verdict.confidence), percent(threshold)
+    if verdict.outcome is Outcome.ANSWERED:
+        summary = f"<strong>{likelihood(verdict.confidence)} · {number} confident</strong><span>You asked for {limit}</span>"
+    else:
+        summary = f"<strong>Only {number} confident</strong><span>You asked for {limit}</span>"
+    meter = f'<span style="width:{number}"></span><i style="left:{limit}"></i>'
+    return (
+        f'<div class="confidence"><p>{summary}</p><div class="meter" aria-hidden="true">{meter}</div></div>'
+    )
+
+
+def _source(source: Source) -> str:
+    name = text(f"{source.name}: {source.title}")
+    licence = " (CC BY-SA)" if source.name == "Wikipedia" else ""
+    quote = f"<blockquote>{text(source.quote)}</blockquote>" if source.quote else ""
+    return f'<li><a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{name}</a>{licence}{quote}</li>'
+
+
+def _paragraphs(style: str, texts: Iterable[str]) -> str:
+    return "".join(f'<p class="{style}">{text(item)}</p>' for item in texts if item)
+
+
+def _section(heading: str, style: str, items: Sequence[str]) -> str:
+    return f'<h3>{heading}</h3><ul class="{style}">{"".join(items)}</ul>' if items else ""

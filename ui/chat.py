@@ -1,0 +1,117 @@
+"""The Gradio page."""
+
+from __future__ import annotations
+
+import socket
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from assistant.agent import Agent
+from assistant.settings import Settings, checked_threshold
+from retrieval.errors import UnusableInputError
+from ui.conversation import WELCOME, Conversation
+
+STATIC = Path(__file__).with_name("static")
+MASTHEAD = f"""<header class="masthead">{(STATIC / "finch.svg").read_text(encoding="utf-8")}
+<div><h1>Surefinch</h1><p>The nature guide that knows when it doesn't know</p></div></header>"""
+FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"]
+LONGEST_QUEUE, ANSWERS_AT_ONCE, REMEMBERED_VISITORS = 100, 4, 500
+
+
+def build_page(agent: Agent) -> gr.Blocks:
+    def set_threshold(conversation: Conversation, percent: float | None) -> None:
+        if percent is None:  # The number box is empty while it is being retyped.
+            return
+        try:
+            conversation.threshold = checked_threshold(percent / 100)
+        except UnusableInputError as error:
+            raise gr.Error("The threshold must be from 0 to 100%.", print_exception=False) from error
+
+    def regate(percent: float | None, conversation: Conversation) -> str:
+        set_threshold(conversation, percent)
+        return conversation.render()
+
+    def ask(message: str, percent: float | None, conversation: Conversation) -> Iterator[tuple[str, Any]]:
+        set_threshold(conversation, percent)
+        for step, page in enumerate(conversation.say(message or "", agent)):
+            yield page, gr.skip() if step else ""
+
+    def choose(conversation: Conversation, event: gr.EventData) -> Iterator[str]:
+        yield from conversation.say(str(event.message), agent)
+
+    with gr.Blocks(title="Surefinch", analytics_enabled=False, fill_height=True) as page:
+        conversation = gr.State(Conversation(agent.settings.threshold))
+        gr.HTML(MASTHEAD, apply_default_css=False)
+        script = (STATIC / "conversation.js").read_text(encoding="utf-8")
+        log = gr.HTML(WELCOME, elem_id="conversation", apply_default_css=False, js_on_load=script)
+        with gr.Column(elem_id="dock"):
+            with gr.Row(elem_id="composer"):
+                message = gr.Textbox(
+                    label="Your question",
+                    placeholder="Do red foxes live in Japan?",
+                    container=False,
+                    max_lines=1,
+                    autofocus=True,
+                    min_width=0,
+                    elem_id="message",
+                )
+                send = gr.Button("Ask", scale=0, min_width=76, elem_id="ask")
+            slider = gr.Slider(
+                0,
+                100,
+                round(agent.settings.threshold * 100, 6),
+                step=1,
+                label="Answer only when at least this sure (%)",
+                buttons=[],
+                elem_id="threshold",
+            )
+        quietly: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "undocumented"}
+        answering = quietly | {"concurrency_id": "answers", "concurrency_limit": ANSWERS_AT_ONCE}
+        gr.on([message.submit, send.click], ask, [message, slider, conversation], [log, message], **answering)
+        log.submit(choose, conversation, log, **answering)
+        slider.change(regate, [slider, conversation], log, queue=False, trigger_mode="always_last", **quietly)
+    return page.queue(api_open=False, max_size=LONGEST_QUEUE)
+
+
+def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
+    _check_address(host, port)
+    agent = Agent(settings)
+    if not settings.quick:
+        agent.assessor.load_language_model()
+    page = build_page(agent)
+    _, url, _ = page.launch(
+        server_name=host,
+        server_port=port,
+        inbrowser=open_browser,
+        share=False,
+        quiet=True,
+        prevent_thread_lock=True,
+        theme=gr.themes.Base(primary_hue="emerald", neutral_hue="stone", font=FONTS, font_mono=["monospace"]),
+        css_paths=STATIC / "chat.css",
+        favicon_path=STATIC / "finch.svg",
+        footer_links=[],
+        run_history=False,
+        enable_monitoring=False,
+        ssr_mode=False,
+        mcp_server=False,
+        max_file_size=1,  # The page takes no files, but Gradio always opens its upload route.
+        state_session_capacity=REMEMBERED_VISITORS,
+    )
+    print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)
+    page.block_thread()
+
+
+def _check_address(host: str, port: int) -> None:
+    """Fail now, and not after the models have loaded."""
+    try:
+        socket.create_server(
+            (host.strip("[]"), port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        ).close()
+    except (OSError, OverflowError) as error:
+        raise UnusableInputError(
+            f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
+        ) from error

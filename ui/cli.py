@@ -1,0 +1,188 @@
+"""The `surefinch` command. Heavy imports wait until a command runs, so that --help is instant."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NoReturn
+
+from assistant.settings import Settings
+from retrieval.errors import UnusableInputError
+
+SWITCH = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "on": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "off": False,
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UnusableInputError(f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.")
+
+
+def option(parser: argparse.ArgumentParser, name: str, text: str, default: Any, **more: Any) -> None:
+    """Add an option that SUREFINCH_NAME can also set."""
+    variable = f"SUREFINCH_{name.upper().replace('-', '_')}"
+    value = os.environ.get(variable, "").strip()
+    if isinstance(default, bool):
+        if value and value.lower() not in SWITCH:
+            raise UnusableInputError(f"{variable} must be 1 or 0, not “{value}”.")
+        parser.add_argument(
+            f"--{name}", action="store_true", default=SWITCH.get(value.lower(), default), help=text
+        )
+    else:
+        text += "" if default is None else f" (default: {default})"
+        parser.add_argument(
+            f"--{name}", default=value or default, required=default is None and not value, help=text, **more
+        )
+
+
+def number(text: str) -> float:
+    return float(text)
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def build_parser() -> Parser:
+    defaults = Settings()
+    shared = Parser(add_help=False)
+    option(
+        shared,
+        "threshold",
+        "answer only when at least this sure, from 0 to 1",
+        defaults.threshold,
+        type=number,
+        metavar="T",
+    )
+    option(shared, "quick", "use no language model", False)
+    option(shared, "offline", "call no data service; model weights still download on first use", False)
+    option(
+        shared, "model", "a Hugging Face name or folder that has a profile", defaults.model, metavar="NAME"
+    )
+    option(
+        shared,
+        "data-dir",
+        "where indexes and your own profiles are kept",
+        defaults.data_dir,
+        type=path,
+        metavar="DIR",
+    )
+
+    parser = Parser(
+        prog="surefinch",
+        description="Ask whether a species lives in a place. With no command, open the chat.",
+        epilog="Options follow the command. Each also has an environment variable, such as SUREFINCH_THRESHOLD.",
+        parents=[shared],
+    )
+    option(parser, "host", "the address that the chat listens on", "127.0.0.1")
+    option(parser, "port", "its port", 7860, type=int)
+    option(parser, "no-browser", "do not open the chat in a browser", False)
+    parser.set_defaults(run=chat)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
+
+    command = commands.add_parser("ask", parents=[shared], help="answer one message")
+    command.add_argument("message", nargs="+", metavar="MESSAGE")
+    option(command, "json", "print one JSON object", False)
+    command.set_defaults(run=ask)
+
+    command = commands.add_parser("batch", parents=[shared], help="answer a table of questions")
+    command.add_argument("input", type=path, metavar="INPUT", help="CSV, TSV, xlsx or JSON Lines")
+    option(command, "out", "the file to write, ending in .csv or .jsonl", None, type=path, metavar="FILE")
+    option(
+        command,
+        "prior",
+        "the share of pairs expected to be present",
+        defaults.prior,
+        type=number,
+        metavar="P",
+    )
+    command.set_defaults(run=batch)
+
+    command = commands.add_parser("refit", parents=[shared], help="fit profiles from labelled data")
+    command.add_argument("data", type=path, metavar="DATA", help="a folder that holds fit/ and checklists/")
+    command.add_argument(
+        "--out", type=path, metavar="DIR", help="where to write them (default: profiles/ in the data folder)"
+    )
+    command.add_argument(
+        "--readings", type=path, metavar="FILE", help="stored model readings to use and add to"
+    )
+    command.set_defaults(run=refit)
+    return parser
+
+
+def chat(arguments: argparse.Namespace, settings: Settings) -> None:
+    from ui.chat import serve
+
+    serve(settings, arguments.host, arguments.port, open_browser=not arguments.no_browser)
+
+
+def ask(arguments: argparse.Namespace, settings: Settings) -> None:
+    from assistant.agent import Agent
+    from assistant.batch import record
+    from assistant.reading.reader import checked_message
+    from ui.terminal import describe
+
+    message = " ".join(arguments.message)
+    checked_message(message)
+    verdicts = Agent(settings).ask(message)
+    if arguments.json:
+        print(record({"message": message}, verdicts))
+    else:
+        print("\n\n".join(describe(verdict, settings.threshold) for verdict in verdicts))
+
+
+def batch(arguments: argparse.Namespace, settings: Settings) -> None:
+    from assistant.batch import run_batch
+
+    outcomes = run_batch(arguments.input, arguments.out, settings)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+    print(f"Wrote {arguments.out}: {counts or 'no rows'}.", file=sys.stderr)
+
+
+def refit(arguments: argparse.Namespace, settings: Settings) -> None:
+    from measures.fitting.refit import refit
+    from retrieval.library import open_library
+
+    out = arguments.out or settings.data_dir / "profiles"
+    readings = arguments.readings or settings.data_dir / "readings.jsonl"
+    model = None if settings.quick else settings.model
+    for written in refit(arguments.data, out, open_library(settings.data_dir), model, readings):
+        print(f"Wrote {written}.", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", GRADIO_ANALYTICS_ENABLED="False")
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        arguments = build_parser().parse_args(argv)
+        if (
+            arguments.command and argv[0] != arguments.command
+        ):  # Its own defaults would silently replace them.
+            raise UnusableInputError(f"Options follow the command: surefinch {arguments.command} … {argv[0]}")
+        given = {
+            field.name: getattr(arguments, field.name)
+            for field in fields(Settings)
+            if field.name in arguments
+        }
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        arguments.run(arguments, Settings(**given))
+    except (UnusableInputError, OSError) as error:
+        print(f"surefinch: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("\nsurefinch: Stopped.", file=sys.stderr)
+        return 130
+    return 0

@@ -1,0 +1,28 @@
+"""A verdict as plain text."""
+
+from assistant.gate import Outcome, Verdict
+from assistant.wording import likelihood, percent, read_as
+
+
+def describe(verdict: Verdict, threshold: float) -> str:
+    lines = [verdict.message]
+    if verdict.outcome is Outcome.WITHHELD:
+        lines = [f"{read_as(verdict.claim)} {verdict.message}"]
+    if verdict.confidence is not None and verdict.outcome is Outcome.ANSWERED:
+        lines.append(f"Confidence: {percent(verdict.confidence)} ({likelihood(verdict.confidence).lower()})")
+    elif verdict.confidence is not None:
+        lines.append(
+            f"Confidence: {percent(verdict.confidence)}, below the threshold of {threshold * 100:g}%"
+        )
+    lines += filter(None, [*verdict.notes, verdict.elsewhere])
+    sections = {
+        "Why": [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.reasons]
+        + [verdict.remark],
+        "What is missing": verdict.missing,
+        "Choices" if verdict.outcome is Outcome.CLARIFY else "Try": verdict.choices,
+        "Sources": [f"{source.name}: {source.url}" for source in verdict.sources],
+    }
+    for title, items in sections.items():
+        if any(items):
+            lines += [f"{title}:", *(f"  {item}" for item in items if item)]
+    return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
