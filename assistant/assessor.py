@@ -59,16 +59,17 @@ class Assessor:
         self.library = open_library(settings.data_dir)
         self.features = Features(self.library)
         self.explainer = Explainer(self.features)
-        self._read: Callable[[Query], Reading] | None = None
         self._loading = threading.Lock()
+        self.read: Callable[[Query], Reading] | None = None
+        """Takes the language model's reading of a claim. The model is loaded when first needed."""
 
     def load_language_model(self) -> Callable[[Query], Reading]:
         with self._loading:
-            if self._read is None:
+            if self.read is None:
                 from measures.language.local import LocalModel
 
-                self._read = lru_cache(REMEMBERED_READINGS)(LocalModel(self._model_name).read)
-            return self._read
+                self.read = lru_cache(REMEMBERED_READINGS)(LocalModel(self._model_name).read)
+            return self.read
 
     def gather(self, claims: Sequence[Claim]) -> list[Docket]:
         """Evidence for the claims that can be assessed. Questions of nativeness are weighed apart."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import sqlite3
 import sys
+import tomllib
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,11 +19,13 @@ from retrieval.places.gazetteer import GAZETTEER_FILE, Gazetteer, gazetteer
 from retrieval.places.names import PlaceNames, place_names
 from retrieval.ranges import atlas
 from retrieval.ranges.grounding import CUES_FILE, Grounder
+from retrieval.resolution import Found
 from retrieval.storage import replacing
 from retrieval.taxa.names import TaxonNames
-from retrieval.taxa.taxonomy import Taxonomy
+from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 T = TypeVar("T")
+INTRODUCED_FILE = CUES_FILE.with_name("introduced.toml")
 INDEX_VERSION = 1
 """Raise it when the code that builds an index changes what it writes."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
@@ -39,6 +42,12 @@ class Library:
     @cached_property
     def grounder(self) -> Grounder:
         return Grounder(self.places)
+
+    @cached_property
+    def introduced(self) -> list[Taxon]:
+        """Species that people have established far outside their native range."""
+        found = map(self.taxa.exact, tomllib.loads(INTRODUCED_FILE.read_text(encoding="utf-8"))["species"])
+        return [name.value for name in found if isinstance(name, Found)]
 
 
 def edition() -> str:

@@ -65,7 +65,7 @@ def build_page(agent: Agent) -> gr.Blocks:
                 100,
                 round(agent.settings.threshold * 100, 6),
                 step=1,
-                label="Answer only when at least this sure (%)",
+                label="How sure must it be? (%)",
                 buttons=[],
                 elem_id="threshold",
             )

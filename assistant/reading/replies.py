@@ -16,6 +16,8 @@ LONGEST_REPLY = 5
 
 def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Claim]:
     """The earlier claims that this message clears up. None, if it is not a reply."""
+    if {"no", "not"} & set(fold(message).split()):
+        return []
     for question in dict.fromkeys(claim.unresolved for claim in earlier):
         if question is None:
             continue
@@ -57,5 +59,4 @@ def _chosen(message: str, question: Unresolved) -> str | None:
         if content
         and (content <= set(fold(choice).split()) or content <= {ORDINALS[position], str(position + 1)})
     ]
-    refused = bool({"not", "no"} & set(said))
-    return picked[0] if len(picked) == 1 and not refused else None
+    return picked[0] if len(picked) == 1 else None

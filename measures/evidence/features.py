@@ -18,6 +18,7 @@ from retrieval.ranges.grounding import TRAITS, traits
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
 CHUNK = 1024
+SMALL_GROUP = 100
 SCALE = {Level.COUNTY: 0, Level.STATE: 1, Level.FEATURE: 1, Level.COUNTRY: 2, Level.REGION: 3}
 TAXON_COLUMNS = ("group", "species", "unlisted", "namesake", "page_length", "genus_species", *TRAITS)
 
@@ -39,13 +40,22 @@ class Features:
     def __init__(self, library: Library) -> None:
         self.library, self.atlas = library, library.atlas
         self.relatives = Relatives(self.atlas)
+        # A small group is as widely spread as its most travelled member.
+        self._spread = {
+            group.id
+            for taxon in library.introduced
+            for group in taxon.ancestry()
+            if group.species <= SMALL_GROUP
+        }
         self.dossier = lru_cache(20_000)(self._dossier)
 
     def _dossier(self, taxon: Taxon) -> Dossier:
         page = self.library.taxonomy.described_as(taxon)
         rows = self.atlas.rows(page.id, page.id)
         kin, *wider = circles(taxon)
-        said = traits(page.lead)
+        said = traits(page.lead) | (
+            {"spread"} if taxon.id in self._spread or page.id in self._spread else set()
+        )
         values = (
             taxon.is_group,
             taxon.species,
@@ -53,7 +63,7 @@ class Features:
             taxon.namesake is not None,
             len(page.lead),
             kin.species,
-            *((name in said) if page.lead else np.nan for name in TRAITS),
+            *((name in said) if page.lead or name in said else np.nan for name in TRAITS),
         )
         tallies = (self.relatives.of(kin, without=rows), *map(self.relatives.of, wider))
         return Dossier(page, rows, tallies, said, tuple(map(float, values)))

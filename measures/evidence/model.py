@@ -40,11 +40,6 @@ def domain(taxon: Taxon, place: Place) -> str:
     return f"{clade(taxon)}/{universe(place)}"
 
 
-def transfer_level(place: Place) -> Level:
-    """An island or a mountain range is taken as a state is."""
-    return Level.STATE if place.level is Level.FEATURE else place.level
-
-
 class Basis(StrEnum):
     """The kind of evidence that a pair is judged from. Each has its own calibration."""
 
@@ -110,10 +105,11 @@ class EvidenceModel:
         """With `native`, the question is whether each taxon is native, and introductions do not count."""
         evidence = self._weigh(taxa, places, features, native)
         # What is absent from a country is absent from its parts, and the country may be far better calibrated.
+        named = bases(evidence.columns) == Basis.NAMED
         countries = [place.within(Level.COUNTRY) or place for place in places]
         rows = [
             row
-            for row in np.flatnonzero(~evidence.specialist).tolist()
+            for row in np.flatnonzero(~evidence.specialist & ~named).tolist()
             if countries[row] != places[row]
             and f"{domain(taxa[row], countries[row])}/{Basis.NEAR}" in self.curves
         ]
@@ -138,13 +134,12 @@ class EvidenceModel:
             shown = columns | {
                 name: np.full(len(taxa), np.nan) for name in columns if name.startswith("introduced.")
             }
-        basis = bases(shown).tolist()
-        own = [f"{domain(*pair)}/{kind}" for *pair, kind in zip(taxa, places, basis, strict=True)]
-        # The specialist learned from lists that count established species, so cannot tell which are native.
+        rows = list(zip(taxa, places, bases(shown).tolist(), strict=True))
+        own = [f"{domain(taxon, place)}/{basis}" for taxon, place, basis in rows]
+        # The specialist's lists mix native and introduced ranges unevenly, so it is not asked about either.
         specialist = np.array([key in self.curves and not native for key in own])
-        keys = np.where(
-            specialist, own, [f"{transfer_level(p)}/{kind}" for p, kind in zip(places, basis, strict=True)]
-        )
+        specialist &= ~(columns["introduced.inside"] > INSIDE)
+        keys = np.where(specialist, own, [self._transfer_key(place, basis) for _, place, basis in rows])
         log_odds, limits = np.empty(len(taxa)), np.empty((len(taxa), 2))
         for trees, curves, chosen in (
             (self.specialist, self.curves, specialist),
@@ -158,7 +153,22 @@ class EvidenceModel:
                     calibration.apply(curves[key], log_odds[some]),
                     curves[key][[0, -1]],
                 )
+        if not native:
+            # Country lists leave introductions out, so cannot vouch for the absence of a widely spread taxon.
+            unvouched = (columns["taxon.spread"] > 0) & ~(
+                specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
+            )
+            limits[unvouched, 0] = np.maximum(
+                limits[unvouched, 0], self.transfer_curves[f"{Level.COUNTRY}/{Basis.SPREADING}"][0]
+            )
+            log_odds = np.maximum(log_odds, limits[:, 0])
         return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
+
+    def _transfer_key(self, place: Place, basis: str) -> str:
+        """The states of a country that some source covers have their own curve. An island is taken as a state."""
+        key = f"{universe(place)}/{basis}"
+        level = Level.STATE if place.level is Level.FEATURE else place.level
+        return key if key in self.transfer_curves else f"{level}/{basis}"
 
     def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
         """How far each topic of `features.toml` moved one pair towards "present", by tree SHAP."""

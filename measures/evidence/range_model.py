@@ -71,7 +71,7 @@ def encode(bags: Sequence[Bag], vocabulary: dict[str, int]) -> sparse.csr_array:
 def universe(place: Place) -> str:
     """The set of places that one checklist covers: the world's countries, or one country's states."""
     country = place.within(Level.COUNTRY)
-    return place.level if country is None or country is place else f"{place.level}s of {country.code}"
+    return place.level if country is None or country is place else f"{place.level} in {country.code}"
 
 
 @dataclass(frozen=True)

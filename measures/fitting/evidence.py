@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,18 @@ from measures import calibration
 from measures.evidence import model
 from measures.evidence.features import Features, matrix
 from measures.evidence.model import FEATURES, Basis, EvidenceModel
-from measures.evidence.range_model import Bag, RangeModel, bag
+from measures.evidence.range_model import Bag, RangeModel, bag, universe
 from measures.evidence.range_text import Columns
 from measures.fitting import range_model
-from measures.fitting.pairs import ASSESSED_LEVELS, CALIBRATION_FOLD, FOLDS, Checklist, Pair, fold_of
+from measures.fitting.pairs import (
+    ASSESSED_LEVELS,
+    CALIBRATION_FOLD,
+    FOLDS,
+    REGION_SOURCE,
+    Checklist,
+    Pair,
+    fold_of,
+)
 from retrieval.places.gazetteer import Level
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import words
@@ -51,9 +60,12 @@ class Examples:
         return cls(pairs, checklists, columns, {taxon: bag(taxon, features) for taxon in taxa})
 
     def without(self, source: str) -> Examples:
-        keep = self.source != source
-        pairs = [pair for pair in self.pairs if pair.source != source]
+        """With nothing of the source: its pairs, its checklists, and the pairs for regions made from them."""
         checklists = [checklist for checklist in self.checklists if checklist.source != source]
+        dropped = {checklist.taxon for checklist in self.checklists if checklist.source == source}
+        derived = np.array([pair.source == REGION_SOURCE and pair.taxon in dropped for pair in self.pairs])
+        keep = (self.source != source) & ~derived
+        pairs = list(compress(self.pairs, keep))
         return Examples(
             pairs, checklists, {name: values[keep] for name, values in self.columns.items()}, self.bags
         )
@@ -167,25 +179,31 @@ def domain_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str
 
 def transfer_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
     """For each level and kind of evidence, the most cautious curve of the left-out sources at that level."""
-    unseen = examples.fold == CALIBRATION_FOLD
-    sources = {str(source): examples.source == source for source in np.unique(examples.source)}
-    curves = {source: basis_curves(examples, margins, own & unseen) for source, own in sources.items()}
-    level = {source: examples.pairs[own.argmax()].place.level for source, own in sources.items()}
-    transfer = {}
-    for asked, basis in product(ASSESSED_LEVELS, Basis):
-        having = {source: own[basis] for source, own in curves.items() if basis in own}
-        alike = [curve for source, curve in having.items() if level[source] is asked]
-        anywhere = list(having.values()) or [
-            own[Basis.RELATIVES] for own in curves.values() if Basis.RELATIVES in own
-        ]
-        # A region is no harder than the countries that make it up.
-        alike += [
-            curve
-            for source, curve in having.items()
-            if (asked, level[source]) == (Level.REGION, Level.COUNTRY)
-        ]
+    curves, by_level, transfer = {}, defaultdict(list), {}
+    for source in np.unique(examples.source).tolist():
+        own = examples.source == source
+        curves[source] = basis_curves(examples, margins, own & (examples.fold == CALIBRATION_FOLD))
+        places = {examples.pairs[row].place for row in np.flatnonzero(own)}
+        level = next(iter(places)).level
+        by_level[level].append(source)
+        if level is Level.STATE:  # Other life in these same states is most like this source.
+            for name, (basis, curve) in product(
+                {universe(place) for place in places}, curves[source].items()
+            ):
+                transfer[f"{name}/{basis}"] = curve * FEW_SOURCES_DISCOUNT
+    by_level[Level.REGION] += by_level[Level.COUNTRY]
+
+    def of(sources: Iterable[str], basis: Basis) -> list[calibration.Curve]:
+        return [curves[source][basis] for source in sources if basis in curves[source]]
+
+    for level, basis in product(ASSESSED_LEVELS, Basis):
+        alike, anywhere = of(by_level[level], basis), of(curves, basis) or of(curves, Basis.NEAR)
+        if not alike and basis is Basis.GROUP:
+            anywhere += of(by_level[level], Basis.NEAR)
         curve = calibration.most_cautious(alike if len(alike) > 1 else anywhere)
-        if basis is Basis.SPREADING:  # Country lists leave introductions out, so cannot vouch for this "no".
+        if (
+            basis is Basis.SPREADING
+        ):  # Only the lists of states count introductions, so they must have their say.
             curve = np.maximum(curve, np.minimum(calibration.most_cautious(anywhere), 0))
-        transfer[f"{asked}/{basis}"] = curve * (1 if len(alike) >= ENOUGH_SOURCES else FEW_SOURCES_DISCOUNT)
+        transfer[f"{level}/{basis}"] = curve * (1 if len(alike) >= ENOUGH_SOURCES else FEW_SOURCES_DISCOUNT)
     return transfer

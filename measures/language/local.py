@@ -69,8 +69,12 @@ class LocalModel:
     def read(self, query: Query) -> Reading:
         with self._lock, torch.inference_mode():
             if len(self._quiz_accuracy) > REMEMBERED_QUIZZES:
-                self._quiz_accuracy.clear()
+                self.forget_quizzes()
             return self._read(query)
+
+    def forget_quizzes(self) -> None:
+        """Taxonomy questions are remembered, as most claims share a class, an order or a family."""
+        self._quiz_accuracy.clear()
 
     def _read(self, query: Query) -> Reading:
         tree = self._trunk.copy()

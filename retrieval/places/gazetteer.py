@@ -29,6 +29,7 @@ class Level(StrEnum):
     FEATURE = "feature"
     """An island, range, basin or other part of the land that follows no border."""
     SEA = "sea"
+    """A sea, lake or river, known by the land along it."""
     LOCALITY = "locality"
     """A city, park or district. It is known only by the place that contains it."""
 

@@ -90,13 +90,15 @@ class PlaceNames:
             return [self._codes[code]]
         if found := self.named.get(place_key(name)):
             return found
-        if len(name) == 2:
-            return [
-                place for place in self.qualified_only.get(name.lower(), []) if place.level is Level.STATE
-            ]
+        if states := self.postal(name):
+            return states
         division = DIVISION_WORD.match(fold(name).removeprefix("the "))
         found = self.named.get(place_key(division[1] or division[2]), []) if division else []
         return [place for place in found if place.level is Level.STATE]
+
+    def postal(self, code: str) -> list[Place]:
+        """The states and provinces with this two-letter abbreviation."""
+        return self.qualified_only.get(code.lower(), []) if len(code) == 2 else []
 
     def _resolve_address(self, text: str, parts: list[str]) -> Found[Place] | Unresolved:
         """Each part must lie in the one after it: "Marion Co., TX, USA"."""
@@ -175,8 +177,10 @@ class PlaceNames:
         # The island and the province of Sicily are one place, and so are the city and the state of Berlin.
         rivals.sort(key=lambda place: (place.index == NO_SHAPE, place.code is None))
         distinct = [rivals[0], *(place for place in rivals[1:] if not self._same(rivals[0], place))]
-        if len(distinct) == 1:
-            return Found(self.gazetteer.assessable(distinct[0]))
+        # A place whose whole label was given cannot be named any more exactly.
+        exact = [place for place in distinct if self.unambiguous(place) == text]
+        if exact or len(distinct) == 1:
+            return Found(self.gazetteer.assessable((exact or distinct)[0]))
         choices = tuple(dict.fromkeys(map(self.unambiguous, distinct)))
         more = (
             "" if len(choices) <= MOST_CHOICES else f" There are {len(choices)}, so add the state or country."

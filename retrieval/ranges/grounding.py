@@ -21,16 +21,18 @@ CUES_FILE = Path(__file__).with_name("cues.toml")
 CUES = tomllib.loads(CUES_FILE.read_text(encoding="utf-8").replace("|\n", "|"))
 ROLE_CUE = re.compile(r"\b(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["roles"].items()) + ")")
 EXCLUSIVE, SPAN = (re.compile(rf"\b(?:{CUES['other'][key]})") for key in ("exclusive", "span"))
-AFTERTHOUGHT, PERSON = (re.compile(CUES["other"][key]) for key in ("afterthought", "person"))
+AFTERTHOUGHT, PERSON, NEW_PHRASE = (
+    re.compile(CUES["other"][key]) for key in ("afterthought", "person", "new_phrase")
+)
 TRAITS = tuple(CUES["traits"])
 TRAIT_CUE = re.compile(r"\b(?=[a-z])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["traits"].items()) + ")")
 
 SENTENCE_END = re.compile(r"(?<=[\w)\]\"”]{2}[.!?])(?<!Mt\.)(?<!St\.)\s+(?=[A-Z])")
 CAPITAL = r"(?:U\.S\.(?:A\.)?|(?:St|Mt)\.|(?:sub-)?[A-ZÀ-ÖØ-Þ][\w'’]*)"
 JOINER = r"(?:of the|and the|of|and|de la|de|del|da|do|d'\w+)"
-GENERIC = r"(?:basin|subcontinent|peninsula|islands?|mountains|desert|plateau|river|region|panhandle|states|coast|rainforest)\b"
+GENERIC = r"(?:basin|drainage|subcontinent|peninsula|islands?|mountains|desert|plateau|river|region|panhandle|states|coast|rainforest)\b"
 PROPER_RUN = re.compile(rf"\b{CAPITAL}(?:[ -](?:{JOINER} )?{CAPITAL})*(?: {GENERIC})?")
-DIRECTION = r"(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)(?:ern)?(?:most)?|central|tropical"
+DIRECTION = r"(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)(?:ern)?(?:most)?|central|tropical|equatorial"
 DIRECTIONS_BEFORE = re.compile(
     rf"\b(the )?((?:(?:{DIRECTION})(?:, and |, | and | or |(?<=ern) to |-| ))*(?:{DIRECTION}))"
     r"( (?:parts?|half|portions?|regions?|coasts?|tip|areas?|corner) of| of)? (?:the )?$"
@@ -71,6 +73,23 @@ class Mention:
 
 def sentences(text: str) -> list[str]:
     return SENTENCE_END.split(text)
+
+
+ROLES = {role.name.lower(): role for role in Role} | {"lives": Role.NATIVE}
+
+
+def _cues(sentence: str) -> list[tuple[int, Role]]:
+    """Where each role begins in a lower-case sentence."""
+    cues: list[tuple[int, Role]] = []
+    end = 0
+    for cue in ROLE_CUE.finditer(sentence):
+        continues = (
+            cues and cues[-1][1] is not Role.NATIVE and not NEW_PHRASE.search(sentence, end, cue.start())
+        )
+        if not (cue.lastgroup == "lives" and continues):
+            cues.append((cue.start(), ROLES[str(cue.lastgroup)]))
+        end = cue.end()
+    return cues
 
 
 def traits(text: str) -> frozenset[str]:
@@ -116,7 +135,7 @@ class Grounder:
         if not names:
             return
         lower = "".join(c.lower()[0] for c in text) if not text.isascii() else text.lower()
-        cues = [(cue.start(), Role[str(cue.lastgroup).upper()]) for cue in ROLE_CUE.finditer(lower)]
+        cues = _cues(lower)
         brackets = [bracket.span() for bracket in BRACKETS.finditer(text)]
         copula = COPULA.search(lower) if opening else None
         exclusive, span = bool(EXCLUSIVE.search(lower)), bool(SPAN.search(lower))
@@ -127,11 +146,12 @@ class Grounder:
             earlier = (role for at, role in reversed(cues) if at < start and not any(at in b for b in closed))
             role = next(earlier, None)
             if (aside := AFTERTHOUGHT.match(lower, end)) and (cue := ROLE_CUE.match(lower, aside.end())):
-                role = Role[str(cue.lastgroup).upper()]
+                role = ROLES[str(cue.lastgroup)]
             if copula and start < copula.start():
                 role = Role.ASIDE
             elif role is None:
-                role = Role.NATIVE if opening or (cues and not adjective) else Role.ASIDE
+                later = cues[0][1] if cues and not adjective else Role.ASIDE
+                role = Role.NATIVE if opening else later if later is not Role.DOUBTFUL else Role.ASIDE
             elif adjective and not opening:
                 role = Role.ASIDE
             before = DIRECTIONS_BEFORE.search(lower[max(0, start - 70) : start])
@@ -146,7 +166,7 @@ class Grounder:
                     if regions := [place for place in named if place.level is Level.REGION]:
                         yield regions, [""], mention
                     else:
-                        yield places, [re.sub(r"ern|most|tropical|[ -]", "", word)], mention
+                        yield places, [re.sub(r"ern|most|tropical|equatorial|[ -]", "", word)], mention
 
     def _scan_run(self, run: str) -> list[tuple[int, int, tuple[Place, ...], bool]]:
         """The longest place names in a run of capitalised words."""

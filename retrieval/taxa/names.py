@@ -96,9 +96,13 @@ class TaxonNames:
         listed = self.taxonomy.named(forms)
         vouched = {taxon for taxon, kind in listed if kind in (NameKind.PAGE_TITLE, NameKind.NCBI_COMMON)}
         for taxon, kind in listed:
-            # "Gorillas" is the plural of a genus; "oaks" and "pumas" have better claims on their names.
-            plural_genus = kind is NameKind.SCIENTIFIC and taxon.rank == "genus" and bool(taxon.lead)
-            support[taxon] += SUPPORT.get(kind, 2 * (plural_genus and name_key(taxon.name) + "s" in forms))
+            # A genus counts as a common name if its own page says "gorillas". None says "unicorns".
+            plural = f"{taxon.name.lower()}s"
+            support[taxon] += SUPPORT.get(kind, 2 * (plural in forms and plural in taxon.lead.lower()))
+        if not modifiers and self.taxonomy.is_modifier(head):  # "The Iceland or Icelandic catshark".
+            support = Counter(
+                {t: n for t, n in support.items() if t in vouched or t in namesakes or t.is_group}
+            )
         ranked = sorted(+support, key=lambda taxon: (-support[taxon], -len(taxon.lead)))
         if ranked:
             best = ranked[0]
@@ -111,7 +115,7 @@ class TaxonNames:
         if group := self._group_of(namesakes):
             return Found(group)
         choices = list(dict.fromkeys([*ranked, *sorted(namesakes, key=lambda taxon: -len(taxon.lead))]))
-        if len(choices) == 1 and ranked:
+        if ranked and all(choices[0].holds(other) or other.holds(choices[0]) for other in choices):
             return Found(choices[0])
         return _which(text, choices) if ranked or len(choices) > 2 else None
 

@@ -1,0 +1,152 @@
+"""Spotting the places in a message."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from assistant.reading.english import GRAMMAR, PLAIN, WORDS
+from assistant.reading.message import Message, Slot, Spot, covered
+from retrieval.places.gazetteer import NO_SHAPE, Level, Place
+from retrieval.places.names import PlaceNames
+from retrieval.resolution import Found, Unresolved
+
+LONGEST_NAME = 8
+IN_POSITION, WELL_KNOWN, POSSIBLE = 5, 3, 1
+SHORTEST_UNMARKED = 6
+NOT_IN_NAMES = GRAMMAR | {"zoo", "aquarium"}
+
+
+@dataclass(frozen=True)
+class PlaceSpotter:
+    message: Message
+    places: PlaceNames
+
+    def candidates(self) -> Iterator[Spot]:
+        message = self.message
+        for first, stop in message.phrases(LONGEST_NAME):
+            text = message.written(first, stop)
+            if not self._could_name(first, stop) or not (named := self.places.candidates(text)):
+                continue
+            prominence = min(map(self.places.prominence, named))
+            marked = (
+                message.before(first) in WORDS["locative"] or message.capitalised(first) or stop > first + 1
+            )
+            # "Turkey" is the country, and "the turkey" the bird.
+            famous = prominence == 0 and message.word(first - 1) not in WORDS["articles"]
+            if famous or message.before(first) in WORDS["inside"] or message.word(stop) in WORDS["hosting"]:
+                yield Spot(Slot.PLACE, first, stop, self._resolve(text), IN_POSITION)
+            elif prominence < 2:
+                yield Spot(Slot.PLACE, first, stop, self._resolve(text), WELL_KNOWN)
+            elif marked or (prominence == 2 and len(text) >= SHORTEST_UNMARKED):
+                yield Spot(Slot.PLACE, first, stop, self._resolve(text), POSSIBLE)
+
+    def _could_name(self, first: int, stop: int) -> bool:
+        """Many towns and codes are also everyday words: Nice, March, IN, OR."""
+        message, words = self.message, self.message.words[first:stop]
+        if "".join(words) in ("us", "uk", "nz"):
+            return words != ["us"] or message.word(first - 1) == "the" or message.capitalised(first)
+        if len("".join(words)) <= 2:
+            return (
+                message.cased
+                and message.written(first, stop).isupper()
+                and message.before(first) in WORDS["locative"]
+            )
+        if {words[0], words[-1]} & WORDS["function"] or set(words) <= WORDS["directions"]:
+            return False
+        return (
+            len(words) > 1
+            or words[0] not in PLAIN
+            or (
+                message.capitalised(first)
+                and message.before(first) in WORDS["inside"]
+                and words[0] not in WORDS["months"]
+            )
+        )
+
+    def _resolve(self, text: str) -> Found[Place] | Unresolved:
+        """In a sentence, "CA" may be California as well as Canada."""
+        both = list(dict.fromkeys([*self.places.postal(text), *self.places.candidates(text)]))
+        if self.places.postal(text) and len(both) > 1:
+            return Unresolved(
+                text, f"Which “{text}” do you mean?", tuple(map(self.places.unambiguous, both)), True
+            )
+        return self.places.resolve(text)
+
+    def completed(self, spots: Sequence[Spot], others: Sequence[Spot]) -> list[Spot]:
+        """Join each name with the words attached to it and with the places that qualify it."""
+        taken = covered([*spots, *others])
+        done: list[Spot] = []
+        for spot in spots:
+            if not done or spot.first >= done[-1].stop:
+                done.append(self._widened(self._qualified(spot, spots), taken | covered(done)))
+        return done
+
+    def _qualified(self, spot: Spot, spots: Sequence[Spot]) -> Spot:
+        """Reads "Marion County TX" as one place, and "Ohio, Wisconsin" as two."""
+        message, parts = self.message, [self.message.written(spot.first, spot.stop)]
+        alone = self.places.resolve(parts[0])
+        famous = (
+            alone.value if isinstance(alone, Found) and self.places.prominence(alone.value) == 0 else None
+        )
+        while True:
+            first = spot.stop + (message.word(spot.stop) == "in")
+            first += message.word(first) == "the"
+            stops = [s.stop for s in spots if s.first == first] + [first + 2, first + 1]
+            for stop in (stop for stop in stops if stop <= len(message.words)):
+                outer = message.written(first, stop)
+                stray = outer.lower() in WORDS["function"] - {"us"} and not (
+                    message.cased and outer.isupper()
+                )
+                found = self.places.resolve(", ".join([*parts, outer]))
+                if (
+                    stray
+                    or not isinstance(found, Found)
+                    or found.note
+                    or set("?!;:") & set(message.gap(spot.stop))
+                ):
+                    continue
+                # "Washington, Oregon" are two states, though Oregon has a Washington County.
+                if famous in (None, found.value) or message.word(spot.stop) == "in" or len(outer) == 2:
+                    parts.append(outer)
+                    spot = Spot(Slot.PLACE, spot.first, stop, found)
+                    break
+            else:
+                return spot
+
+    def _widened(self, spot: Spot, taken: set[int]) -> Spot:
+        """Neither "northern Peru" nor "Perth Hills" is the place that it names."""
+        message, first, stop = self.message, spot.first, spot.stop
+
+        def attached(index: int, words: frozenset[str]) -> bool:
+            word = message.words[index]
+            return index not in taken and (
+                word in words or (message.capitalised(index) and word not in NOT_IN_NAMES)
+            )
+
+        while message.joined(first) and attached(first - 1, WORDS["directions"]):
+            first -= 1
+        while message.joined(stop) and attached(stop, WORDS["parts"]):
+            stop += 1
+        if (first, stop) == (spot.first, spot.stop):
+            return spot
+        text = message.written(first, stop)
+        added = {*message.words[first : spot.first], *message.words[spot.stop : stop]}
+        if isinstance(spot.name, Found) and added <= (WORDS["directions"] | WORDS["parts"]) - {"county"}:
+            return Spot(
+                Slot.PLACE, first, stop, Found(Place(NO_SHAPE, text, Level.LOCALITY, parent=spot.name.value))
+            )
+        return Spot(Slot.PLACE, first, stop, self.places.resolve(text))
+
+    def unknown(self, known: Sequence[Spot], taxa: Sequence[Spot]) -> list[Spot]:
+        """Loose words where a place should stand."""
+        message, found = self.message, []
+        for first, stop in message.loose_runs([*known, *taxa]):
+            before, proper = message.before(first), message.capitalised(first)
+            if proper:
+                wanted = before in WORDS["locative"] or message.word(stop) in WORDS["hosting"]
+            else:
+                wanted = before in WORDS["inside"] and not known
+            if wanted or (message.listed_with(first, stop, known) and (proper or stop == len(message.words))):
+                found.append(Spot(Slot.PLACE, first, stop, self.places.resolve(message.written(first, stop))))
+        return found

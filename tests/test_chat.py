@@ -1,0 +1,118 @@
+"""The real page, with the real language model, in Chromium."""
+
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    if executable is None and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def address(browser, command, library, data_dir, tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = ["--offline", "--no-browser", "--port", str(port), "--data-dir", data_dir]
+    environment = {name: value for name, value in os.environ.items() if name != "GRADIO_ANALYTICS_ENABLED"}
+    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            assert any(f"ready at http://127.0.0.1:{port}" in line for line in server.stderr)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+        assert "Traceback" not in server.stderr.read()
+
+
+@pytest.fixture
+def visit(browser, address):
+    pages, requests = [], []
+
+    def open_page(width=1200):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        expect(page.locator(".welcome")).to_be_visible()
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+
+
+def ask(page, message):
+    turns = page.locator(".turn").count()
+    page.get_by_label("Your question").fill(message)
+    page.keyboard.press("Enter")
+    card = page.locator(".turn").nth(turns).locator(".card")
+    expect(card.first).to_be_visible()
+    return card
+
+
+def test_ask_then_regate_the_whole_conversation(visit):
+    page = visit()
+    page.get_by_role("button", name="Do sugar maples grow in Vermont?").click()
+    maple = page.locator(".card").first
+    expect(maple.locator(".verdict")).to_have_text("Yes")
+    expect(maple.locator(".confidence")).to_contain_text("likely")
+    expect(maple.locator(".raised").first).to_be_visible()
+    expect(maple.get_by_role("link").first).to_have_attribute(
+        "href", "https://en.wikipedia.org/wiki/Acer_saccharum"
+    )
+    bee = ask(page, "Does Andrena govinda live in Iran?")
+    expect(bee).to_contain_text("What is missing")
+    assert "wild in Iran" not in page.content()
+
+    page.locator("#threshold input[type=range]").press("Home")
+    expect(bee).to_contain_text("wild in Iran")
+    page.locator("#threshold input[type=range]").press("End")
+    expect(page.locator(".verdict")).to_have_text(["Not sure", "Not sure"])
+    assert "wild in" not in page.locator("#conversation").inner_html()
+
+
+def test_progress_shows_while_the_model_works(visit):
+    page = visit()
+    page.get_by_label("Your question").fill("Do okapis live in Ghana, Togo, Benin or Mali?")
+    page.get_by_role("button", name="Ask", exact=True).click()
+    expect(page.get_by_role("status").filter(has_text="Asking the language model")).to_be_visible()
+    expect(page.locator(".card")).to_have_count(4)
+
+
+def test_a_choice_settles_a_question_on_a_phone(visit):
+    page = visit(width=360)
+    ask(page, "Are there koalas in Georgia?").get_by_role("button", name="Georgia (country)").click()
+    expect(page.locator(".card").nth(1).locator(".verdict")).to_have_text("No")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    expect(page.get_by_label("Your question")).to_be_in_viewport()
+
+
+def test_text_stays_text_and_bad_messages_are_explained(visit):
+    page = visit()
+    text = '<img src=x onerror="window.hit=1"> **b** ![](/x.png) ${window.hit=1} {{value}} `a` @children in Peru?'
+    ask(page, text)
+    expect(page.locator(".asked")).to_have_text(text)
+    assert page.evaluate("window.hit") is None
+    assert page.locator("#conversation img").count() == 0
+    expect(ask(page, " ")).to_contain_text("empty")
+    expect(ask(page, "lion " * 1000)).to_contain_text("the limit is 1,000")
+
+
+def test_visitors_do_not_share_a_conversation(visit):
+    ask(visit(), "Do lions live in Kenya?")
+    other = visit()
+    expect(ask(other, "Are they in Namibia?")).to_contain_text("Which animal, plant or fungus")
+    expect(other.locator(".turn")).to_have_count(1)

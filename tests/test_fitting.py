@@ -1,0 +1,100 @@
+"""The whole refit, on labels made up from the countries that some frogs' and lizards' pages name."""
+
+import csv
+import gzip
+import random
+
+import numpy as np
+import pytest
+
+from assistant.agent import Agent
+from assistant.settings import Settings
+from measures import profile
+from measures.fitting import evidence, range_model, refit
+from measures.fitting.pairs import CALIBRATION_FOLD, fold_of
+from measures.language.reading import Reading
+from retrieval.errors import UnusableInputError
+from retrieval.places.gazetteer import Level, split_area
+
+MODEL = "scripted/oracle"
+
+
+def write(path, header, rows):
+    path.parent.mkdir(exist_ok=True)
+    with gzip.open(path, "wt", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+@pytest.fixture(scope="module")
+def fitted(library, taxon, data_dir, tmp_path_factory):
+    """A quarter of the labels are flipped. Only the scripted language model knows which."""
+    folder, chance, truth, trained_on = tmp_path_factory.mktemp("fit"), random.Random(0), {}, set()
+    countries = [place for place in library.gazetteer.places if place.level is Level.COUNTRY]
+    for source, group in (
+        ("familiar", taxon("Hylidae")),
+        ("reptiles", taxon("Iguania")),
+        ("birds", taxon("Tyrannidae")),
+    ):
+        pairs, checklist = [], []
+        for number, name in library.taxonomy.species_names(group).items():
+            areas = library.atlas.areas[library.atlas.mentions["area"][library.atlas.rows(number, number)]]
+            named = [
+                p for area in areas if (p := library.gazetteer.places[split_area(area)[0]]) in countries
+            ][:3]
+            checklist += [(name, country.code, "present") for country in named]
+            for country in [*named, *chance.sample(countries, len(named))]:
+                present = truth[name, country.label] = (country in named) != (chance.random() < 0.25)
+                pairs.append((name, country.code, country.code, int(present)))
+        write(folder / "fit" / f"{source}.csv.gz", ("species", "place", "place_code", "present"), pairs)
+        write(folder / "checklists" / f"{source}.csv.gz", ("species", "place_code", "status"), checklist)
+
+    def read(query):
+        yes = 0.9 if truth.get((query.species, query.place)) else 0.7
+        return Reading([yes] * 7, [1 - yes] * 7, [1.0] * 7, [0.9, 1.1], 1.2, 50.0, {})
+
+    def train(checklists, *rest, train=range_model.train):
+        trained_on.update(checklist.taxon for checklist in checklists)
+        return train(checklists, *rest)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(refit, "stored_readings", lambda queries, *_: list(map(read, queries)))
+        patch.setattr(refit, "QUOTAS", dict.fromkeys(("familiar", "reptiles", "birds"), 400))
+        patch.setattr(range_model, "train", train)
+        patch.setitem(evidence.SPECIALIST, "rounds", 40)
+        refit.refit(folder, folder / "profiles", library, MODEL, folder / "readings.jsonl")
+    (folder / "index").symlink_to(data_dir / "index")
+    return folder, truth, read, trained_on
+
+
+def test_calibration_species_are_never_fitted_on(fitted):
+    *_, trained_on = fitted
+    assert trained_on
+    assert CALIBRATION_FOLD not in map(fold_of, trained_on)
+
+
+def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fitted):
+    folder, truth, read, _ = fitted
+    quick, full = (Agent(Settings(0, mode, MODEL, data_dir=folder)) for mode in (True, False))
+    full.assessor.read = read
+    pairs = random.Random(1).sample(sorted(truth), 60)
+
+    def run(agent):
+        verdicts = [agent.ask(f"Does {name} live in {place}?")[0] for name, place in pairs]
+        scored = [
+            (v.present == truth[pair], v.confidence)
+            for v, pair in zip(verdicts, pairs, strict=True)
+            if v.confidence
+        ]
+        return np.mean(scored, axis=0)
+
+    (quick_right, quick_confidence), (full_right, _) = run(quick), run(full)
+    assert quick_confidence == pytest.approx(0.75, abs=0.06)
+    assert full_right > max(quick_right, 0.9)
+
+
+def test_a_confidence_profile_is_not_used_on_another_evidence_profile(fitted):
+    folder, *_ = fitted
+    with pytest.raises(UnusableInputError, match="another evidence profile"):
+        profile.load_confidence(
+            folder / "profiles" / profile.confidence_file(MODEL), profile.SHIPPED / profile.EVIDENCE_FILE
+        )
