@@ -17,7 +17,8 @@ from assistant.explanation import Explainer
 from assistant.settings import Settings
 from measures import calibration, profile
 from measures.evidence.features import Features
-from measures.evidence.model import INSIDE, Evidence
+from measures.evidence.model import Evidence
+from measures.evidence.objections import objections
 from measures.language.reading import Query, Reading
 from retrieval.errors import UnusableInputError
 from retrieval.library import open_library
@@ -99,7 +100,7 @@ class Assessor:
         )
 
     def conclude(self, claims: Sequence[Claim], dockets: Sequence[Docket], explain: bool) -> list[Assessment]:
-        """One assessment for each claim. Reasons cost more than all the rest, so are given only on request."""
+        """One assessment for each claim. Reasons cost more than the rest, so are given only on request."""
         assessed = {a.claim: a for docket in dockets for a in self._assessments(docket, explain)}
         return [assessed.get(claim) or self.explainer.unassessed(claim) for claim in claims]
 
@@ -110,8 +111,9 @@ class Assessor:
             judgement = self.confidence_model.judge(docket.taxa, docket.places, evidence, docket.readings)
             log_odds, influences = judgement.log_odds, judgement.influences
         log_odds = with_prior(log_odds, self.prior)
-        contradicted = (log_odds > 0) & _contradicted(evidence, docket.claims[0].native_only)
-        log_odds = np.where(contradicted, calibration.UNDECIDED, log_odds)
+        raised = objections(evidence.columns, docket.claims[0].native_only)
+        objection = np.where(log_odds > 0, np.select(list(raised.values()), list(raised), ""), "")
+        log_odds = np.where(objection != "", calibration.UNDECIDED, log_odds)
 
         assessments = []
         for row, (claim, place) in enumerate(zip(docket.claims, docket.places, strict=True)):
@@ -124,6 +126,8 @@ class Assessor:
                 pushes |= {family: float(values[row]) for family, values in influences.items()}
                 reading = docket.readings[row] if docket.readings else None
                 assessment = self.explainer.reasoned(assessment, place, evidence, row, pushes, reading)
+                if objection[row]:
+                    assessment = self.explainer.objected(assessment, objection[row])
             assessments.append(assessment)
         return assessments
 
@@ -140,19 +144,3 @@ def _assessed_as(place: Place) -> Place | None:
     """A locality inherits absence from the place that contains it. Seas cannot be assessed."""
     shape = next(outer for outer in place.ancestry() if outer.level is not Level.LOCALITY)
     return None if shape.level is Level.SEA else shape
-
-
-def _contradicted(evidence: Evidence, native: bool) -> NDArray[np.bool_]:
-    """Where the page itself speaks against a "yes".
-
-    The fitting lists often count lost populations as present, and never say which are native, so no profile
-    has learned what these statements are worth. They lower a "yes" to even odds, and raise nothing.
-    """
-    columns = evidence.columns
-    named = columns["named.inside"] > INSIDE
-    against = (columns["taxon.extinct"] > 0) & (columns["taxon.group"] == 0)
-    against |= (columns["doubtful.inside"] > INSIDE) & ~named & ~(columns["introduced.inside"] > INSIDE)
-    if native:
-        covered = np.fmax(columns["named.inside"], columns["named.cover"]) > 0.3
-        against |= ~covered | ((columns["introduced.match"] > 0.3) & ~named)
-    return against

@@ -117,6 +117,9 @@ class Explainer:
             notes=claim.notes,
         )
 
+    def objected(self, assessment: Assessment, objection: str) -> Assessment:
+        return replace(assessment, reasons=(Reason(SAY["objections"][objection], False), *assessment.reasons))
+
     def too_small(self, assessment: Assessment, container: Place) -> Assessment:
         """Living in a county says nothing of a city in it."""
         claim = assessment.claim
@@ -180,9 +183,9 @@ class Explainer:
                     True,
                 )
             )
-        strongest = sorted(pushes, key=lambda topic: -abs(pushes[topic]))
-        for topic in strongest:
-            if abs(pushes[topic]) >= NOTICEABLE or topic == strongest[0]:
+        # What its own page says comes first, as readers can check it.
+        for topic in sorted(pushes, key=lambda topic: (topic != "page", -abs(pushes[topic]))):
+            if abs(pushes[topic]) >= NOTICEABLE or topic == "page":
                 text = self._reason(topic, pushes[topic] > 0, claim.taxon, place, evidence, row)
                 reasons += [Reason(text, sign * pushes[topic] > 0)] if text else []
         reasons = reasons[:MOST_REASONS]

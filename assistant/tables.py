@@ -7,7 +7,7 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -73,10 +73,9 @@ def open_table(path: Path) -> Iterator[Table]:
     match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=0.5).best()
     if match is None:
         raise UnusableInputError(f"{path.name} is not a text table. Save it as xlsx or as CSV in UTF-8.")
-    lines = io.StringIO(str(match), newline="")
+    lines = io.StringIO(str(match), newline="").readlines()
     if suffix in (".jsonl", ".ndjson", ".json"):
         columns = dict.fromkeys(key for row in _json_rows(lines) for key in row.given)
-        lines.seek(0)
         yield Table(list(columns), _json_rows(lines))
     else:
         yield _tabulate(path, (_cells(path, lines, separator) for separator in SEPARATORS))
@@ -99,14 +98,19 @@ def _workbook(path: Path) -> Iterator[Iterator[Iterator[list[str]]]]:
         book.close()
 
 
-def _cells(path: Path, lines: io.StringIO, separator: str) -> Iterator[list[str]]:
-    lines.seek(0)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _cells(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": separator != "\t"}
+    reader, start = csv.reader(lines, **dialect), 0
     try:
-        yield from reader
+        for cells in reader:
+            # Stray quotes within a line do no harm, but one left open would swallow the rows after it.
+            if reader.line_num > start + 1:
+                next(csv.reader(lines[start : reader.line_num], strict=True, **dialect))
+            start = reader.line_num
+            yield cells
     except csv.Error as error:
         raise UnusableInputError(
-            f"{path.name}, line {reader.line_num}: {error}. Is a quote left open?"
+            f"{path.name} has a quote that opens on line {start + 1} and is not closed."
         ) from error
 
 
@@ -114,7 +118,7 @@ def _tabulate(path: Path, readings: Iterable[Iterator[list[str]]]) -> Table:
     """Take the first sheet, or the first separator, under which a header shows near the top."""
     widest: list[str] = []
     for rows in readings:
-        for cells in islice(rows, HEADER_WITHIN):
+        for cells in _top(rows):
             fields = recognise(cells)
             if usable(fields):
                 columns = _distinct(cells)
@@ -126,6 +130,11 @@ def _tabulate(path: Path, readings: Iterable[Iterator[list[str]]]) -> Table:
     raise UnusableInputError(
         f"{path.name} has no {lacking} column (I see: {', '.join(widest)[:120]}). It needs {NEEDED}."
     )
+
+
+def _top(rows: Iterator[list[str]]) -> Iterator[list[str]]:
+    with suppress(UnusableInputError):  # Under the wrong separator, quotes seem to be out of place.
+        yield from islice(rows, HEADER_WITHIN)
 
 
 def _distinct(cells: Sequence[str]) -> list[str]:
@@ -147,8 +156,6 @@ def _table_rows(columns: list[str], rows: Iterator[list[str]]) -> Iterator[Row]:
             fault = (
                 "This row has more cells than the header. Put quotes around a value that holds the separator."
             )
-        elif any("\n" in given[fields[field]] and field != "question" for field in fields):
-            fault = "A name in this row runs over several lines. Is a quote left open?"
         yield Row(
             given, {field: given[heading] for field, heading in fields.items() if field != "history"}, fault
         )

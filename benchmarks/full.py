@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import sem
 from sklearn.metrics import roc_auc_score
 
 from assistant.agent import Agent
@@ -68,7 +69,7 @@ def main(data: Path) -> None:
         ("Brier score", losses(after)[both[after.assessed]] - losses(before)[both[before.assessed]]),
     ):
         print(
-            f"\n{name}, full less quick: {change.mean():+.4f} ± {1.96 * change.std() / np.sqrt(len(change)):.4f}",
+            f"\n{name}, full less quick: {change.mean():+.4f} ± {1.96 * sem(change):.4f}",
             end="",
         )
     broken = [name for name, s in zip(samples, each["Full"], strict=True) if "broken" in promise(s)]

@@ -1,6 +1,6 @@
-"""The promise on each source when --quick is refitted without it: python -m benchmarks.leave_out DATA [SOURCE...]
+"""The promise on each source when --quick is refitted without it, calibration included.
 
-Every step is refitted, calibration included.
+python -m benchmarks.leave_out DATA [SOURCE...]
 """
 
 import sys

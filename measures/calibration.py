@@ -13,8 +13,8 @@ Curve = NDArray[np.floating]
 
 KNOTS = np.linspace(-8, 8, 65)
 HIGHEST_CONFIDENCE = 0.99
-PULL_TO_PARENT = 0.1
-"""The inverse of the penalty for leaving the wider calibration. A few hundred rows outweigh it."""
+LEEWAY = 0.1
+"""The prior variance of a calibration's slopes about those of the wider one."""
 SUPPORT_Z = 1.0
 UNDECIDED = 1e-3
 
@@ -23,7 +23,9 @@ def apply(curve: Curve, margin: NDArray[np.floating]) -> NDArray[np.floating]:
     return np.interp(margin, KNOTS, curve)
 
 
-def fit(margin: NDArray[np.floating], present: NDArray[np.bool_], parent: Curve = KNOTS) -> Curve:
+def fit(
+    margin: NDArray[np.floating], present: NDArray[np.bool_], parent: Curve = KNOTS, leeway: float = LEEWAY
+) -> Curve:
     """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`."""
     from scipy.optimize import minimize
 
@@ -34,8 +36,8 @@ def fit(margin: NDArray[np.floating], present: NDArray[np.bool_], parent: Curve 
 
     def loss(weights: NDArray[np.floating]) -> tuple[float, NDArray[np.floating]]:
         log_odds, change = inputs @ weights, weights - unchanged
-        value = np.sum(np.logaddexp(0, log_odds) - present * log_odds) + change @ change / PULL_TO_PARENT / 2
-        return value, inputs.T @ (expit(log_odds) - present) + change / PULL_TO_PARENT
+        value = np.sum(np.logaddexp(0, log_odds) - present * log_odds) + change @ change / leeway / 2
+        return value, inputs.T @ (expit(log_odds) - present) + change / leeway
 
     weights = minimize(loss, unchanged, jac=True, bounds=[(0.01, None), (0.01, None), (None, None)]).x
     return basis(parent) @ weights

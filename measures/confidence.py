@@ -50,7 +50,7 @@ class ConfidenceModel:
     prediction: Prediction
     history: History
     trees: dict[str, Any]
-    """For each side, monotone trees that adjust the log-odds of being right, starting from the prediction's."""
+    """For each side, monotone trees that adjust the prediction's log-odds of being right."""
     curve: calibration.Curve
 
     def margins(
@@ -78,7 +78,7 @@ class ConfidenceModel:
     def judge(
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
     ) -> Judgement:
-        """Where the evidence model has no calibration of its own, these measures can only lower confidence."""
+        """Outside the domains that they were calibrated in, these measures can only lower confidence."""
         raw = self.margins(taxa, places, evidence, readings)
         quick, floor = evidence.log_odds, evidence.log_odds * calibration.UNDECIDED
         lowest = np.where(evidence.specialist, evidence.limits[:, 0], np.minimum(quick, floor))

@@ -61,7 +61,7 @@ def load_evidence(path: Path) -> EvidenceModel:
     def build(header: dict[str, Any], arrays: Arrays) -> EvidenceModel:
         if header["index"] != edition():
             raise ValueError("it was fitted on another edition of the place and range indexes")
-        tokens = zlib.decompress(arrays["vocabulary"]).decode().split("\n")
+        tokens = _unpack(arrays["vocabulary"]).decode().split("\n")
         weights = {name: values.astype(np.float32) for name, values in _under("ranges", arrays).items()}
         ranges = RangeModel(
             {token: row for row, token in enumerate(tokens)}, header["places"], header["universes"], weights
@@ -151,8 +151,12 @@ def _pack(data: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(zlib.compress(data), dtype=np.uint8)
 
 
+def _unpack(packed: NDArray[np.uint8]) -> bytes:
+    return zlib.decompress(packed.tobytes())
+
+
 def _trees(packed: NDArray[np.uint8]) -> Any:
     """XGBoost's own binary JSON, which holds no code."""
     import xgboost
 
-    return xgboost.Booster(model_file=bytearray(zlib.decompress(packed)))
+    return xgboost.Booster(model_file=bytearray(_unpack(packed)))

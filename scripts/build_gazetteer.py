@@ -49,7 +49,7 @@ def layer(folder: Path, name: str) -> Iterator[tuple[Entry, Any]]:
             yield fields, shapely.make_valid(shapely.geometry.shape(item.shape))
 
 
-def county_shape(outline: Entry) -> Any:
+def county_shape(outline: Any) -> Any:
     corners = np.column_stack([outline["lons"], outline["lats"]])
     rings = [
         ring[~np.isnan(ring[:, 0])] for ring in np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))
@@ -63,6 +63,7 @@ class Builder:
         self.places: list[Entry] = []
         self.known: dict[str, Entry] = {}
         self.shapes: list[tuple[Entry, Any]] = []
+        self.coast: set[int] = set()
         self.subregions: dict[str, list[str]] = defaultdict(list)
 
     def add(self, level: str, name: str, aliases: Iterable[str | None] = (), **fields: Any) -> Entry:
@@ -78,7 +79,7 @@ class Builder:
         return place
 
     def add_countries(self) -> None:
-        names = defaultdict(list)
+        names: dict[str, list[str]] = defaultdict(list)
         for row, _ in layer(self.folder, "admin_0_countries"):
             if row["iso_a2"] != "-99" or row["homepart"] == 1:
                 keys = ("name_long", "name_en", "formal_en", "name_es", "name_fr", "name_pt")
@@ -182,6 +183,7 @@ class Builder:
                     points = [int(self.points.nearest(shape.representative_point()))]
                     place["small"] = True
                 place["points"] |= set(points)
+                self.coast |= set(points) if reach == SHORE_DEGREES else set()
                 if fold(short) not in self.known:
                     self.known[fold(short)] = place
         for title, aliases in EXTRA["feature_aliases"].items():
@@ -257,7 +259,7 @@ class Builder:
             for place in self.places
         ]
         points = {"lat": self.lat.round(2), "lon": self.lon.round(2), "km2": self.km2.round()}
-        document = {key: values.tolist() for key, values in points.items()}
+        document = {key: values.tolist() for key, values in points.items()} | {"coast": sorted(self.coast)}
         text = json.dumps(document | {"places": places, "cities": self.cities()}, separators=(",", ":"))
         GAZETTEER_FILE.write_bytes(gzip.compress(text.encode(), mtime=0))
         print(f"{len(places)} places on {len(self.lat)} points")

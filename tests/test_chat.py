@@ -102,7 +102,7 @@ def test_a_choice_settles_a_question_on_a_phone(visit):
 
 def test_text_stays_text_and_bad_messages_are_explained(visit):
     page = visit()
-    text = '<img src=x onerror="window.hit=1"> **b** ![](/x.png) ${window.hit=1} {{value}} `a` @children in Peru?'
+    text = '<img src=x onerror="window.hit=1"> **b** ![](/x) ${window.hit=1} {{value}} `a` @children'
     ask(page, text)
     expect(page.locator(".asked")).to_have_text(text)
     assert page.evaluate("window.hit") is None

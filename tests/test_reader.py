@@ -61,7 +61,7 @@ def test_occurrence_claims(claims, messages, expected):
     [
         ("Do bears hibernate in Florida?", Kind.CLARIFY),
         ("Do giant purple squirrels live in Peru?", Kind.CLARIFY),
-        ("Do otters live in Atlantis?", Kind.CLARIFY),
+        ("Do otters live in Lilliput?", Kind.CLARIFY),
         ("Is the red fox found in CA?", Kind.CLARIFY),
         ("Are wolves dangerous in Canada?", Kind.OPEN),
         ("Did mammoths live in Siberia?", Kind.OPEN),
@@ -104,13 +104,13 @@ def test_refusals(claims, message, cause):
         claims(message)
 
 
-PIECES = "lions in the Kenya , ? and Acer saccharum L. ( ) x × St. County northern not of US İ ß 1) subsp. é & -".split()
+PIECES = "lions in the Kenya , ? and Acer saccharum L. ( ) x × St. County northern not US İ ß 1) subsp. é & -"
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(
-        st.one_of(st.text(max_size=40), st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join)),
+        st.one_of(st.text(max_size=40), st.lists(st.sampled_from(PIECES.split()), max_size=12).map(" ".join)),
         min_size=1,
         max_size=2,
     )

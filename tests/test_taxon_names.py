@@ -17,6 +17,7 @@ from retrieval.taxa.taxonomy import UNLISTED
         ("acer_saccharum", "Acer saccharum"),
         ("Acer saccharum Marshall", "Acer saccharum"),
         ("Panthera leo (Linnaeus, 1758)", "Panthera leo"),
+        ("Quercus spp.", "Quercus"),
         ("Quercus L.", "Quercus"),
         ("Sugar Maples", "Acer saccharum"),
         ("grey wolves", "Canis lupus"),

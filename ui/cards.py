@@ -80,10 +80,9 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
     if verdict.confidence is None:
         return ""
     number, limit = percent(verdict.confidence), percent(threshold)
-    if verdict.outcome is Outcome.ANSWERED:
-        summary = f"<strong>{likelihood(verdict.confidence)} · {number} confident</strong><span>You asked for {limit}</span>"
-    else:
-        summary = f"<strong>Only {number} confident</strong><span>You asked for {limit}</span>"
+    answered = verdict.outcome is Outcome.ANSWERED
+    words = f"{likelihood(verdict.confidence)} · {number}" if answered else f"Only {number}"
+    summary = f"<strong>{words} confident</strong><span>You asked for {limit}</span>"
     meter = f'<span style="width:{number}"></span><i style="left:{limit}"></i>'
     return (
         f'<div class="confidence"><p>{summary}</p><div class="meter" aria-hidden="true">{meter}</div></div>'
@@ -94,7 +93,8 @@ def _source(source: Source) -> str:
     name = text(f"{source.name}: {source.title}")
     licence = " (CC BY-SA)" if source.name == "Wikipedia" else ""
     quote = f"<blockquote>{text(source.quote)}</blockquote>" if source.quote else ""
-    return f'<li><a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{name}</a>{licence}{quote}</li>'
+    link = f'<a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{name}</a>'
+    return f"<li>{link}{licence}{quote}</li>"
 
 
 def _paragraphs(style: str, texts: Iterable[str]) -> str:

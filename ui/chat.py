@@ -70,7 +70,10 @@ def build_page(agent: Agent) -> gr.Blocks:
                 elem_id="threshold",
             )
         quietly: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "undocumented"}
-        answering = quietly | {"concurrency_id": "answers", "concurrency_limit": ANSWERS_AT_ONCE}
+        answering: dict[str, Any] = quietly | {
+            "concurrency_id": "answers",
+            "concurrency_limit": ANSWERS_AT_ONCE,
+        }
         gr.on([message.submit, send.click], ask, [message, slider, conversation], [log, message], **answering)
         log.submit(choose, conversation, log, **answering)
         slider.change(regate, [slider, conversation], log, queue=False, trigger_mode="always_last", **quietly)

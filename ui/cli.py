@@ -83,7 +83,7 @@ def build_parser() -> Parser:
     parser = Parser(
         prog="surefinch",
         description="Ask whether a species lives in a place. With no command, open the chat.",
-        epilog="Options follow the command. Each also has an environment variable, such as SUREFINCH_THRESHOLD.",
+        epilog="Options follow the command. Each has an environment variable, such as SUREFINCH_THRESHOLD.",
         parents=[shared],
     )
     option(parser, "host", "the address that the chat listens on", "127.0.0.1")

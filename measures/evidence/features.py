@@ -33,6 +33,8 @@ class Dossier:
     """That lead's rows of the atlas."""
     tallies: tuple[Tally, ...]
     traits: frozenset[str]
+    travelled: bool
+    """It is on the list of widely introduced species."""
     values: tuple[float, ...]
 
 
@@ -41,7 +43,7 @@ class Features:
         self.library, self.atlas = library, library.atlas
         self.relatives = Relatives(self.atlas)
         # A small group is as widely spread as its most travelled member.
-        self._spread = {
+        self._travelled = {
             group.id
             for taxon in library.introduced
             for group in taxon.ancestry()
@@ -53,9 +55,8 @@ class Features:
         page = self.library.taxonomy.described_as(taxon)
         rows = self.atlas.rows(page.id, page.id)
         kin, *wider = circles(taxon)
-        said = traits(page.lead) | (
-            {"spread"} if taxon.id in self._spread or page.id in self._spread else set()
-        )
+        travelled = taxon.id in self._travelled or page.id in self._travelled
+        said = traits(page.lead) | ({"spread"} if travelled else set())
         values = (
             taxon.is_group,
             taxon.species,
@@ -66,7 +67,7 @@ class Features:
             *((name in said) if page.lead or name in said else np.nan for name in TRAITS),
         )
         tallies = (self.relatives.of(kin, without=rows), *map(self.relatives.of, wider))
-        return Dossier(page, rows, tallies, said, tuple(map(float, values)))
+        return Dossier(page, rows, tallies, said, travelled, tuple(map(float, values)))
 
     def columns(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> Columns:
         starts = range(0, len(taxa), CHUNK)
@@ -89,6 +90,7 @@ class Features:
             **{f"taxon.{name}": column for name, column in zip(TAXON_COLUMNS, values, strict=True)},
             "place.scale": np.array([SCALE[p.level] for p in places], dtype=float),
             "place.km2": shapes.km2[place],
+            "place.coast": shapes.coast[place],
             "place.surroundings_km2": shapes.surroundings_km2[place],
             "place.from_equator": np.abs(shapes.centre[place, 2]),
             **{f"position.{axis}": shapes.centre[place, n] for n, axis in enumerate("xyz")},

@@ -104,14 +104,14 @@ class EvidenceModel:
     ) -> Evidence:
         """With `native`, the question is whether each taxon is native, and introductions do not count."""
         evidence = self._weigh(taxa, places, features, native)
-        # What is absent from a country is absent from its parts, and the country may be far better calibrated.
-        named = bases(evidence.columns) == Basis.NAMED
+        # What is absent from a country is absent from its parts, and the country may be better calibrated.
         countries = [place.within(Level.COUNTRY) or place for place in places]
+        remote = evidence.columns["distance.km"] > FAR_KM
+        open_rows = np.flatnonzero(~evidence.specialist & (bases(evidence.columns) != Basis.NAMED))
         rows = [
             row
-            for row in np.flatnonzero(~evidence.specialist & ~named).tolist()
-            if countries[row] != places[row]
-            and f"{domain(taxa[row], countries[row])}/{Basis.NEAR}" in self.curves
+            for row in open_rows.tolist()
+            if countries[row] != places[row] and self._trusts_country(taxa[row], countries[row], remote[row])
         ]
         if rows:
             whole = self._weigh(
@@ -121,6 +121,11 @@ class EvidenceModel:
             inherited = np.array(rows)[lower]
             evidence.log_odds[inherited], evidence.from_country[inherited] = whole.log_odds[lower], True
         return evidence
+
+    def _trusts_country(self, taxon: Taxon, country: Place, remote: bool) -> bool:
+        """Distance alone rules out no plant: the state lists hold many whose pages name only Europe."""
+        animal = "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name == "Metazoa"
+        return f"{domain(taxon, country)}/{Basis.NEAR}" in self.curves or (animal and remote)
 
     def _weigh(
         self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
@@ -148,24 +153,21 @@ class EvidenceModel:
             if chosen.any():
                 log_odds[chosen] = margin(trees, shown, chosen)
             for key in np.unique(keys[chosen]):
-                some = chosen & (keys == key)
-                log_odds[some], limits[some] = (
-                    calibration.apply(curves[key], log_odds[some]),
-                    curves[key][[0, -1]],
-                )
+                some, curve = chosen & (keys == key), curves[key]
+                log_odds[some], limits[some] = calibration.apply(curve, log_odds[some]), curve[[0, -1]]
         if not native:
-            # Country lists leave introductions out, so cannot vouch for the absence of a widely spread taxon.
-            unvouched = (columns["taxon.spread"] > 0) & ~(
-                specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
-            )
-            limits[unvouched, 0] = np.maximum(
-                limits[unvouched, 0], self.transfer_curves[f"{Level.COUNTRY}/{Basis.SPREADING}"][0]
-            )
+            # Country lists leave introductions out, so cannot vouch for a widely spread taxon's absence.
+            counts_introductions = specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
+            unvouched = (columns["taxon.spread"] > 0) & ~counts_introductions
+            floor = self.transfer_curves[f"{Level.COUNTRY}/{Basis.SPREADING}"][0]
+            limits[unvouched, 0] = np.maximum(limits[unvouched, 0], floor)
+            travelled = np.array([features.dossier(taxon).travelled for taxon in taxa])
+            limits[unvouched & travelled, 0] = -calibration.UNDECIDED
             log_odds = np.maximum(log_odds, limits[:, 0])
         return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
 
     def _transfer_key(self, place: Place, basis: str) -> str:
-        """The states of a country that some source covers have their own curve. An island is taken as a state."""
+        """States that some source covers have their own curve. An island is taken as a state."""
         key = f"{universe(place)}/{basis}"
         level = Level.STATE if place.level is Level.FEATURE else place.level
         return key if key in self.transfer_curves else f"{level}/{basis}"
@@ -175,14 +177,12 @@ class EvidenceModel:
         import xgboost
 
         trees = self.specialist if evidence.specialist[row] else self.generalist
-        values = xgboost.DMatrix(
-            matrix(evidence.columns, trees.feature_names)[[row]], feature_names=trees.feature_names
-        )
+        names = trees.feature_names
+        values = xgboost.DMatrix(matrix(evidence.subset(np.array([row])).columns, names), feature_names=names)
+        *pushes, _bias = trees.predict(values, pred_contribs=True)[0].tolist()
         totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
-        for name, push in zip(
-            trees.feature_names, trees.predict(values, pred_contribs=True)[0], strict=False
-        ):
-            totals[FEATURES["topics"][name.partition(".")[0]]] += float(push)
+        for name, push in zip(names, pushes, strict=True):
+            totals[FEATURES["topics"][name.partition(".")[0]]] += push
         return totals
 
 

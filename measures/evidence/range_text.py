@@ -22,7 +22,8 @@ def arc_km(cosine: NDArray[np.floating]) -> NDArray[np.floating]:
 def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArray[np.integer]) -> Columns:
     """`own` holds each pair's rows of the atlas. No text gives NaN.
 
-    `nested` holds the rows of `shapes` for each pair's place, its state and its country, or for the place again.
+    `nested` holds the rows of `shapes` for each pair's place, its state and its country.
+    Where a place has no state or country, it stands in for them.
     """
     place, state, country = nested
     # One entry for each mention of each pair.
@@ -62,6 +63,11 @@ def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArr
     climate = np.abs(np.abs(np.arcsin(atlas.sample[area][:, :, 2])) - np.abs(np.arcsin(centre[:, 2:]))).min(
         axis=1
     )
+    middle = np.array([total(axis, specific) for axis in towards.T]).T
+    middle /= np.linalg.norm(middle, axis=1, keepdims=True) + 1e-9
+    from_middle = arc_km(np.sum(middle * shapes.centre[place], axis=1))
+    poleward = np.abs(np.arcsin(shapes.centre[place, 2])) - np.abs(np.arcsin(middle[:, 2]))
+    reach = most(arc_km(np.sum(middle[pair] * towards, axis=1)) + np.sqrt(size / np.pi), specific)
     small = specific & (size < 3e6)
 
     columns = {
@@ -90,6 +96,11 @@ def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArr
         "distance.beyond_north_south": np.maximum(least(north, specific), -most(north, specific)),
         "distance.beyond_east_west": np.maximum(least(east, specific), -most(east, specific)),
         "distance.latitude": least(climate, specific),
+        "distance.middle_km": from_middle,
+        "distance.middle_relative": from_middle / reach,
+        "distance.middle_latitude": np.abs(poleward),
+        "distance.poleward": poleward,
+        "range.reach_km": reach,
         "range.places": total(np.ones(len(rows)), specific),
         "range.small_places": total(small, specific),
         "range.km2": total(size, specific),

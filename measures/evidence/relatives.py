@@ -66,7 +66,7 @@ class Relatives:
         self, tallies: Sequence[Sequence[Tally]], shapes: Shapes, place: NDArray[np.integer]
     ) -> Columns:
         """`tallies` holds, for each pair, one tally for each of its circles."""
-        columns = {}
+        columns: Columns = {}
         for circle, name in enumerate(CIRCLES):
             keys = [(id(own[circle]), row) for own, row in zip(tallies, place.tolist(), strict=True)]
             distinct = {key: own[circle] for key, own in zip(keys, tallies, strict=True)}

@@ -16,6 +16,7 @@ from sklearn.model_selection import GroupKFold
 from measures import calibration
 from measures.confidence import SIDES, ConfidenceModel, Prediction, mean_votes
 from measures.evidence.model import Evidence
+from measures.evidence.range_text import Columns
 from measures.fitting.pairs import Pair
 from measures.history import KEYS, History
 from measures.language.reading import Reading
@@ -30,6 +31,8 @@ TREES = {
 }
 MOST_ROUNDS, FEWEST_ROUNDS = 200, 10
 FOLDS = 5
+LEEWAY = 0.001
+"""Small, as the margins start from log-odds that were calibrated on fifty times as many rows."""
 
 
 def fit_confidence(
@@ -44,15 +47,17 @@ def fit_confidence(
         [pair.taxon for pair in pairs], [pair.place for pair in pairs], evidence, readings
     )
     present = np.array([pair.present for pair in pairs])
-    curve = calibration.capped(calibration.fit(margins.log_odds, present), margins.log_odds, present)
+    curve = calibration.capped(
+        calibration.fit(margins.log_odds, present, leeway=LEEWAY), margins.log_odds, present
+    )
     return replace(model, curve=curve)
 
 
 def _subset(
     pairs: Sequence[Pair], evidence: Evidence, readings: Sequence[Reading], chosen: NDArray[np.bool_]
 ) -> tuple[list[Pair], Evidence, list[Reading]]:
-    rows = np.flatnonzero(chosen)
-    return [pairs[row] for row in rows], evidence.subset(rows), [readings[row] for row in rows]
+    rows = np.flatnonzero(chosen).tolist()
+    return [pairs[row] for row in rows], evidence.subset(np.array(rows)), [readings[row] for row in rows]
 
 
 def _fit(
@@ -65,7 +70,7 @@ def _fit(
     wrong = (start > 0) != present
 
     # A row's error rates come from other species, as they will for every claim asked later.
-    rates = {key: np.empty(len(pairs)) for key in KEYS}
+    rates: Columns = {key: np.empty(len(pairs)) for key in KEYS}
     for others, own in GroupKFold(FOLDS).split(species, groups=species):
         history = History.of(list(taxa[others]), list(places[others]), wrong[others])
         for key, values in history.error_rates(list(taxa[own]), list(places[own])).items():
@@ -85,10 +90,10 @@ def _fit(
 
 
 def fit_prediction(evidence: Evidence, readings: Sequence[Reading], present: NDArray[np.bool_]) -> Prediction:
-    """Elliott and Fortes, eq. 7–8: a′, b′ and c′ are fitted directly. Then the score is weighed beside the evidence."""
+    """Fit a′, b′ and c′ (Elliott and Fortes, eq. 7–8), then the score's weight beside the evidence."""
     votes = mean_votes(readings)
     classifier = LogisticRegression(class_weight="balanced").fit(votes.T, present)
-    vote = Vote(*map(float, classifier.coef_[0]), float(classifier.intercept_[0]))
+    vote = Vote(*classifier.coef_[0].tolist(), *classifier.intercept_.tolist())
     both = np.column_stack([evidence.log_odds, vote.score(*votes)])
     evidence_weight, vote_weight = LogisticRegression().fit(both, present).coef_[0]
     return Prediction(vote, max(float(vote_weight / evidence_weight), 0.0))

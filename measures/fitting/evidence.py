@@ -168,7 +168,7 @@ def basis_curves(
 
 def domain_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
     domains = np.array([model.domain(pair.taxon, pair.place) for pair in examples.pairs])
-    curves = {}
+    curves: dict[str, calibration.Curve] = {}
     for domain in np.unique(domains):
         if (rows := (domains == domain) & (examples.fold == CALIBRATION_FOLD)).sum() >= FEWEST_DOMAIN_ROWS:
             curves |= {

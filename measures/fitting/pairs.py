@@ -20,6 +20,7 @@ from retrieval.taxa.taxonomy import Taxon
 CALIBRATION_FOLD, FOLDS = 0, 5
 REGION_SOURCE = "regions"
 REGION_SHARE = 0.25
+COUNTIES_PER_DRAW = 15
 ASSESSED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY, Level.REGION)
 
 
@@ -63,10 +64,10 @@ def read_pairs(data: Path, library: Library) -> list[Pair]:
         for row in rows:
             groups = tuple(row[rank] for rank in ("kingdom", "phylum", "family") if row.get(rank))
             taxon, place = library.taxa.resolve(row["species"], groups), library.places.resolve(row["place"])
-            if isinstance(taxon, Found) and isinstance(place, Found) and place.value.level in ASSESSED_LEVELS:
-                # A collector's locality that happens to name a province is no label for the province.
-                if "place_code" in row or place.value.level is Level.COUNTY:
-                    pairs.append(Pair(taxon.value, place.value, row["present"] == "1", source))
+            # A collector's locality that happens to name a province is no label for the province.
+            levels = ASSESSED_LEVELS if "place_code" in row else (Level.COUNTY,)
+            if isinstance(taxon, Found) and isinstance(place, Found) and place.value.level in levels:
+                pairs.append(Pair(taxon.value, place.value, row["present"] == "1", source))
     return pairs
 
 
@@ -109,6 +110,18 @@ def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair
             pairs += [Pair(checklist.taxon, chance.choice(present), True, REGION_SOURCE)]
             pairs += [Pair(checklist.taxon, miss, False, REGION_SOURCE)]
     return pairs
+
+
+def county_pairs(checklists: Sequence[Checklist]) -> list[Pair]:
+    """Counties drawn evenly from whole maps, more for wider ranges: the given pairs dwell on the edges."""
+    maps = [c for c in checklists if next(iter(c.present)).level is Level.COUNTY]
+    counties = sorted(set().union(*(c.present for c in maps)), key=lambda place: place.index)
+    return [
+        Pair(c.taxon, county, county in c.present, c.source)
+        for c in maps
+        for county in random.Random(c.taxon.name).sample(counties, len(c.present) // COUNTIES_PER_DRAW)
+        if county not in c.uncertain
+    ]
 
 
 def sample_for_readings(pairs: Sequence[Pair], quotas: dict[str, int]) -> list[Pair]:

@@ -21,12 +21,13 @@ EPOCHS, BATCH = 12, 512
 RATE, TOKEN_RATE = 6e-3, 0.1
 TOKEN_DROPOUT, DROPOUT = 0.55, 0.2
 FEWEST_USES, FEWEST_WORD_USES = 2, 8
+COUNTY_REPEATS, COUNTY_WEIGHT = 8, 0.25
 LANDMARKS, LANDMARK_KM = 400, 700
 COUNTY_LANDMARKS, COUNTY_LANDMARK_KM = 100, 300
 
 
 def geography(places: Sequence[Place], gazetteer: Gazetteer) -> NDArray[np.float32]:
-    """Each place by its nearness to landmarks and by what it is or lies in, so neighbours share what is learned."""
+    """Each place by its nearness to landmarks and what it lies in, so neighbours share what is learned."""
     samples = [gazetteer.vectors[gazetteer.points(area_of(place.index))[:64]] for place in places]
     in_counties = gazetteer.points(area_of(gazetteer.by_code["US"].index))
     parts = []
@@ -64,7 +65,7 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
         labels[row, reach[checklist.source]] = 0
         labels[row, [column[place] for place in checklist.uncertain if place in column]] = -1
         labels[row, [column[place] for place in checklist.present]] = 1
-    by_county = (labels[:, counties] >= 0).any(axis=1)
+    by_county = np.asarray((labels[:, counties] >= 0).any(axis=1))
 
     where = torch.from_numpy(geography(places, gazetteer))
     embedding = torch.nn.EmbeddingBag(len(tokens), WIDTH, mode="sum", sparse=True)
@@ -75,13 +76,15 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
         [token_bias, *hidden.parameters(), *locate.parameters()], RATE, weight_decay=0.05
     )
     optimizers = (dense, torch.optim.Adagrad(embedding.parameters(), TOKEN_RATE))
-    steps = EPOCHS * -(-len(checklists) // BATCH)
+    # Few species have county maps, so each is shown more often.
+    epoch = np.repeat(np.arange(len(checklists)), np.where(by_county, COUNTY_REPEATS, 1))
+    steps = EPOCHS * -(-len(epoch) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(dense, RATE, total_steps=steps, pct_start=0.1)
     tasks = [(some, where[some], labels[:, some]) for some in (~counties, counties) if some.any()]
 
     with torch.sparse.check_sparse_tensor_invariants(False):
         for _ in range(EPOCHS):
-            order = random.permutation(len(checklists))
+            order = random.permutation(epoch)
             for rows in np.split(order, range(BATCH, len(order), BATCH)):
                 batch = inputs[rows]
                 weights = functional.dropout(torch.from_numpy(batch.data), TOKEN_DROPOUT)
@@ -99,7 +102,7 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
                     vectors = locate(located[picks])
                     log_odds = taxa[chosen] @ vectors[:, 1:].T + vectors[:, 0]
                     errors = functional.binary_cross_entropy_with_logits(log_odds, target, reduction="none")
-                    loss = loss + (errors * (target >= 0)).sum() * (0.5 if fine else 1) / BATCH
+                    loss = loss + (errors * (target >= 0)).sum() * (COUNTY_WEIGHT if fine else 1) / BATCH
                 for optimizer in optimizers:
                     optimizer.zero_grad()
                 loss.backward()

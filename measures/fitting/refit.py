@@ -18,6 +18,7 @@ from measures.fitting.evidence import Examples, fit_evidence
 from measures.fitting.pairs import (
     CALIBRATION_FOLD,
     Pair,
+    county_pairs,
     fold_of,
     read_checklists,
     read_pairs,
@@ -36,6 +37,7 @@ def gather_examples(data: Path, features: Features) -> Examples:
     print("Reading the labelled pairs and their evidence…", file=sys.stderr)
     checklists = read_checklists(data, features.library)
     pairs = read_pairs(data, features.library) + region_pairs(checklists, features.library)
+    pairs += county_pairs(checklists)
     return Examples.gather(pairs, checklists, features)
 
 
@@ -49,15 +51,23 @@ def refit(data: Path, out: Path, library: Library, language_model: str | None, r
     paths = [out / profile.EVIDENCE_FILE]
     profile.save_evidence(model, paths[0], _about(examples.pairs, unseen, evidence.log_odds))
     if language_model:
-        pairs = sample_for_readings(examples.pairs, QUOTAS)
-        taxa, places = [pair.taxon for pair in pairs], [pair.place for pair in pairs]
-        taken = stored_readings(list(map(Query.about, taxa, places)), language_model, readings)
-        evidence = model.weigh(taxa, places, features)
-        confidence = fit_confidence(pairs, evidence, taken, language_model)
-        about = _about(pairs, pairs, confidence.judge(taxa, places, evidence, taken).log_odds)
-        paths.append(out / profile.confidence_file(language_model))
-        profile.save_confidence(confidence, paths[1], paths[0], about | {"precision": "float32"})
+        paths.append(refit_confidence(examples.pairs, paths[0], features, language_model, readings))
     return paths
+
+
+def refit_confidence(
+    labelled: Sequence[Pair], evidence_file: Path, features: Features, language_model: str, readings: Path
+) -> Path:
+    """Write the language model's profile beside the evidence profile that it builds on."""
+    pairs = sample_for_readings(labelled, QUOTAS)
+    taxa, places = [pair.taxon for pair in pairs], [pair.place for pair in pairs]
+    taken = stored_readings(list(map(Query.about, taxa, places)), language_model, readings)
+    evidence = profile.load_evidence(evidence_file).weigh(taxa, places, features)
+    confidence = fit_confidence(pairs, evidence, taken, language_model)
+    about = _about(pairs, pairs, confidence.judge(taxa, places, evidence, taken).log_odds)
+    path = evidence_file.with_name(profile.confidence_file(language_model))
+    profile.save_confidence(confidence, path, evidence_file, about | {"precision": "float32"})
+    return path
 
 
 def _about(pairs: Sequence[Pair], scored: Sequence[Pair], log_odds: np.ndarray) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class LocalModel:
 
     @staticmethod
     def shared_prefix(*prompts: list[int]) -> list[int]:
-        return list(os.path.commonprefix(prompts))
+        return list(os.path.commonprefix(prompts))  # noqa: RUF071 (these are not paths)
 
     def read(self, query: Query) -> Reading:
         with self._lock, torch.inference_mode():
@@ -91,8 +91,9 @@ class LocalModel:
         twins = [tree.twin(paths[0][-1]) for _ in range(self.masks.shape[1])]
 
         cache = DynamicCache()
-        for index, layer in enumerate(self._trunk_cache.layers):
-            cache.update(layer.keys, layer.values, index)  # type: ignore[arg-type]
+        trunk: list[Any] = self._trunk_cache.layers
+        for index, layer in enumerate(trunk):
+            cache.update(layer.keys, layer.values, index)
         with self.dropout((0, slice(-len(twins), None))):
             hidden = self._forward(tree, len(self._trunk), cache)
         groups = [[path[-1] for path in paths], twins, *(nodes for nodes, _ in spans)]

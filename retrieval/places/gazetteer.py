@@ -81,6 +81,7 @@ class Gazetteer:
         document = json.loads(gzip.decompress(GAZETTEER_FILE.read_bytes()))
         self.lat, self.lon, self.km2 = (np.array(document[key]) for key in ("lat", "lon", "km2"))
         self.vectors = unit_vectors(self.lat, self.lon)
+        self.coastal = np.isin(np.arange(len(self.lat)), document["coast"])
         self.entries = document["places"]
         self.cities: list[tuple[str, int, int]] = document["cities"]
         """Name, containing place and population, largest first."""

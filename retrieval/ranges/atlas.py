@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,8 @@ class Shapes:
     km2: NDArray[np.floating]
     centre: NDArray[np.floating]
     sample: NDArray[np.floating]
+    coast: NDArray[np.floating]
+    """The share of the place that is near the sea."""
     shared_km2: NDArray[np.floating]
     surroundings_km2: NDArray[np.floating]
     """The land just outside the place."""
@@ -67,12 +70,10 @@ def build(path: Path, taxonomy: Taxonomy, grounder: Grounder) -> None:
     nearby = KDTree(gazetteer.vectors).query_ball_point(gazetteer.vectors, SURROUNDINGS_KM / EARTH_KM)
     covering = _membership(sets, len(gazetteer.km2)).T.tocsr()
     near = _membership([np.array(points) for points in nearby], len(gazetteer.km2))
-    np.savez(
-        path,
-        **{"mentions": mentions, "areas": areas, "km2": km2, "centre": centre, "sample": sample},
-        **{"covering": covering.indices, "covering_ends": covering.indptr},
-        **{"near": near.indices, "near_ends": near.indptr},
-    )
+    arrays: dict[str, Any] = {"areas": areas, "km2": km2, "centre": centre, "sample": sample}
+    for name, matrix in (("covering", covering), ("near", near)):
+        arrays |= {name: matrix.indices, f"{name}_ends": matrix.indptr}
+    np.savez(path, mentions=mentions, **arrays)
 
 
 class Atlas:
@@ -110,6 +111,7 @@ class Atlas:
         inner.data, outer.data = km2[inner.indices], km2[outer.indices]
         return Shapes(
             *_outline(self.gazetteer, sets, PLACE_SAMPLE),
+            coast=(inner @ self.gazetteer.coastal) / inner.sum(axis=1),
             shared_km2=(inner @ self._covering).toarray(),
             surroundings_km2=outer.sum(axis=1),
             shared_surroundings_km2=(outer @ self._covering).toarray(),

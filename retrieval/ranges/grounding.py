@@ -30,16 +30,23 @@ TRAIT_CUE = re.compile(r"\b(?=[a-z])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in 
 SENTENCE_END = re.compile(r"(?<=[\w)\]\"”]{2}[.!?])(?<!Mt\.)(?<!St\.)\s+(?=[A-Z])")
 CAPITAL = r"(?:U\.S\.(?:A\.)?|(?:St|Mt)\.|(?:sub-)?[A-ZÀ-ÖØ-Þ][\w'’]*)"
 JOINER = r"(?:of the|and the|of|and|de la|de|del|da|do|d'\w+)"
-GENERIC = r"(?:basin|drainage|subcontinent|peninsula|islands?|mountains|desert|plateau|river|region|panhandle|states|coast|rainforest)\b"
+GENERIC = (
+    r"(?:basin|drainage|subcontinent|peninsula|islands?|mountains|desert|plateau|river|region|"
+    r"panhandle|states|coast|rainforest)\b"
+)
 PROPER_RUN = re.compile(rf"\b{CAPITAL}(?:[ -](?:{JOINER} )?{CAPITAL})*(?: {GENERIC})?")
-DIRECTION = r"(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)(?:ern)?(?:most)?|central|tropical|equatorial"
+DIRECTION = (
+    r"(?:(?:north|south)[ -]?(?:east|west)|north|south|east|west)(?:ern)?(?:most)?"
+    r"|central|tropical|equatorial"
+)
 DIRECTIONS_BEFORE = re.compile(
     rf"\b(the )?((?:(?:{DIRECTION})(?:, and |, | and | or |(?<=ern) to |-| ))*(?:{DIRECTION}))"
     r"( (?:parts?|half|portions?|regions?|coasts?|tip|areas?|corner) of| of)? (?:the )?$"
 )
 ONE_DIRECTION = re.compile(DIRECTION)
 SHARED_AMERICA = re.compile(
-    r"\b(North|Central|South)(?=(?:,| and| or|, and| to) (?:Central(?:,| and|, and) )?(?:\w+ )?(?:North|Central|South) America)"
+    r"\b(North|Central|South)(?=(?:,| and| or|, and| to) "
+    r"(?:Central(?:,| and|, and) )?(?:\w+ )?(?:North|Central|South) America)"
 )
 BRACKETS = re.compile(r"\([^()]*\)")
 COPULA = re.compile(r" (?:is|are|was|were) ")

@@ -21,7 +21,8 @@ from retrieval.text import fold
 EUKARYOTA = 2759
 SCHEMA = """
 PRAGMA journal_mode = OFF;
-CREATE TABLE taxa (id INTEGER PRIMARY KEY, last, name, rank, parent, ncbi, species, common_name, page, stem, head, lead);
+CREATE TABLE taxa (id INTEGER PRIMARY KEY, last, name, rank, parent, ncbi, species,
+    common_name, page, stem, head, lead);
 CREATE TABLE names (key, taxon, kind, spellable);
 CREATE TABLE modifiers (word);
 """

@@ -38,7 +38,7 @@ class TaxonNames:
 
     def _resolve(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:
         """`groups` are names of groups said to hold the taxon, widest first."""
-        text = " ".join(text.split())
+        text = re.sub(r" spp?\.?$", "", " ".join(text.split()))  # "Quercus spp." is the genus.
         if not fold(text):
             return Unresolved(text, "Which animal, plant or fungus do you mean?")
         hints = [
@@ -134,12 +134,11 @@ class TaxonNames:
         if text.isupper() or text[:1].islower():
             text = text.capitalize()
         (parsed,) = nameparser.parse_all([text])
-        if parsed is None:
+        if not isinstance(parsed, nameparser.ParsedName):
             return None
-        if not getattr(parsed, "specific_epithet", None):
-            uninomial = getattr(parsed, "uninomial", None)
-            authored = uninomial and re.search(r"\d{4}|\.", text) and uninomial != text
-            return self.exact(uninomial, hints) if authored and uninomial else None
+        if not parsed.specific_epithet:
+            authored = re.search(r"\d{4}|\.", text)
+            return self.exact(parsed.uninomial, hints) if parsed.uninomial and authored else None
         genus, epithet = str(parsed.genus), fold(str(parsed.specific_epithet)).replace(" ", "-")
         species = f"{genus} x {epithet}" if parsed.notho else f"{genus} {epithet}"
         below = parsed.infraspecific_epithet

@@ -1,0 +1,38 @@
+"""How far one species' county map strays from the average: python -m benchmarks.county_maps DATA
+
+It scores the whole maps of wide-ranging trees that neither the network nor the trees were fitted on.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from assistant.assessor import Assessor
+from assistant.settings import Settings
+from benchmarks.labelled import header, line, pooled
+from measures.fitting.pairs import CALIBRATION_FOLD, fold_of, read_checklists
+from measures.scoring import Scores
+
+WIDE = 500
+
+
+def main(data: Path) -> None:
+    assessor = Assessor(Settings(quick=True))
+    maps = [c for c in read_checklists(data, assessor.library) if c.source == "trees-counties"]
+    counties = sorted(set().union(*(c.present for c in maps)), key=lambda place: place.index)
+    scores = []
+    for checklist in (c for c in maps if fold_of(c.taxon) == CALIBRATION_FOLD and len(c.present) >= WIDE):
+        places = [county for county in counties if county not in checklist.uncertain]
+        evidence = assessor.evidence_model.weigh([checklist.taxon] * len(places), places, assessor.features)
+        scores.append(
+            Scores.of(evidence.log_odds, np.array([place in checklist.present for place in places]))
+        )
+    header(f"{len(scores)} maps", "Pooled", "Lowest", "Median", "Highest")
+    for label, key in (("Accuracy", "accuracy"), ("ECE", "calibration_error")):
+        each = np.percentile([getattr(score, key) for score in scores], [0, 50, 100])
+        line(label, *(f"{value:.3f}" for value in (getattr(pooled(scores), key), *each)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
