@@ -12,7 +12,8 @@ from assistant.assessment import Assessment, Reason, Source
 from assistant.claims import Claim, Kind
 from assistant.wording import SAY, listing, place_called, with_article
 from measures.evidence.features import Features
-from measures.evidence.model import INSIDE, Evidence
+from measures.evidence.model import Evidence
+from measures.evidence.range_text import INSIDE
 from measures.evidence.relatives import circles
 from measures.language.reading import VOTES, Reading
 from retrieval.places.gazetteer import Level, Place, area_of
@@ -230,6 +231,8 @@ class Explainer:
         km = float(evidence.columns["distance.km"][row])
         if np.isnan(km):
             return str(say["no_range"])
+        if not lived and km == 0:  # It was introduced there, which has its own reason, or only grazes it.
+            return ""
         if not lived:
             return str(
                 say["far" if km > 300 else "beside"].format(

@@ -40,6 +40,7 @@ def claims(library):
         (["Are there koalas in the US?"], ["Phascolarctos cinereus@US"]),
         (["Are there cheetahs in Nambia?", "Namibia"], ["Acinonyx jubatus@NA"]),
         (["I live in Ohio. Are there coyotes?"], ["Canis latrans@US-OH"]),
+        (["Are there bison in North and South Dakota?"], ["Bison@US-ND", "Bison@US-SD"]),
         (["Are there bears?", "Romania"], ["Ursidae@RO"]),
         (["Are there tigers in Kenya?", "what about lions"], ["Panthera leo@KE"]),
         (["Are there tigers in Kenya?", "thanks", "and Nepal?"], ["Panthera tigris@NP"]),
@@ -62,6 +63,8 @@ def test_occurrence_claims(claims, messages, expected):
         ("Do bears hibernate in Florida?", Kind.CLARIFY),
         ("Do giant purple squirrels live in Peru?", Kind.CLARIFY),
         ("Do otters live in Lilliput?", Kind.CLARIFY),
+        ("Do sea snakes live in Nepal?", Kind.CLARIFY),
+        ("Are there desert elephants in Kenya?", Kind.CLARIFY),
         ("Is the red fox found in CA?", Kind.CLARIFY),
         ("Are wolves dangerous in Canada?", Kind.OPEN),
         ("Did mammoths live in Siberia?", Kind.OPEN),
@@ -84,6 +87,15 @@ def test_a_part_of_a_place_is_not_the_place(claims):
 
 def test_rejecting_a_choice_does_not_pick_it(claims):
     assert all(claim.place is None for claim in claims("Are there bobcats in Georgia?", "not the country"))
+
+
+@pytest.mark.parametrize(
+    "message", ["Are there trees in Iceland?", "Do lions live in forests?", "Do lions swim?"]
+)
+def test_a_new_question_does_not_borrow_from_the_last(claims, message):
+    assert [
+        claim for claim in claims("Are there tigers in Kenya?", message) if claim.kind is Kind.OCCURRENCE
+    ] == []
 
 
 def test_native_and_negated(claims):

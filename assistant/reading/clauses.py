@@ -66,6 +66,7 @@ def find_names(message: Message, library: Library) -> list[Spot]:
     chosen.sort(key=lambda spot: spot.first)
     living, where = ([spot for spot in chosen if spot.slot is slot] for slot in Slot)
     where = places.completed(where, living)
+    living = [spot for spot in living if not places.stands_for_a_place(spot, where)]
     living = taxa.completed([spot for spot in living if covered(where).isdisjoint(spot.span)], where)
     where += places.unknown(where, living)
     return [*living, *where, *taxa.unknown(living, where)]

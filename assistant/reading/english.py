@@ -12,4 +12,4 @@ ORDINALS = _SOURCE["words"]["ordinals"].split()
 PATTERNS = {name: re.compile(pattern.replace("|\n", "|")) for name, pattern in _SOURCE["patterns"].items()}
 GRAMMAR = WORDS["function"] | WORDS["presence"]
 """Words that a plain question about occurrence may hold besides its names."""
-PLAIN = GRAMMAR | WORDS["ordinary"] | WORDS["directions"]
+PLAIN = GRAMMAR | WORDS["ordinary"] | WORDS["directions"] | WORDS["kinds"]

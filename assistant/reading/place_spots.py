@@ -24,6 +24,7 @@ class PlaceSpotter:
 
     def candidates(self) -> Iterator[Spot]:
         message = self.message
+        yield from self._sharing_a_name()
         for first, stop in message.phrases(LONGEST_NAME):
             text = message.written(first, stop)
             if not self._could_name(first, stop) or not (named := self.places.candidates(text)):
@@ -40,6 +41,24 @@ class PlaceSpotter:
                 yield Spot(Slot.PLACE, first, stop, self._resolve(text), WELL_KNOWN)
             elif marked or (prominence == 2 and len(text) >= SHORTEST_UNMARKED):
                 yield Spot(Slot.PLACE, first, stop, self._resolve(text), POSSIBLE)
+
+    def _sharing_a_name(self) -> Iterator[Spot]:
+        """The first of "North and South Dakota"."""
+        message = self.message
+        for at, word in enumerate(message.words):
+            if {word, message.word(at + 2)} <= WORDS["directions"] and message.word(at + 1) in ("and", "or"):
+                name = f"{word} {message.word(at + 3)}"
+                if message.word(at + 3) and self.places.candidates(name):
+                    yield Spot(Slot.PLACE, at, at + 1, self.places.resolve(name), IN_POSITION)
+
+    def stands_for_a_place(self, taxon: Spot, places: Sequence[Spot]) -> bool:
+        """Lilliput is a mussel and Narnia a bug, but not after "in", nor at the end of a list of places."""
+        message = self.message
+        last = taxon.stop == len(message.words) and message.capitalised(taxon.first)
+        listed = last and message.listed_with(taxon.first, taxon.stop, places)
+        return len(taxon.span) == 1 and (
+            listed or message.word(taxon.first - 1) in WORDS["inside"] - {"across"}
+        )
 
     def _could_name(self, first: int, stop: int) -> bool:
         """Many towns and codes are also everyday words: Nice, March, IN, OR."""

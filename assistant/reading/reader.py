@@ -101,16 +101,13 @@ def _kind(clause: Clause, context: Context) -> Kind:
         return Kind.RANGE if about_life else Kind.OFF_TOPIC
     if not clause.says("open"):
         if places:
-            return (
-                Kind.OCCURRENCE
-                if taxa or context.taxa or refers or clause.has("presence")
-                else Kind.OFF_TOPIC
-            )
-        asks_presence = clause.has("presence") or clause.has("here")
+            asked = taxa or context.taxa or refers or clause.has("presence")
+            return Kind.OCCURRENCE if asked else Kind.OFF_TOPIC
+        only_names = not clause.has("presence") and bool(context.places)
         if (
-            clause.is_plain
-            and (asks_presence if not taxa else asks_presence or context.places)
-            and (taxa or refers)
+            (taxa or refers)
+            and clause.is_plain
+            and (clause.has("living") or clause.has("here") or (taxa and only_names))
         ):
             return Kind.OCCURRENCE
     return Kind.OPEN if about_life and (taxa or clause.says("question")) else Kind.OFF_TOPIC
@@ -131,6 +128,9 @@ def _claims(clause: Clause, context: Context) -> list[Claim]:
 
     follows = not (taxa and places) and not clause.has("presence")
     native = clause.says("native") or (follows and any(claim.native_only for claim in context.claims))
+    # "Are there trees in Iceland?" and "do lions live in forests?" are not about what went before.
+    if (set(clause.words) & WORDS["ordinary"]) - GRAMMAR and not clause.says("refers_back"):
+        context = Context()
     pairs = clause.pairs() or [
         (taxon, place)
         for taxon in taxa or context.taxa or [NO_TAXON]

@@ -115,7 +115,9 @@ class TaxonSpotter:
         return spot
 
     def _modifies(self, word: str) -> bool:
-        return word in WORDS["directions"] or (word not in PLAIN and self.library.taxonomy.is_modifier(word))
+        if word in PLAIN:
+            return word in WORDS["directions"] or word in WORDS["kinds"]
+        return self.library.taxonomy.is_modifier(word)
 
     def _joined(self, left: Spot, right: Spot) -> Spot:
         """The "saguaro cactus" is the saguaro. An "elephant spider" is neither an elephant nor any spider."""

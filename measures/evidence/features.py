@@ -69,14 +69,15 @@ class Features:
         tallies = (self.relatives.of(kin, without=rows), *map(self.relatives.of, wider))
         return Dossier(page, rows, tallies, said, travelled, tuple(map(float, values)))
 
-    def columns(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> Columns:
+    def columns(self, taxa: Sequence[Taxon], places: Sequence[Place], native: bool = False) -> Columns:
+        """With `native`, a place that a taxon was introduced to is not one where it lives."""
         starts = range(0, len(taxa), CHUNK)
-        chunks = [self._chunk(taxa[at : at + CHUNK], places[at : at + CHUNK]) for at in starts]
+        chunks = [self._chunk(taxa[at : at + CHUNK], places[at : at + CHUNK], native) for at in starts]
         return {
             name: np.concatenate([chunk[name] for chunk in chunks], dtype=np.float32) for name in chunks[0]
         }
 
-    def _chunk(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> Columns:
+    def _chunk(self, taxa: Sequence[Taxon], places: Sequence[Place], native: bool) -> Columns:
         dossiers = [self.dossier(taxon) for taxon in taxa]
         outer = [[p.within(level) or p for p in places] for level in (Level.STATE, Level.COUNTRY)]
         position = {place: row for row, place in enumerate(dict.fromkeys(chain(places, *outer)))}
@@ -85,7 +86,7 @@ class Features:
         place = nested[0]
         values = np.array([dossier.values for dossier in dossiers]).T
         return {
-            **range_text(self.atlas, [dossier.rows for dossier in dossiers], shapes, nested),
+            **range_text(self.atlas, [dossier.rows for dossier in dossiers], shapes, nested, native),
             **self.relatives.columns([dossier.tallies for dossier in dossiers], shapes, place),
             **{f"taxon.{name}": column for name, column in zip(TAXON_COLUMNS, values, strict=True)},
             "place.scale": np.array([SCALE[p.level] for p in places], dtype=float),

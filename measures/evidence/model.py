@@ -21,13 +21,13 @@ from numpy.typing import NDArray
 from measures import calibration
 from measures.evidence.features import SCALE, Features, matrix
 from measures.evidence.range_model import RangeModel, bag, universe
-from measures.evidence.range_text import Columns
+from measures.evidence.range_text import INSIDE, Columns
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
 CLADES = {"Tetrapoda": "land vertebrates", "Anthophila": "bees", "Tracheophyta": "vascular plants"}
 OTHER_CLADE = "other life"
-INSIDE, FAR_KM = 0.9, 3500
+FAR_KM = 3500
 FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
 
 
@@ -59,7 +59,7 @@ def bases(columns: Columns) -> NDArray[np.str_]:
     own_page = ~np.isnan(columns["named.inside"]) & (columns["taxon.namesake"] == 0)
     abroad = (columns["place.scale"] < SCALE[Level.COUNTRY]) & (columns["named.in_country"] < 0.01)
     conditions = [
-        own_page & (np.fmax(columns["named.inside"], columns["introduced.inside"]) > INSIDE),
+        own_page & (columns["named.inside"] > INSIDE),
         columns["taxon.group"] > 0,
         ~own_page,
         columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0,
@@ -130,7 +130,7 @@ class EvidenceModel:
     def _weigh(
         self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
     ) -> Evidence:
-        columns = features.columns(taxa, places)
+        columns = features.columns(taxa, places, native)
         position = {taxon: row for row, taxon in enumerate(dict.fromkeys(taxa))}
         embeddings = self.ranges.embed([bag(taxon, features) for taxon in position])
         columns |= self.ranges.columns(embeddings, np.array([position[taxon] for taxon in taxa]), places)

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.evidence.features import SCALE
-from measures.evidence.model import INSIDE
-from measures.evidence.range_text import COVERED, Columns
+from measures.evidence.range_text import COVERED, INSIDE, Columns
 from retrieval.places.gazetteer import Level
 
 OVERSEAS_KM = 3000
@@ -18,15 +17,14 @@ OVERSEAS_KM = 3000
 def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
     """For each objection, the pairs that it applies to."""
     named, introduced = columns["named.inside"] > INSIDE, columns["introduced.match"] > COVERED
-    unnamed = ~named & ~(columns["introduced.inside"] > INSIDE)
     spread = introduced | (columns["taxon.spread"] > 0) | (columns["taxon.cosmopolitan"] > 0)
     within_a_country = columns["place.scale"] < SCALE[Level.COUNTRY]
     inland = within_a_country & (columns["place.coast"] == 0)
     found = {
         "extinct": (columns["taxon.extinct"] > 0) & (columns["taxon.group"] == 0),
-        "former": (columns["doubtful.inside"] > INSIDE) & unnamed,
+        "former": (columns["doubtful.inside"] > INSIDE) & ~named,
         "overseas": within_a_country & (columns["distance.km"] > OVERSEAS_KM) & ~spread,
-        "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & unnamed,
+        "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & ~named,
     }
     if native:
         covered = np.fmax(columns["named.inside"], columns["named.cover"]) > COVERED

@@ -11,7 +11,7 @@ from retrieval.ranges.atlas import EARTH_KM, Atlas, Shapes
 from retrieval.ranges.grounding import Role
 
 Columns = dict[str, NDArray[np.floating]]
-COVERED = 0.3
+COVERED, INSIDE = 0.3, 0.9
 NEAR_KM = 600
 
 
@@ -19,7 +19,9 @@ def arc_km(cosine: NDArray[np.floating]) -> NDArray[np.floating]:
     return EARTH_KM * np.arccos(np.clip(cosine, -1, 1))
 
 
-def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArray[np.integer]) -> Columns:
+def range_text(
+    atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArray[np.integer], native: bool
+) -> Columns:
     """`own` holds each pair's rows of the atlas. No text gives NaN.
 
     `nested` holds the rows of `shapes` for each pair's place, its state and its country.
@@ -46,6 +48,9 @@ def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArr
 
     shared, size = shapes.shared_km2[at, area], atlas.km2[area]
     inside, cover = shared / size, shared / shapes.km2[at]
+    if not native:  # To have been introduced to this very place is to live there.
+        established = (role == Role.INTRODUCED) & (inside > INSIDE)
+        lived, specific = lived | established, specific | established
     match = np.maximum(inside, cover)
     around = shapes.shared_surroundings_km2[at, area]
     closest = (atlas.sample[area] @ shapes.sample[at].transpose(0, 2, 1)).max(axis=(1, 2))
@@ -72,14 +77,14 @@ def range_text(atlas: Atlas, own: Sequence[slice], shapes: Shapes, nested: NDArr
 
     columns = {
         "named.inside": most(inside, lived),
-        "named.inside_native": most(inside, role == Role.NATIVE),
+        "named.inside_resident": most(inside, lived & (role != Role.SEASONAL)),
         "named.inside_specific": most(inside, specific),
         "named.inside_state": most(shapes.shared_km2[state[pair], area] / size, lived),
         "named.in_country": most(shapes.shared_km2[country[pair], area] / size, lived),
-        "named.count": total(inside > 0.9, lived),
+        "named.count": total(inside > INSIDE, lived),
         "named.cover": most(cover, lived),
         "named.cover_specific": most(cover, specific),
-        "named.cover_native": most(cover, specific & (role == Role.NATIVE)),
+        "named.cover_resident": most(cover, specific & (role != Role.SEASONAL)),
         "named.cover_exclusive": most(match, lived & mentions["exclusive"]),
         "named.tightest_km2": least(np.where(cover > COVERED, size, 1e9), lived),
         "named.tightest_specific_km2": least(np.where(cover > COVERED, size, 1e9), specific),

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.evidence.range_text import Columns, arc_km
+from measures.evidence.range_text import INSIDE, Columns, arc_km
 from retrieval.ranges.atlas import Atlas, Shapes
 from retrieval.taxa.taxonomy import Taxon
 
@@ -101,7 +101,7 @@ class Relatives:
             "pages": np.nan_to_num(pages),
             "share": per_page(share[touching] * inside),
             "density": per_page(share[touching] * inside) / shapes.km2[place] * 1e6,
-            "naming": per_page(lived[touching] * (inside > 0.9)),
+            "naming": per_page(lived[touching] * (inside > INSIDE)),
             "cover": per_page(specific[touching] * cover),
             "nearby": per_page(share[touching] * (shared + around[touching]) / size),
             "breadth": np.array([tally.breadth for tally in tallies]) / pages,

@@ -34,10 +34,10 @@ QUOTAS = tomllib.loads(Path(__file__).with_name("quotas.toml").read_text(encodin
 
 
 def gather_examples(data: Path, features: Features) -> Examples:
-    print("Reading the labelled pairs and their evidence…", file=sys.stderr)
     checklists = read_checklists(data, features.library)
     pairs = read_pairs(data, features.library) + region_pairs(checklists, features.library)
     pairs += county_pairs(checklists)
+    print(f"Gathering the evidence for {len(pairs):,} pairs…", file=sys.stderr)
     return Examples.gather(pairs, checklists, features)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import platform
 from typing import Any
 
@@ -28,6 +29,7 @@ class PackedLinear(torch.nn.Module):
 def load(name: str) -> tuple[Any, Any]:
     """The tokenizer and the model, on a GPU if there is one. Downloads on first use."""
     transformers.logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would log each retry.
     try:
         try:
             return _load(name, local_files_only=True)
