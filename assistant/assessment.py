@@ -36,6 +36,5 @@ class Assessment:
     missing: tuple[str, ...] = ()
     """What would have helped. It is shown with a withheld answer, so must not give the prediction away."""
     sources: tuple[Source, ...] = ()
-    notes: tuple[str, ...] = ()
     instead: tuple[str, ...] = ()
     """Related questions that could be assessed."""

@@ -13,8 +13,10 @@ from scipy.special import expit, logit
 
 from assistant.assessment import Assessment
 from assistant.claims import Claim, Kind
-from assistant.explanation import Explainer
-from assistant.settings import Settings
+from assistant.explaining.case import Case, remark
+from assistant.explaining.pages import Pages
+from assistant.settings import EVEN, Settings
+from assistant.wording import SAY, place_called
 from measures import calibration, profile
 from measures.evidence.features import Features
 from measures.evidence.model import Evidence
@@ -59,7 +61,7 @@ class Assessor:
             self.confidence_model = profile.load_confidence(confidence_file, evidence_file)
         self.library = open_library(settings.data_dir)
         self.features = Features(self.library)
-        self.explainer = Explainer(self.features)
+        self.pages = Pages(self.features)
         self._loading = threading.Lock()
         self.read: Callable[[Query], Reading] | None = None
         """Takes the language model's reading of a claim. The model is loaded when first needed."""
@@ -102,7 +104,7 @@ class Assessor:
     def conclude(self, claims: Sequence[Claim], dockets: Sequence[Docket], explain: bool) -> list[Assessment]:
         """One assessment for each claim. Reasons cost more than the rest, so are given only on request."""
         assessed = {a.claim: a for docket in dockets for a in self._assessments(docket, explain)}
-        return [assessed.get(claim) or self.explainer.unassessed(claim) for claim in claims]
+        return [assessed.get(claim) or self._unassessed(claim) for claim in claims]
 
     def _assessments(self, docket: Docket, explain: bool) -> list[Assessment]:
         evidence, influences = docket.evidence, {}
@@ -116,25 +118,46 @@ class Assessor:
         log_odds = np.where(objection != "", calibration.UNDECIDED, log_odds)
 
         assessments = []
-        for row, (claim, place) in enumerate(zip(docket.claims, docket.places, strict=True)):
-            present, confidence = bool(log_odds[row] > 0), round(float(expit(abs(log_odds[row]))), 4)
-            assessment = self.explainer.cited(Assessment(claim, present, confidence), place, evidence, row)
-            if place != claim.place and present:
-                assessment = self.explainer.too_small(assessment, place)
-            elif explain:
+        for row, claim in enumerate(docket.claims):
+            case = Case(docket.taxa[row], docket.places[row], evidence, row, self.pages)
+            assessment = self._assessment(claim, case, float(log_odds[row]))
+            if explain and claim.place and assessment.present is not None:
                 pushes = self.evidence_model.influences(evidence, row)
                 pushes |= {family: float(values[row]) for family, values in influences.items()}
-                reading = docket.readings[row] if docket.readings else None
-                assessment = self.explainer.reasoned(assessment, place, evidence, row, pushes, reading)
-                if objection[row]:
-                    assessment = self.explainer.objected(assessment, objection[row])
+                reasons = case.reasons(claim.place, assessment.present, pushes, objection[row])
+                said = remark(docket.readings[row], pushes) if docket.readings else ""
+                assessment = replace(assessment, reasons=tuple(dict.fromkeys(reasons)), remark=said)
             assessments.append(assessment)
         return assessments
+
+    def _assessment(self, claim: Claim, case: Case, log_odds: float) -> Assessment:
+        sources = self.pages.sources(case.taxon, case.place)
+        if (
+            claim.place and claim.place != case.place and log_odds > 0
+        ):  # A county's "yes" says nothing of a city.
+            names = {"place": place_called(claim.place), "container": place_called(case.place)}
+            instead = f"Does {case.taxon.name} live in {self.library.places.unambiguous(case.place)}?"
+            missing = SAY["missing"]["locality"].format(**names)
+            return Assessment(claim, sources=sources, missing=(missing,), instead=(instead,))
+        return Assessment(
+            claim,
+            present=log_odds > 0,
+            confidence=round(float(expit(abs(log_odds))), 4),
+            elsewhere=self.pages.elsewhere(case.taxon),
+            missing=tuple(case.missing()),
+            sources=sources,
+        )
+
+    def _unassessed(self, claim: Claim) -> Assessment:
+        """A claim that gets a question or a refusal. Its taxon's page may still be of use."""
+        sources = self.pages.sources(claim.taxon, None) if claim.taxon else ()
+        missing = (SAY["missing"]["sea"],) if claim.kind is Kind.OCCURRENCE else ()
+        return Assessment(claim, sources=sources, missing=missing)
 
 
 def with_prior(log_odds: NDArray[np.floating], prior: float) -> NDArray[np.floating]:
     """Bayes' rule, from the even base rate of the fitting pairs to another."""
-    if prior == 0.5:
+    if prior == EVEN:
         return log_odds
     ceiling = logit(calibration.HIGHEST_CONFIDENCE)
     return np.clip(log_odds + logit(prior), -ceiling, ceiling)

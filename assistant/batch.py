@@ -69,7 +69,10 @@ def answer_rows(rows: Iterable[Row], agent: Agent) -> Iterator[tuple[Row, list[V
 
 def claims_of(row: Row, library: Library) -> list[Claim]:
     """A row that cannot be used becomes one declined claim that says why."""
-    fields = row.fields
+    # JSON can spell half of a character, which is not text.
+    fields = {
+        k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in row.fields.items()
+    }
     try:
         if row.fault:
             raise UnusableInputError(row.fault)

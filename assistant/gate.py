@@ -66,7 +66,7 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     claim, present, confidence = assessment.claim, assessment.present, assessment.confidence
     shared: dict[str, Any] = {
         "sources": assessment.sources,
-        "notes": assessment.notes,
+        "notes": claim.notes,
         "confidence": confidence,
     }
     if question := claim.unresolved:

@@ -19,8 +19,8 @@ from retrieval.errors import UnusableInputError
 from retrieval.text import squash
 
 HEADINGS = {
-    "species": ("species", "scientificname", "speciesname", "taxon"),
-    "place": ("place", "location", "placename", "country"),
+    "species": ("species", "scientificname"),
+    "place": ("place",),
     "question": ("question", "message"),
     "history": ("history",),
     **{rank: (rank,) for rank in ("kingdom", "phylum", "family")},
@@ -150,6 +150,8 @@ def _table_rows(columns: list[str], rows: Iterator[list[str]]) -> Iterator[Row]:
         trimmed = [cell.strip() for cell in cells]
         if not any(trimmed) or trimmed == columns:
             continue
+        if len(columns) == 1:  # A plain list of questions, whose commas nobody thought to quote.
+            trimmed = [", ".join(filter(None, trimmed))]
         given = dict(zip(columns, chain(trimmed, [""] * len(columns)), strict=False))
         fault = ""
         if any(trimmed[len(columns) :]):

@@ -16,7 +16,7 @@ from measures.language.reading import Query
 from measures.language.store import stored_readings
 from measures.scoring import Scores
 
-ROWS_EACH = 80
+ROWS_EACH = 60
 READINGS = Path(__file__).parents[1] / "readings" / "benchmarks.jsonl"
 
 

@@ -25,7 +25,7 @@ from retrieval.taxa.names import TaxonNames
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 T = TypeVar("T")
-INTRODUCED_FILE = CUES_FILE.with_name("introduced.toml")
+STATUS_FILE = CUES_FILE.with_name("status.toml")
 INDEX_VERSION = 1
 """Raise it when the code that builds an index changes what it writes."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
@@ -44,10 +44,13 @@ class Library:
         return Grounder(self.places)
 
     @cached_property
-    def introduced(self) -> list[Taxon]:
-        """Species that people have established far outside their native range."""
-        found = map(self.taxa.exact, tomllib.loads(INTRODUCED_FILE.read_text(encoding="utf-8"))["species"])
-        return [name.value for name in found if isinstance(name, Found)]
+    def status(self) -> dict[str, list[Taxon]]:
+        """The taxa known to be "extinct", and those widely "introduced"."""
+        lists = tomllib.loads(STATUS_FILE.read_text(encoding="utf-8"))
+        return {
+            status: [found.value for found in map(self.taxa.exact, names) if isinstance(found, Found)]
+            for status, names in lists.items()
+        }
 
 
 def edition() -> str:

@@ -173,7 +173,7 @@ class Builder:
             for row, shape in layer(self.folder, name):
                 short = " ".join(ABBREVIATIONS.get(word, word) for word in (row["name"] or "").split())
                 short = short.title() if short.isupper() else short
-                title = short if "Ocean" in short else row["name_en"] or short
+                title = short if "Ocean" in short or name == "lakes" else row["name_en"] or short
                 remote = row.get("region") == "Antarctica" or (name == "lakes" and row["scalerank"] > 1)
                 if not title or remote or fold(title) in replaced:
                     continue

@@ -64,6 +64,8 @@ def test_a_negative_question_gets_no_bare_yes_or_no(agent):
         ("Do hippos live in Colombia?", False),
         ("Are there raccoons in Germany?", False),
         ("Are there beavers in Chile?", False),
+        ("Are there dodos in Mauritius?", True),
+        ("Do mammoths live in Russia?", True),
         ("Do thylacines live in Australia?", True),
         ("Are cane toads native to Australia?", True),
         ("Are Burmese pythons native to Florida?", True),

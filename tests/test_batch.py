@@ -39,7 +39,7 @@ def read_as(lines):
         "Species;PLACE ;note\nPanthera leo;NA;007\nIsoëtes lacustris;Vermont, United States;b\n",
         "species\tplace\nPanthera leo\tNA\nIsoëtes lacustris\tVermont, United States",
         "Our field list, 2024\n,,\n" + CLEAN.replace("007\n", "007\n\n,,\n"),
-        CLEAN.replace("species,place", "Scientific name, Location"),
+        CLEAN.replace("species,place", "Scientific name, Place"),
     ],
 )
 def test_tables_as_people_save_them(batch, content):
@@ -87,6 +87,15 @@ def test_csv_output_has_a_row_for_each_claim_and_keeps_text_as_text(batch):
     rows = batch('question,present,note,lon\n"lions in Kenya or Norway?",1,=1+1,-3.5\n', out="out.csv")
     assert [(row["place"], row["present"]) for row in rows] == [("KE", "true"), ("NO", "false")]
     assert (rows[0]["input_present"], rows[0]["note"], rows[0]["lon"]) == ("1", "'=1+1", "-3.5")
+
+
+def test_a_plain_list_of_questions_needs_no_quotes(batch):
+    assert read_as(batch("Question\nAre there lions in Vermont, USA?\n")) == [("Panthera leo", "US-VT")]
+
+
+def test_half_a_character_does_not_stop_the_run(batch):
+    (line,) = batch(json.dumps({"species": "Acer \ud83d", "place": "\ud83d"}), "in.jsonl")
+    assert line["claims"][0]["outcome"] == "clarify"
 
 
 def test_a_family_column_places_an_unknown_genus(batch):

@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from retrieval.library import INTRODUCED_FILE
+from retrieval.library import STATUS_FILE
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.spelling import WORDS
 from retrieval.taxa.taxonomy import UNLISTED
@@ -102,5 +102,7 @@ def test_what_is_no_name_is_not_guessed(library, written):
 def test_the_word_lists_name_real_taxa(library):
     everyday = [name for names in WORDS["names"].values() for name in names.split(" / ")]
     assert [name for name in everyday if library.taxa.exact(name) is None] == []
-    introduced = tomllib.loads(INTRODUCED_FILE.read_text(encoding="utf-8"))["species"]
-    assert [name for name in introduced if not isinstance(library.taxa.exact(name), Found)] == []
+    listed = [
+        name for names in tomllib.loads(STATUS_FILE.read_text(encoding="utf-8")).values() for name in names
+    ]
+    assert [name for name in listed if not isinstance(library.taxa.exact(name), Found)] == []

@@ -45,9 +45,17 @@ class Features:
         # A small group is as widely spread as its most travelled member.
         self._travelled = {
             group.id
-            for taxon in library.introduced
+            for taxon in library.status["introduced"]
             for group in taxon.ancestry()
             if group.species <= SMALL_GROUP
+        }
+        # So is a group extinct if all its species are.
+        self._extinct = {
+            group
+            for taxon in library.status["extinct"]
+            for group in taxon.ancestry()
+            if group == taxon
+            or (group.is_group and group.species == taxon.species and taxon.rank != "subspecies")
         }
         self.dossier = lru_cache(20_000)(self._dossier)
 
@@ -57,6 +65,8 @@ class Features:
         kin, *wider = circles(taxon)
         travelled = taxon.id in self._travelled or page.id in self._travelled
         said = traits(page.lead) | ({"spread"} if travelled else set())
+        if not self._extinct.isdisjoint(taxon.ancestry()) or page in self._extinct:
+            said |= {"extinct"}
         values = (
             taxon.is_group,
             taxon.species,

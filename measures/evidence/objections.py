@@ -12,6 +12,8 @@ from measures.evidence.range_text import COVERED, INSIDE, Columns
 from retrieval.places.gazetteer import Level
 
 OVERSEAS_KM = 3000
+FEW_SPECIES = 10
+"""When the page of a larger group says "extinct", it means some of its members."""
 
 
 def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
@@ -21,7 +23,7 @@ def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
     within_a_country = columns["place.scale"] < SCALE[Level.COUNTRY]
     inland = within_a_country & (columns["place.coast"] == 0)
     found = {
-        "extinct": (columns["taxon.extinct"] > 0) & (columns["taxon.group"] == 0),
+        "extinct": (columns["taxon.extinct"] > 0) & (columns["taxon.species"] <= FEW_SPECIES),
         "former": (columns["doubtful.inside"] > INSIDE) & ~named,
         "overseas": within_a_country & (columns["distance.km"] > OVERSEAS_KM) & ~spread,
         "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & ~named,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +37,7 @@ from retrieval.text import words
 Mask = NDArray[np.bool_]
 SPECIALIST = {"max_depth": 7, "eta": 0.06, "rounds": 450, "rows_per_source": 40_000}
 GENERALIST = {"max_depth": 6, "eta": 0.12, "rounds": 120, "rows_per_source": 6_000}
+ROWS_PER_SPECIES = 12
 FEWEST_DOMAIN_ROWS = 500
 FEWEST_BASIS_ROWS = 30
 ENOUGH_SOURCES, FEW_SOURCES_DISCOUNT = 4, 0.75
@@ -120,6 +121,10 @@ def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[s
     kept = np.minimum(sizes, settings["rows_per_source"])
     drawn = np.random.default_rng(0).random(len(source)) < (kept / sizes)[source]
     picks, weights = np.flatnonzero(rows)[drawn], np.sqrt(kept.mean() / kept)[source[drawn]]
+    # A species' rows rise and fall together. Unweighted, one oak's many counties could fill a leaf alone.
+    species = [(examples.pairs[row].source, examples.pairs[row].taxon) for row in picks]
+    counts = Counter(species)
+    weights *= [min(1, ROWS_PER_SPECIES / counts[key]) for key in species]
     names = list(columns)
     values = matrix({name: columns[name][picks] for name in names}, names)
     signs = [(name in words(FEATURES["raising"])) - (name in words(FEATURES["lowering"])) for name in names]

@@ -1,0 +1,1 @@
+"""Putting the evidence into plain words."""
