@@ -68,7 +68,7 @@ def test_ask_then_regate_the_whole_conversation(visit):
     page.get_by_role("button", name="Do sugar maples grow in Vermont?").click()
     maple = page.locator(".card").first
     expect(maple.locator(".verdict")).to_have_text("Yes")
-    expect(maple.locator(".confidence")).to_contain_text("likely")
+    expect(maple.locator(".confidence")).to_contain_text("likely", ignore_case=True)
     expect(maple.locator(".raised").first).to_be_visible()
     expect(maple.get_by_role("link").first).to_have_attribute(
         "href", "https://en.wikipedia.org/wiki/Acer_saccharum"

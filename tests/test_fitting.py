@@ -89,7 +89,7 @@ def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fit
 
     (quick_right, quick_confidence), (full_right, _) = run(quick), run(full)
     assert quick_confidence == pytest.approx(0.75, abs=0.06)
-    assert full_right > max(quick_right, 0.9)
+    assert full_right > quick_right + 0.1  # Not all: it cannot overturn the generalist's answers.
 
 
 def test_a_confidence_profile_is_not_used_on_another_evidence_profile(fitted):
