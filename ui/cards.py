@@ -81,8 +81,8 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
         return ""
     number, limit = percent(verdict.confidence), percent(threshold)
     answered = verdict.outcome is Outcome.ANSWERED
-    words = f"{likelihood(verdict.confidence)} · {number}" if answered else f"Only {number}"
-    summary = f"<strong>{words} confident</strong><span>You asked for {limit}</span>"
+    words = f"{likelihood(verdict.confidence)} to be right · {number}" if answered else f"Only {number} sure"
+    summary = f"<strong>{words}</strong><span>You asked for {limit}</span>"
     meter = f'<span style="width:{number}"></span><i style="left:{limit}"></i>'
     return (
         f'<div class="confidence"><p>{summary}</p><div class="meter" aria-hidden="true">{meter}</div></div>'

@@ -17,7 +17,7 @@ REMEMBERED_TURNS = 50
 EXAMPLES = (
     "Do sugar maples grow in Vermont?",
     "Are there tigers in Kenya?",
-    "Do capybaras live in Peru and in Chile?",
+    "Does the saguaro grow in Sonora and in Ohio?",
     "Does Andrena govinda live in Iran?",
     "Are there bobcats in Georgia?",
 )
