@@ -5,6 +5,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 import torch
+from transformers import TopPLogitsWarper
+from transformers.utils import cached_file
 
 from assistant.gate import Outcome
 from assistant.settings import DEFAULT_MODEL
@@ -12,6 +14,7 @@ from measures.language import runtime
 from measures.language.local import nucleus
 from measures.language.reading import TOP_P, Query
 from measures.language.store import stored_readings
+from retrieval.errors import UnusableInputError
 
 
 @pytest.fixture(scope="module")
@@ -48,9 +51,14 @@ def test_dropout_varies_and_a_reading_depends_on_nothing_before_it(model, query,
         assert value == pytest.approx(getattr(first, field), rel=1e-3, abs=1e-4)
 
 
-def test_the_nucleus_is_that_of_transformers():
-    from transformers import TopPLogitsWarper
+def test_a_model_without_its_vocabulary_is_not_used(model, tmp_path):
+    for name in ("config.json", "model.safetensors", "tokenizer_config.json"):
+        (tmp_path / name).symlink_to(cached_file(DEFAULT_MODEL, name, local_files_only=True))
+    with pytest.raises(UnusableInputError, match="tokenizer files are incomplete"):
+        runtime.load(str(tmp_path))
 
+
+def test_the_nucleus_is_that_of_transformers():
     scores = torch.randn(20, 50, generator=torch.Generator().manual_seed(0)) * 3
     assert torch.allclose(
         nucleus(scores.softmax(-1)), TopPLogitsWarper(TOP_P)(None, scores).softmax(-1), atol=1e-6

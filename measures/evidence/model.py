@@ -58,15 +58,15 @@ class Basis(StrEnum):
 def bases(columns: Columns) -> NDArray[np.str_]:
     own_page = ~np.isnan(columns["named.inside"]) & (columns["taxon.namesake"] == 0)
     abroad = (columns["place.scale"] < SCALE[Level.COUNTRY]) & (columns["named.in_country"] < 0.01)
-    conditions = [
-        own_page & (columns["named.inside"] > INSIDE),
-        columns["taxon.group"] > 0,
-        ~own_page,
-        columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0,
-        (abroad & (columns["distance.km"] > 0)) | (columns["distance.km"] > FAR_KM),
-    ]
-    *others, last = (basis.value for basis in Basis)
-    return np.select(conditions, others, last)
+    spreading = columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0
+    conditions = {  # The first that applies.
+        Basis.NAMED: own_page & (columns["named.inside"] > INSIDE),
+        Basis.GROUP: columns["taxon.group"] > 0,
+        Basis.RELATIVES: ~own_page,
+        Basis.SPREADING: spreading,
+        Basis.FAR: (abroad & (columns["distance.km"] > 0)) | (columns["distance.km"] > FAR_KM),
+    }
+    return np.select(list(conditions.values()), [basis.value for basis in conditions], Basis.NEAR.value)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Protocol
 
 from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
@@ -65,12 +64,6 @@ class Reading:
     name_perplexity: float
     quiz_accuracy: dict[str, float]
     """By rank, the probability of the known answer."""
-
-
-class Reader(Protocol):
-    name: str
-
-    def read(self, query: Query) -> Reading: ...
 
 
 def quizzes(lineage: Mapping[str, str]) -> tuple[Quiz, ...]:

@@ -47,6 +47,9 @@ def _load(name: str, local_files_only: bool) -> tuple[Any, Any]:
         name, dtype=torch.float32, attn_implementation="sdpa", local_files_only=local_files_only
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+    # After an interrupted download, transformers builds a tokenizer with no vocabulary and says nothing.
+    if len(tokenizer) < model.config.vocab_size / 2:
+        raise ValueError("Its tokenizer files are incomplete.")
     if not tokenizer.chat_template:
         raise ValueError("It has no chat template.")
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
