@@ -9,9 +9,8 @@ def describe(verdict: Verdict, threshold: float) -> str:
     if verdict.outcome is Outcome.WITHHELD:
         lines = [f"{read_as(verdict.claim)} {verdict.message}"]
     if verdict.confidence is not None and verdict.outcome is Outcome.ANSWERED:
-        lines.append(
-            f"Confidence: {percent(verdict.confidence)} ({likelihood(verdict.confidence).lower()} to be right)"
-        )
+        words = likelihood(verdict.confidence).lower()
+        lines.append(f"Confidence: {percent(verdict.confidence)} ({words} to be right)")
     elif verdict.confidence is not None:
         lines.append(
             f"Confidence: {percent(verdict.confidence)}, below the threshold of {threshold * 100:g}%"
