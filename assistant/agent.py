@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
@@ -15,9 +16,12 @@ from assistant.gate import Verdict, gate
 from assistant.reading.reader import Context, read
 from assistant.settings import Settings
 
+if TYPE_CHECKING:
+    from assistant.answerer import Answerer
+
 STEPS = {
     "read": "Reading your question",
-    "gather": "Gathering range evidence",
+    "gather": "Gathering evidence",
     "consult": "Asking the language model",
     "conclude": "Weighing the evidence",
 }
@@ -29,32 +33,57 @@ class State(TypedDict, total=False):
     explain: bool
     claims: list[Claim]
     dockets: list[Docket]
+    inquiries: list[Any]
+    """Of `Inquiry`. LangGraph looks these types up, and that one is slow to import."""
     assessments: list[Assessment]
 
 
 class Agent:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.assessor = assessor = Assessor(self.settings)
-        self.library = assessor.library
+        self.assessor = Assessor(self.settings)
+        self.library = self.assessor.library
 
         graph: Any = StateGraph(State)
-        graph.add_node("read", lambda s: {"claims": read(s["message"], s["context"], self.library)})
-        graph.add_node("gather", lambda s: {"dockets": assessor.gather(s["claims"])})
-        graph.add_node(
-            "consult", lambda s: {"dockets": [assessor.consult(docket) for docket in s["dockets"]]}
-        )
-        graph.add_node(
-            "conclude", lambda s: {"assessments": assessor.conclude(s["claims"], s["dockets"], s["explain"])}
-        )
+        for step in (self._read, self._gather, self._consult, self._conclude):
+            graph.add_node(step.__name__.removeprefix("_"), step)
         graph.add_conditional_edges(START, lambda s: "gather" if "claims" in s else "read")
         graph.add_edge("read", "gather")
-        graph.add_conditional_edges(
-            "gather", lambda s: "conclude" if self.settings.quick or not s["dockets"] else "consult"
-        )
+        graph.add_conditional_edges("gather", lambda s: "consult" if self._needs_model(s) else "conclude")
         graph.add_edge("consult", "conclude")
         graph.add_edge("conclude", END)
         self._graph = graph.compile()
+
+    @cached_property
+    def answerer(self) -> Answerer:
+        from assistant.answerer import Answerer  # It imports torch, which --quick occurrence does without.
+
+        return Answerer(self.settings, self.library, self.assessor.language_model)
+
+    def _read(self, state: State) -> State:
+        return {"claims": read(state["message"], state["context"], self.library)}
+
+    def _gather(self, state: State) -> State:
+        claims = state["claims"]
+        asks = any(claim.question for claim in claims)
+        return {
+            "dockets": self.assessor.gather(claims),
+            "inquiries": self.answerer.retrieve(claims) if asks else [],
+        }
+
+    def _needs_model(self, state: State) -> bool:
+        return not self.settings.quick and bool(state["dockets"] or any(i.found for i in state["inquiries"]))
+
+    def _consult(self, state: State) -> State:
+        return {
+            "dockets": [self.assessor.consult(docket) for docket in state["dockets"]],
+            "inquiries": [self.answerer.consult(inquiry) for inquiry in state["inquiries"]],
+        }
+
+    def _conclude(self, state: State) -> State:
+        answered = {inquiry.claim: self.answerer.conclude(inquiry) for inquiry in state["inquiries"]}
+        assessments = self.assessor.conclude(state["claims"], state["dockets"], state["explain"])
+        return {"assessments": [answered.get(assessment.claim, assessment) for assessment in assessments]}
 
     def ask(self, message: str, threshold: float | None = None) -> list[Verdict]:
         """One verdict for each claim in the message."""

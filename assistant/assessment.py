@@ -13,6 +13,16 @@ class Source:
     url: str
     quote: str = ""
     title: str = ""
+    date: str = ""
+    """When it was copied, in ISO form."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    confidence: float
+    """The chance that it is supported by its source."""
+    sources: tuple[Source, ...]
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,15 @@ class Assessment:
     claim: Claim
     present: bool | None = None
     confidence: float | None = None
-    """Both are None when nothing could be assessed."""
+    """None when nothing could be assessed."""
+    answer: str = ""
+    """To an open question."""
+    quoted: bool = False
+    """The answer is its source's own account, so the confidence is only that the source supports it."""
+    statements: tuple[Statement, ...] = ()
+    cited: tuple[Source, ...] = ()
+    """What an open answer rests on. These give it away, as `sources` must not."""
+    cautions: tuple[str, ...] = ()
     reasons: tuple[Reason, ...] = ()
     remark: str = ""
     """What the language model said, and how much that counted."""

@@ -1,4 +1,4 @@
-"""Assessing claims: gather evidence, take readings, and turn them into a calibrated confidence."""
+"""Assessing occurrence: gather evidence, take readings, and turn them into a calibrated confidence."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from assistant.explaining.case import Case, remark
 from assistant.explaining.pages import Pages
 from assistant.settings import EVEN, Settings
 from assistant.wording import SAY, place_called
-from measures import calibration, profile
+from measures import calibration, profile, profile_file
 from measures.evidence.features import Features
 from measures.evidence.model import Evidence
 from measures.evidence.objections import objections
@@ -26,6 +27,9 @@ from retrieval.errors import UnusableInputError
 from retrieval.library import open_library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
+
+if TYPE_CHECKING:
+    from measures.language.local import LocalModel
 
 REMEMBERED_READINGS = 5_000
 
@@ -45,14 +49,14 @@ class Docket:
 class Assessor:
     def __init__(self, settings: Settings) -> None:
         self.prior = settings.prior
-        evidence_file = profile.find(profile.EVIDENCE_FILE, settings.data_dir)
+        evidence_file = profile_file.find(profile.EVIDENCE_FILE, settings.data_dir)
         if evidence_file is None:
             raise UnusableInputError("The evidence profile is missing. Reinstall Surefinch.")
         self.evidence_model = profile.load_evidence(evidence_file)
         self.confidence_model = None
         self._model_name = settings.model
         if not settings.quick:
-            confidence_file = profile.find(profile.confidence_file(settings.model), settings.data_dir)
+            confidence_file = profile_file.find(profile.confidence_file(settings.model), settings.data_dir)
             if confidence_file is None:
                 raise UnusableInputError(
                     f"The model {settings.model} has no profile, so its answers cannot be calibrated. "
@@ -63,16 +67,19 @@ class Assessor:
         self.features = Features(self.library)
         self.pages = Pages(self.features)
         self._loading = threading.Lock()
-        self.read: Callable[[Query], Reading] | None = None
-        """Takes the language model's reading of a claim. The model is loaded when first needed."""
+        self._language_model: LocalModel | None = None
+        self.read: Callable[[Query], Reading] = lru_cache(REMEMBERED_READINGS)(
+            lambda query: self.language_model().read(query)
+        )
 
-    def load_language_model(self) -> Callable[[Query], Reading]:
+    def language_model(self) -> LocalModel:
+        """It is loaded when first needed."""
         with self._loading:
-            if self.read is None:
+            if self._language_model is None:
                 from measures.language.local import LocalModel
 
-                self.read = lru_cache(REMEMBERED_READINGS)(LocalModel(self._model_name).read)
-            return self.read
+                self._language_model = LocalModel(self._model_name)
+            return self._language_model
 
     def gather(self, claims: Sequence[Claim]) -> list[Docket]:
         """Evidence for the claims that can be assessed. Questions of nativeness are weighed apart."""
@@ -96,9 +103,8 @@ class Assessor:
 
     def consult(self, docket: Docket) -> Docket:
         """Add the language model's readings."""
-        read = self.load_language_model()
         return replace(
-            docket, readings=[read(query) for query in map(Query.about, docket.taxa, docket.places)]
+            docket, readings=[self.read(query) for query in map(Query.about, docket.taxa, docket.places)]
         )
 
     def conclude(self, claims: Sequence[Claim], dockets: Sequence[Docket], explain: bool) -> list[Assessment]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+from measures.answers.question import Question
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
@@ -35,6 +36,10 @@ class Claim:
     """Set when the names are clear but what is asked about them is not."""
     refusal: str = ""
     """Why the input could not be used at all."""
+    question: Question | None = None
+    """What is asked, where the answer is to be found in the pages."""
+    loose_name: Unresolved | None = None
+    """The subject of an open question, where that is no one taxon but need not be asked about."""
 
     @property
     def taxon(self) -> Taxon | None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from assistant import wording
-from assistant.assessment import Assessment, Reason, Source
+from assistant.assessment import Assessment, Reason, Source, Statement
 from assistant.claims import Claim, Kind
 from assistant.settings import checked_threshold
 
@@ -34,6 +34,8 @@ class Verdict:
     sources: tuple[Source, ...] = ()
     notes: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    quoted: bool = False
 
     def as_record(self) -> dict[str, Any]:
         """The fields of docs/reference.md."""
@@ -47,8 +49,13 @@ class Verdict:
             "native_only": self.claim.native_only,
             "present": self.present,
             "answer": self.message if answered else None,
-            "statements": [],
+            "statements": [
+                {"text": s.text, "confidence": s.confidence, "sources": _records(s.sources)}
+                for s in self.statements
+            ],
             "confidence": self.confidence,
+            "confidence_of": None if self.confidence is None else "support" if self.quoted else "answer",
+            "read_as": wording.read_as(self.claim) or None,
             "message": None if answered else self.message,
             "choices": list(self.choices),
             "notes": list(self.notes),
@@ -57,8 +64,12 @@ class Verdict:
                 {"text": r.text, "effect": "raised" if r.raised else "lowered"} for r in self.reasons
             ],
             "missing": list(self.missing),
-            "sources": [{"name": s.name, "url": s.url, "quote": s.quote or None} for s in self.sources],
+            "sources": _records(self.sources),
         }
+
+
+def _records(sources: tuple[Source, ...]) -> list[dict[str, Any]]:
+    return [{"name": s.name, "url": s.url, "quote": s.quote or None, "date": s.date or None} for s in sources]
 
 
 def gate(assessment: Assessment, threshold: float) -> Verdict:
@@ -66,16 +77,17 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     claim, present, confidence = assessment.claim, assessment.present, assessment.confidence
     shared: dict[str, Any] = {
         "sources": assessment.sources,
-        "notes": claim.notes,
+        "notes": (*claim.notes, *assessment.cautions),
         "confidence": confidence,
+        "quoted": assessment.quoted,
     }
     if question := claim.unresolved:
         return Verdict(claim, Outcome.CLARIFY, question.question, choices=question.choices)
-    if claim.kind is not Kind.OCCURRENCE:
+    if claim.kind is not Kind.OCCURRENCE and not claim.question:
         return Verdict(
             claim, Outcome.DECLINED, claim.refusal or wording.SAY["declined"][claim.kind], **shared
         )
-    if present is None or confidence is None or confidence < threshold:
+    if confidence is None or confidence < threshold:
         message = wording.SAY["answers"]["withheld"]
         return Verdict(
             claim, Outcome.WITHHELD, message, missing=assessment.missing, choices=assessment.instead, **shared
@@ -83,10 +95,11 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     return Verdict(
         claim,
         Outcome.ANSWERED,
-        wording.answer(claim, present),
+        assessment.answer if present is None else wording.answer(claim, present),
         present,
         reasons=assessment.reasons,
         remark=assessment.remark,
         elsewhere="" if present else assessment.elsewhere,
-        **shared,
+        statements=tuple(s for s in assessment.statements if s.confidence >= threshold),
+        **shared | {"sources": assessment.cited or assessment.sources},
     )

@@ -28,6 +28,8 @@ class Settings:
     model: str = DEFAULT_MODEL
     prior: float = EVEN
     """The share of the pairs asked about that are expected to be present."""
+    chroma: str = ""
+    """The address of a Chroma server. With none, Chroma is embedded."""
     data_dir: Path = field(default_factory=lambda: user_data_path("surefinch", appauthor=False))
 
     def __post_init__(self) -> None:

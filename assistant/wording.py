@@ -3,9 +3,12 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 from assistant.claims import Claim
+from measures.answers.wordings import capitalised
+from retrieval.documents.passages import subject_of
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
@@ -23,11 +26,15 @@ def percent(share: float) -> str:
     return f"{int(share * 100 + 1e-6)}%"
 
 
-def listing(names: Sequence[str], most: int = 10) -> str:
+def listing(names: Sequence[str], most: int = 10, joiner: str = "and") -> str:
     names = list(dict.fromkeys(names))
     if len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} other places"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def month(iso: str) -> str:
+    return date.fromisoformat(f"{iso[:7]}-01").strftime("%B %Y")
 
 
 def called(taxon: Taxon) -> str:
@@ -58,7 +65,7 @@ def answer(claim: Claim, present: bool) -> str:
     text = str(
         SAY["answers"][key].format(taxon=called(taxon), place=place_called(place), live_plain=verb, **forms)
     )
-    return text[0].upper() + text[1:] if claim.negated else f"{'Yes' if present else 'No'}, {text}"
+    return capitalised(text) if claim.negated else f"{'Yes' if present else 'No'}, {text}"
 
 
 def with_article(name: str) -> str:
@@ -68,6 +75,12 @@ def with_article(name: str) -> str:
 
 def read_as(claim: Claim) -> str:
     """The question as it was understood."""
+    if question := claim.question:
+        return capitalised(
+            question.asked_of(subject_of(claim.taxon) if claim.taxon else question.name)
+            if question.is_plain
+            else question.text
+        )
     if not (claim.taxon and claim.place):
         return ""
     asked = "native to" if claim.native_only else "in"

@@ -13,9 +13,10 @@ import torch
 from assistant.batch import claims_of
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import benchmarks, header, line
-from measures.language import runtime
-from measures.language.local import LocalModel, nucleus
+from measures.language.local import LocalModel
 from measures.language.reading import DROPOUT_SAMPLES, TOP_P, VOTES, Query
+from measures.language.sampling import nucleus
+from retrieval import pretrained
 from retrieval.library import open_library
 
 CLAIMS = 5
@@ -75,7 +76,7 @@ def main(data: Path) -> None:
         claims_of(row, library)[0] for row in random.Random(1).sample(benchmarks(data)["familiar"], CLAIMS)
     ]
     queries = [Query.about(claim.taxon, claim.place) for claim in claims if claim.taxon and claim.place]
-    ours, (_, plain) = LocalModel(DEFAULT_MODEL), runtime.load(DEFAULT_MODEL)
+    ours, (_, plain) = LocalModel(DEFAULT_MODEL), pretrained.load(DEFAULT_MODEL, "AutoModelForCausalLM")
     methods: dict[str, Callable[[Query], list[float] | None]] = {
         "Surefinch: votes, taxonomy, dropout, perplexity": lambda query: tuned(ours, query),
         "Padded batch: votes, taxonomy, dropout": lambda query: batched(plain, ours, query, dropout=True),

@@ -52,6 +52,11 @@ def supported(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> flo
     return float(np.clip(wilson(precision, count, -SUPPORT_Z).max(), 0.5 + UNDECIDED, HIGHEST_CONFIDENCE))
 
 
+def ceiling(margin: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
+    """The same, as log-odds."""
+    return float(logit(supported(margin, right)))
+
+
 def wilson(share: NDArray[np.floating], count: NDArray[np.integer], z: float) -> NDArray[np.floating]:
     """One end of Wilson's score interval: the lower for a negative `z`."""
     spread = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
@@ -61,8 +66,7 @@ def wilson(share: NDArray[np.floating], count: NDArray[np.integer], z: float) ->
 def capped(curve: Curve, margin: NDArray[np.floating], present: NDArray[np.bool_]) -> Curve:
     """The curve, claiming no more for "yes" or for "no" than these rows support."""
     yes = apply(curve, margin) > 0
-    top, bottom = supported(margin[yes], present[yes]), supported(-margin[~yes], ~present[~yes])
-    return np.clip(curve, -logit(bottom), logit(top))
+    return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes]), ceiling(margin[yes], present[yes]))
 
 
 def most_cautious(curves: Sequence[Curve]) -> Curve:

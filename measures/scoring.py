@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +31,55 @@ class Precision:
         return bool(bdtr(self.right, self.count, self.threshold) >= SIGNIFICANCE)
 
 
+def calibration_error(confidence: NDArray[np.floating], outcome: NDArray[Any], lowest: float = 0) -> float:
+    """Expected calibration error over ten equal bins up to 1 (Mora-Cross and Calderón, eq. 1 and 2)."""
+    bins = np.clip(((confidence - lowest) / (1 - lowest) * BINS).astype(int), 0, BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - outcome)).sum() / len(confidence))
+
+
+@dataclass(frozen=True)
+class OpenScores:
+    """Answers of any kind, each right or wrong."""
+
+    confidence: NDArray[np.floating]
+    right: NDArray[np.bool_]
+
+    @property
+    def _assessed(self) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
+        rows = ~np.isnan(self.confidence)
+        return self.confidence[rows], self.right[rows]
+
+    @property
+    def calibration_error(self) -> float:
+        return calibration_error(*self._assessed)
+
+    @property
+    def auroc(self) -> float:
+        from sklearn.metrics import roc_auc_score
+
+        return float(roc_auc_score(*self._assessed[::-1]))
+
+    def answered_at(self, precision: float) -> float:
+        """The largest share of all rows that some threshold answers with this precision."""
+        confidence, right = self._assessed
+        order = np.argsort(-confidence, kind="stable")
+        ranked, count = confidence[order], np.arange(1, len(order) + 1)
+        reachable = np.append(ranked[1:] != ranked[:-1], True)  # A threshold cannot split a tie.
+        precise = np.cumsum(right[order]) >= precision * count
+        return float(count[reachable & precise].max(initial=0) / len(self.right))
+
+    def precisions(self, answer: str = "any") -> list[Precision]:
+        """At each threshold that answers anything."""
+        given = {threshold: self.right[self.confidence >= threshold] for threshold in THRESHOLDS}
+        return [
+            Precision(t, answer, len(right), int(right.sum())) for t, right in given.items() if len(right)
+        ]
+
+
 @dataclass(frozen=True)
 class Scores:
+    """Predictions of presence."""
+
     predicted: NDArray[np.bool_]
     confidence: NDArray[np.floating]
     present: NDArray[np.bool_]
@@ -57,27 +105,18 @@ class Scores:
         return float(np.mean(self.confidence >= threshold))
 
     def answered_at(self, precision: float) -> float:
-        """The largest share of all rows that some threshold answers with this precision."""
-        order = np.argsort(-self.confidence[self.assessed], kind="stable")
-        ranked, right = self.confidence[self.assessed][order], self.right[self.assessed][order]
-        count = np.arange(1, len(ranked) + 1)
-        reachable = np.append(ranked[1:] != ranked[:-1], True)  # A threshold cannot split a tie.
-        return float(
-            count[reachable & (np.cumsum(right) >= precision * count)].max(initial=0) / len(self.present)
-        )
+        return OpenScores(self.confidence, self.right).answered_at(precision)
 
     @property
     def calibration_error(self) -> float:
         """Expected calibration error over ten equal bins of confidence from 0.5 to 1."""
-        confidence, right = self.confidence[self.assessed], self.right[self.assessed]
-        bins = np.clip(((confidence - 0.5) * 2 * BINS).astype(int), 0, BINS - 1)
-        return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(confidence))
+        return calibration_error(self.confidence[self.assessed], self.right[self.assessed], lowest=0.5)
 
     def precisions(self) -> list[Precision]:
         """For "yes" and "no" at each threshold that answers anything."""
-        found = []
-        for answer, side in (("yes", self.predicted), ("no", ~self.predicted)):
-            for threshold in THRESHOLDS:
-                if (given := side & (self.confidence >= threshold)).any():
-                    found.append(Precision(threshold, answer, int(given.sum()), int(self.right[given].sum())))
-        return found
+        sides = {"yes": self.predicted, "no": ~self.predicted}
+        return [
+            p
+            for name, side in sides.items()
+            for p in OpenScores(self.confidence[side], self.right[side]).precisions(name)
+        ]

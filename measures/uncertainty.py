@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +16,9 @@ from scipy.special import expit
 
 from measures.evidence.range_text import Columns
 from measures.language.reading import VOTES, Reading
+from measures.measure import Measure, Needs
 
 Values = NDArray[np.floating]
-
-
-class Needs(StrEnum):
-    EVIDENCE = "retrieved evidence"
-    HISTORY = "past results"
-    LANGUAGE_MODEL = "language model"
 
 
 @dataclass(frozen=True)
@@ -66,16 +60,6 @@ class Observations:
         return np.where(self.predicted, -towards_present, towards_present)
 
 
-@dataclass(frozen=True)
-class Measure:
-    name: str
-    family: str
-    """The topic under which it is explained to users."""
-    explanation: str
-    needs: Needs
-    take: Callable[[Observations], Values]
-
-
 def _dissent(seen: Observations) -> Values:
     """Eq. 9, u_llm,1."""
     yes, no = seen.votes
@@ -99,7 +83,7 @@ def _phrasing_changes(seen: Observations) -> Values:
     return ((seen.scores[:, 1:] > 0) != (seen.scores[:, :1] > 0)).sum(axis=1).astype(float)
 
 
-def _history(code: str, key: str) -> Measure:
+def _history(code: str, key: str) -> Measure[Observations]:
     """Eq. 12."""
     explanation = f"Share of past predictions that were wrong, for other species in the same {key}"
     return Measure(
@@ -111,7 +95,7 @@ def _history(code: str, key: str) -> Measure:
     )
 
 
-def _quiz(code: str, rank: str) -> Measure:
+def _quiz(code: str, rank: str) -> Measure[Observations]:
     """Eq. 14, as the expected count of wrong replies."""
 
     def take(seen: Observations) -> Values:
@@ -121,11 +105,13 @@ def _quiz(code: str, rank: str) -> Measure:
     return Measure(f"{code}_misplaced_{rank}", "expertise", explanation, Needs.LANGUAGE_MODEL, take)
 
 
-def _intrinsic(name: str, family: str, explanation: str, take: Callable[[Observations], Values]) -> Measure:
+def _intrinsic(
+    name: str, family: str, explanation: str, take: Callable[[Observations], Values]
+) -> Measure[Observations]:
     return Measure(name, family, explanation, Needs.LANGUAGE_MODEL, take)
 
 
-def _retrieved(name: str, explanation: str, take: Callable[[Observations], Values]) -> Measure:
+def _retrieved(name: str, explanation: str, take: Callable[[Observations], Values]) -> Measure[Observations]:
     return Measure(name, "evidence", explanation, Needs.EVIDENCE, take)
 
 

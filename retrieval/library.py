@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
+from retrieval.documents import vocabulary
 from retrieval.places.gazetteer import GAZETTEER_FILE, Gazetteer, gazetteer
 from retrieval.places.names import PlaceNames, place_names
 from retrieval.ranges import atlas
@@ -26,8 +27,10 @@ from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 T = TypeVar("T")
 STATUS_FILE = CUES_FILE.with_name("status.toml")
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raise it when the code that builds an index changes what it writes."""
+GROUNDING_VERSION = 1
+"""And this when it changes where the pages put species, which needs a refit."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
 
 
@@ -38,6 +41,7 @@ class Library:
     taxonomy: Taxonomy
     taxa: TaxonNames
     atlas: atlas.Atlas
+    english: frozenset[str]
 
     @cached_property
     def grounder(self) -> Grounder:
@@ -56,20 +60,25 @@ class Library:
 def edition() -> str:
     """Identifies the indexes, and with them the evidence that a profile was fitted on."""
     sources = GAZETTEER_FILE.read_bytes() + CUES_FILE.read_text(encoding="utf-8").encode()
-    return f"{INDEX_VERSION}-{hashlib.sha256(sources).hexdigest()[:8]}"
+    return f"{GROUNDING_VERSION}-{hashlib.sha256(sources).hexdigest()[:8]}"
 
 
 @cache
 def open_library(data_dir: Path) -> Library:
     folder = data_dir / "index"
     folder.mkdir(parents=True, exist_ok=True)
-    taxonomy = _open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
-    ranges = _open_or_build(
-        folder / f"ranges-{edition()}.npz",
+    taxonomy = open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
+    ranges = open_or_build(
+        folder / f"ranges-{INDEX_VERSION}-{edition()}.npz",
         lambda path: atlas.Atlas(path, gazetteer()),
         lambda draft: atlas.build(draft, taxonomy, Grounder(place_names())),
     )
-    return Library(gazetteer(), place_names(), taxonomy, TaxonNames(taxonomy), ranges)
+    english = open_or_build(
+        folder / f"words-{INDEX_VERSION}.txt",
+        vocabulary.stored,
+        lambda draft: vocabulary.build(draft, taxonomy),
+    )
+    return Library(gazetteer(), place_names(), taxonomy, TaxonNames(taxonomy), ranges, english)
 
 
 def _build_taxonomy(path: Path) -> None:
@@ -78,7 +87,7 @@ def _build_taxonomy(path: Path) -> None:
     build(path)
 
 
-def _open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
+def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
     """An index that is missing or damaged is built again. A finished one survives an interruption."""
     try:
         return read(path)
@@ -90,7 +99,7 @@ def _open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path]
         print("Waiting for another Surefinch to finish its index…", file=sys.stderr)
         with lock:
             pass
-        return _open_or_build(path, read, build)
+        return open_or_build(path, read, build)
     try:
         with replacing(path) as draft:
             build(draft)

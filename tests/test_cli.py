@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from assistant.settings import DEFAULT_MODEL
-from measures import profile
+from measures import profile, profile_file
 
 QUESTION = "Do sugar maples grow in Vermont?"
 
@@ -65,7 +65,7 @@ def test_a_port_in_use(surefinch):
 )
 def test_a_damaged_profile(surefinch, tmp_path, name, damage):
     (tmp_path / "profiles").mkdir()
-    (tmp_path / "profiles" / name).write_bytes(damage((profile.SHIPPED / name).read_bytes()))
+    (tmp_path / "profiles" / name).write_bytes(damage((profile_file.SHIPPED / name).read_bytes()))
     assert_refused(
         surefinch("ask", QUESTION, "--data-dir", tmp_path), f"{name} cannot be used: it is damaged"
     )

@@ -9,7 +9,7 @@ import pytest
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from measures import profile
+from measures import profile, profile_file
 from measures.fitting import evidence, range_model, refit
 from measures.fitting.pairs import CALIBRATION_FOLD, fold_of
 from measures.language.reading import Reading
@@ -96,5 +96,5 @@ def test_a_confidence_profile_is_not_used_on_another_evidence_profile(fitted):
     folder, *_ = fitted
     with pytest.raises(UnusableInputError, match="another evidence profile"):
         profile.load_confidence(
-            folder / "profiles" / profile.confidence_file(MODEL), profile.SHIPPED / profile.EVIDENCE_FILE
+            folder / "profiles" / profile.confidence_file(MODEL), profile_file.SHIPPED / profile.EVIDENCE_FILE
         )

@@ -10,16 +10,16 @@ from transformers.utils import cached_file
 
 from assistant.gate import Outcome
 from assistant.settings import DEFAULT_MODEL
-from measures.language import runtime
-from measures.language.local import nucleus
 from measures.language.reading import TOP_P, Query
+from measures.language.sampling import nucleus
 from measures.language.store import stored_readings
+from retrieval import pretrained
 from retrieval.errors import UnusableInputError
 
 
 @pytest.fixture(scope="module")
 def model(full_agent):
-    return full_agent.assessor.load_language_model().__wrapped__.__self__
+    return full_agent.assessor.language_model()
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def query(taxon, place):
 
 
 def test_one_pass_over_the_tree_gives_what_transformers_gives_for_each_prompt(model, query):
-    reading, (_, plain) = model.read(query), runtime.load(DEFAULT_MODEL)
+    reading, (_, plain) = model.read(query), pretrained.load(DEFAULT_MODEL, "AutoModelForCausalLM")
 
     def scores(prompt):
         return plain(torch.tensor([prompt], device=plain.device)).logits[0].log_softmax(-1).cpu()
@@ -55,7 +55,7 @@ def test_a_model_without_its_vocabulary_is_not_used(model, tmp_path):
     for name in ("config.json", "model.safetensors", "tokenizer_config.json"):
         (tmp_path / name).symlink_to(cached_file(DEFAULT_MODEL, name, local_files_only=True))
     with pytest.raises(UnusableInputError, match="tokenizer files are incomplete"):
-        runtime.load(str(tmp_path))
+        pretrained.load(str(tmp_path), "AutoModelForCausalLM")
 
 
 def test_the_nucleus_is_that_of_transformers():

@@ -5,9 +5,10 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from assistant.assessment import Source
+from assistant.assessment import Source, Statement
+from assistant.claims import Kind
 from assistant.gate import Outcome, Verdict
-from assistant.wording import likelihood, percent
+from assistant.wording import likelihood, month, percent, read_as
 
 # Gradio treats a component's HTML as a template, so its delimiters are escaped too.
 TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
@@ -21,10 +22,14 @@ def text(value: str) -> str:
 def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
     """Choices that answer a question back can be picked only while it is the latest turn."""
     tone, label = verdict.outcome.value, LABELS.get(verdict.outcome, "")
-    if verdict.outcome is Outcome.ANSWERED:
+    if verdict.outcome is Outcome.ANSWERED and verdict.present is None:
+        label = "Answer"
+    elif verdict.outcome is Outcome.ANSWERED:
         tone = "yes" if verdict.present else "no"
         plain = ("Native", "Not native") if verdict.claim.native_only else ("Present", "Absent")
         label = plain[not verdict.present] if verdict.claim.negated else tone.title()
+    elif verdict.claim.kind is Kind.OFF_TOPIC:
+        label = "Surefinch"
     reasons = [
         f'<li class="{"raised" if r.raised else "lowered"}">{text(r.text)}</li>' for r in verdict.reasons
     ]
@@ -34,6 +39,7 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
         _paragraphs("elsewhere", [verdict.elsewhere]),
         _paragraphs("note", verdict.notes),
         _confidence(verdict, threshold),
+        _section("Also", "statements", [_statement(statement) for statement in verdict.statements]),
         _section(
             'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
             "points",
@@ -64,6 +70,7 @@ def _read_as(verdict: Verdict) -> str:
     names = [
         *([_with_italics(taxon.name, verdict)] if taxon else []),
         *([text(place.label)] if place else []),
+        *([f"<q>{text(read_as(verdict.claim))}</q>"] if verdict.claim.question else []),
     ]
     return f'<span class="read-as">{" · ".join(names)}</span>'
 
@@ -82,6 +89,8 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
     number, limit = percent(verdict.confidence), percent(threshold)
     answered = verdict.outcome is Outcome.ANSWERED
     words = f"{likelihood(verdict.confidence)} to be right · {number}" if answered else f"Only {number} sure"
+    if verdict.quoted:
+        words = f"{'Supported' if answered else 'Not clearly supported'} by the source · {number}"
     summary = f"<strong>{words}</strong><span>You asked for {limit}</span>"
     meter = f'<span style="width:{number}"></span><i style="left:{limit}"></i>'
     return (
@@ -89,12 +98,23 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
     )
 
 
+def _statement(statement: Statement) -> str:
+    links = " ".join(_link(source, source.name) for source in statement.sources)
+    return f"<li>{text(statement.text)} <small>{percent(statement.confidence)} supported by the source · {links}</small></li>"
+
+
+def _link(source: Source, name: str) -> str:
+    return f'<a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{text(name)}</a>'
+
+
 def _source(source: Source) -> str:
-    name = text(f"{source.name}: {source.title}")
-    licence = " (CC BY-SA)" if source.name == "Wikipedia" else ""
+    facts = [
+        *(["CC BY-SA"] if source.name == "Wikipedia" else []),
+        *([month(source.date)] if source.date else []),
+    ]
     quote = f"<blockquote>{text(source.quote)}</blockquote>" if source.quote else ""
-    link = f'<a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{name}</a>'
-    return f"<li>{link}{licence}{quote}</li>"
+    about = f" ({', '.join(facts)})" if facts else ""
+    return f"<li>{_link(source, f'{source.name}: {source.title}')}{about}{quote}</li>"
 
 
 def _paragraphs(style: str, texts: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,8 @@ def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
     _check_address(host, port)
     agent = Agent(settings)
     if not settings.quick:
-        agent.assessor.load_language_model()
+        agent.assessor.language_model()
+    _ = agent.answerer  # Made before any visitor comes, so that all share one.
     page = build_page(agent)
     _, url, _ = page.launch(
         server_name=host,
@@ -105,6 +107,8 @@ def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
         state_session_capacity=REMEMBERED_VISITORS,
     )
     print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)
+    with suppress(UnusableInputError):  # The first open question will then say what is wrong.
+        agent.answerer.warm_up()
     page.block_thread()
 
 

@@ -41,7 +41,7 @@ def option(parser: argparse.ArgumentParser, name: str, text: str, default: Any, 
             f"--{name}", action="store_true", default=SWITCH.get(value.lower(), default), help=text
         )
     else:
-        text += "" if default is None else f" (default: {default})"
+        text += "" if default in (None, "") else f" (default: {default})"
         parser.add_argument(
             f"--{name}", default=value or default, required=default is None and not value, help=text, **more
         )
@@ -66,7 +66,7 @@ def build_parser() -> Parser:
         type=number,
         metavar="T",
     )
-    option(shared, "quick", "use no language model", False)
+    option(shared, "quick", "use no generative language model", False)
     option(shared, "offline", "call no data service; model weights still download on first use", False)
     option(
         shared, "model", "a Hugging Face name or folder that has a profile", defaults.model, metavar="NAME"
@@ -79,10 +79,13 @@ def build_parser() -> Parser:
         type=path,
         metavar="DIR",
     )
+    option(
+        shared, "chroma", "the address of a Chroma server, in place of the embedded one", "", metavar="URL"
+    )
 
     parser = Parser(
         prog="surefinch",
-        description="Ask whether a species lives in a place. With no command, open the chat.",
+        description="Ask about animals, plants and fungi. With no command, open the chat.",
         epilog="Options follow the command. Each has an environment variable, such as SUREFINCH_THRESHOLD.",
         parents=[shared],
     )
@@ -111,13 +114,16 @@ def build_parser() -> Parser:
     command.set_defaults(run=batch)
 
     command = commands.add_parser("refit", parents=[shared], help="fit profiles from labelled data")
-    command.add_argument("data", type=path, metavar="DATA", help="a folder that holds fit/ and checklists/")
+    command.add_argument(
+        "data", type=path, metavar="DATA", help="a folder that holds fit/, checklists/ and questions/"
+    )
     command.add_argument(
         "--out", type=path, metavar="DIR", help="where to write them (default: profiles/ in the data folder)"
     )
     command.add_argument(
         "--readings", type=path, metavar="FILE", help="stored model readings to use and add to"
     )
+    command.add_argument("--only", choices=("occurrence", "questions"), help="fit just these profiles")
     command.set_defaults(run=refit)
     return parser
 
@@ -152,13 +158,11 @@ def batch(arguments: argparse.Namespace, settings: Settings) -> None:
 
 
 def refit(arguments: argparse.Namespace, settings: Settings) -> None:
-    from measures.fitting.refit import refit
-    from retrieval.library import open_library
+    from assistant.refitting import refit_all
 
     out = arguments.out or settings.data_dir / "profiles"
     readings = arguments.readings or settings.data_dir / "readings.jsonl"
-    model = None if settings.quick else settings.model
-    for written in refit(arguments.data, out, open_library(settings.data_dir), model, readings):
+    for written in refit_all(arguments.data, out, readings, arguments.only, settings):
         print(f"Wrote {written}.", file=sys.stderr)
 
 

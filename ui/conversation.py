@@ -17,16 +17,18 @@ REMEMBERED_TURNS = 50
 EXAMPLES = (
     "Do sugar maples grow in Vermont?",
     "Are there tigers in Kenya?",
+    "Tell me about tardigrades",
+    "What do aardvarks eat, and are there any in Peru?",
     "Does the saguaro grow in Sonora and in Ohio?",
     "Does Andrena govinda live in Iran?",
     "Are there bobcats in Georgia?",
 )
 WELCOME = f"""<section class="welcome">
-<h2>Does it live there?</h2>
-<p>Name an animal, plant or fungus, and a place. Surefinch weighs the evidence, tells you how sure it is,
-and says so when it isn't sure enough. You choose how sure that is with the slider.</p>
+<h2>Ask about the living world</h2>
+<p>Ask where an animal, plant or fungus lives, or anything else about it. Surefinch weighs the evidence,
+tells you how sure it is, and says so when it isn't sure enough. You choose how sure that is with the slider.</p>
 <h3>Try asking</h3>{cards.buttons(EXAMPLES)}
-<p class="credit">Range text from Wikipedia (CC BY-SA). Names from NCBI Taxonomy.
+<p class="credit">Text from Wikipedia (CC BY-SA). Names from NCBI Taxonomy.
 Places from Natural Earth, GeoNames and the US Census Bureau.</p>
 </section>"""
 

@@ -6,17 +6,24 @@ from assistant.wording import likelihood, percent, read_as
 
 def describe(verdict: Verdict, threshold: float) -> str:
     lines = [verdict.message]
-    if verdict.outcome is Outcome.WITHHELD:
-        lines = [f"{read_as(verdict.claim)} {verdict.message}"]
+    if verdict.outcome is Outcome.WITHHELD or (
+        verdict.outcome is Outcome.ANSWERED and verdict.claim.question
+    ):
+        lines = [f"{read_as(verdict.claim)} {verdict.message}".strip()]
     if verdict.confidence is not None and verdict.outcome is Outcome.ANSWERED:
-        words = likelihood(verdict.confidence).lower()
-        lines.append(f"Confidence: {percent(verdict.confidence)} ({words} to be right)")
+        words = (
+            "supported by the source"
+            if verdict.quoted
+            else f"{likelihood(verdict.confidence).lower()} to be right"
+        )
+        lines.append(f"Confidence: {percent(verdict.confidence)} ({words})")
     elif verdict.confidence is not None:
         lines.append(
             f"Confidence: {percent(verdict.confidence)}, below the threshold of {threshold * 100:g}%"
         )
     lines += filter(None, [*verdict.notes, verdict.elsewhere])
     sections = {
+        "Also": [f"{s.text} ({percent(s.confidence)} supported by the source)" for s in verdict.statements],
         "Why": [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.reasons]
         + [verdict.remark],
         "What is missing": verdict.missing,

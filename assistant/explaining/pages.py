@@ -10,14 +10,27 @@ import numpy as np
 
 from assistant.assessment import Source
 from assistant.wording import SAY, listing, with_article
+from measures.answers import care
 from measures.evidence.features import Features
 from measures.evidence.range_text import COVERED
 from measures.evidence.relatives import circles
+from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.places.gazetteer import Place, area_of
 from retrieval.ranges.grounding import Mention, Role
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
 MOST_AREAS, RELATIVES_AREAS, LONGEST_QUOTE = 6, 3, 320
+
+
+def wikipedia(page: Taxon, quote: str = "") -> Source:
+    return Source(
+        "Wikipedia", page.page_url, quote if care.may_be_said(quote) else "", page.page, SNAPSHOT_DATE
+    )
+
+
+def ncbi(taxon: Taxon) -> Source:
+    listed = next(group for group in taxon.ancestry() if group.id != UNLISTED)
+    return Source("NCBI Taxonomy", listed.ncbi_url, title=listed.name, date=SNAPSHOT_DATE)
 
 
 class Pages:
@@ -51,12 +64,11 @@ class Pages:
         if place and not self.mentions(pages[0]):
             pages.append(circles(taxon)[0])
         cited = [
-            Source("Wikipedia", page.page_url, self._quote(page, place) if place else "", page.page)
+            wikipedia(page, self._quote(page, place) if place else "")
             for page in dict.fromkeys(pages)
             if page.lead
         ]
-        listed = next(group for group in taxon.ancestry() if group.id != UNLISTED)
-        return (*cited, Source("NCBI Taxonomy", listed.ncbi_url, title=listed.name))
+        return (*cited, ncbi(taxon))
 
     def _quote(self, page: Taxon, place: Place) -> str:
         best = self.touching(page, place) or self.mentions(page)

@@ -31,6 +31,9 @@ class Spot:
     name: Found[Any] | Unresolved
     fit: int = 1
     """How well it suits its position, to choose between readings of the same words."""
+    written: str = ""
+    standing: int = 0
+    """How surely the words are meant as a name: 2 for a binomial, and 0 for a word such as "legs"."""
 
     @property
     def span(self) -> range:
@@ -94,6 +97,18 @@ class Message:
             while stop - first < longest and self.joined(stop):
                 stop += 1
                 yield first, stop
+
+    def titles(self) -> Iterator[tuple[int, int]]:
+        """Runs of two or more words with capitals, and the words that hyphens tie to them."""
+        first = 0
+        while first < len(self.words):
+            stop = first + 1
+            if self.capitalised(first) and self.words[first] not in ("i", "im", "the"):
+                while self.joined(stop) and (self.capitalised(stop) or self.gap(stop) == "-"):
+                    stop += 1
+            if stop > first + 1:
+                yield first, stop
+            first = stop
 
     def loose_runs(self, spots: Sequence[Spot]) -> Iterator[tuple[int, int]]:
         """Runs of words that are neither names nor plain English."""

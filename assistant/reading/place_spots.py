@@ -21,6 +21,7 @@ NOT_IN_NAMES = GRAMMAR | {"zoo", "aquarium"}
 class PlaceSpotter:
     message: Message
     places: PlaceNames
+    english: frozenset[str]
 
     def candidates(self) -> Iterator[Spot]:
         message = self.message
@@ -56,6 +57,8 @@ class PlaceSpotter:
         message = self.message
         last = taxon.stop == len(message.words) and message.capitalised(taxon.first)
         listed = last and message.listed_with(taxon.first, taxon.stop, places)
+        if message.words[taxon.first] in self.english and not message.capitalised(taxon.first):
+            return False
         return len(taxon.span) == 1 and (
             listed or message.word(taxon.first - 1) in WORDS["inside"] - {"across"}
         )
@@ -166,6 +169,8 @@ class PlaceSpotter:
                 wanted = before in WORDS["locative"] or message.word(stop) in WORDS["hosting"]
             else:
                 wanted = before in WORDS["inside"] and not known
+                if message.words[first] in self.english:  # "Do wolves live in packs?"
+                    continue
             if wanted or (message.listed_with(first, stop, known) and (proper or stop == len(message.words))):
                 found.append(Spot(Slot.PLACE, first, stop, self.places.resolve(message.written(first, stop))))
         return found

@@ -10,8 +10,11 @@ from assistant.claims import Claim, Kind, PlaceName, TaxonName
 from assistant.reading.clauses import Clause, read_clauses
 from assistant.reading.english import GRAMMAR, WORDS
 from assistant.reading.message import Slot
+from assistant.reading.questions import about, question, readings
 from assistant.reading.replies import settle
 from assistant.wording import SAY
+from measures.answers import care
+from measures.answers.question import Question
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.resolution import Found, Unresolved
@@ -24,15 +27,14 @@ NO_TAXON, NO_PLACE = (Unresolved("", SAY["questions"][key]) for key in ("taxon",
 
 @dataclass(frozen=True)
 class Context:
-    """What a follow-up may lean on: the last claims that named anything."""
+    """What a follow-up may lean on: the last claims that asked about anything."""
 
     claims: tuple[Claim, ...] = ()
 
     @property
     def taxa(self) -> list[TaxonName]:
-        return list(
-            dict.fromkeys(c.taxon_name for c in self.claims if c.taxon_name and c.taxon_name != NO_TAXON)
-        )
+        names = (claim.taxon_name or claim.loose_name for claim in self.claims)
+        return list(dict.fromkeys(name for name in names if name and name != NO_TAXON))
 
     @property
     def places(self) -> list[PlaceName]:
@@ -40,8 +42,14 @@ class Context:
             dict.fromkeys(c.place_name for c in self.claims if c.place_name and c.place_name != NO_PLACE)
         )
 
+    @property
+    def open_claim(self) -> Claim | None:
+        """The last claim, if it is one that could be asked again of another taxon."""
+        last = self.claims[-1] if self.claims else None
+        return last if last and last.question and last.question.name else None
+
     def after(self, claims: Sequence[Claim]) -> Context:
-        named = tuple(claim for claim in claims if claim.taxon_name or claim.place_name)
+        named = tuple(claim for claim in claims if claim.taxon_name or claim.place_name or claim.question)
         return Context(named) if named else self
 
 
@@ -62,19 +70,22 @@ def read(message: str, context: Context, library: Library) -> list[Claim]:
     if _is_spanish(message):
         return [Claim(Kind.OFF_TOPIC, refusal=SAY["refusals"]["language"])]
     claims: list[Claim] = []
-    clauses = read_clauses(message, library)
+    clauses = [c for c in read_clauses(message, library) if c.spots or not c.says("instruction")]
+    lead_in = ""
     for position, clause in enumerate(clauses):
-        if _sets_the_scene(clause) and any(later.spots for later in clauses[position + 1 :]):
-            taxon, place = (next(iter(clause.names(slot)), None) for slot in Slot)
+        if _sets_the_scene(clause, clauses[position + 1 :]):
+            taxon, place = next(iter(clause.subjects()), None), next(iter(clause.names(Slot.PLACE)), None)
             context = context.after([Claim(Kind.OCCURRENCE, taxon, place)])
+            lead_in = f"{clause.text}. " if taxon and not clause.says("instruction") else ""
         else:
-            found = _claims(clause, context)
+            found = _claims(clause, context, lead_in, library)
             claims += found
-            context = context.after(found)
+            context, lead_in = context.after(found), ""
     claims = list(dict.fromkeys(claims))
     if len(claims) > MOST_CLAIMS:
         raise UnusableInputError(SAY["refusals"]["many"].format(count=len(claims), limit=MOST_CLAIMS))
-    return claims or [Claim(Kind.OFF_TOPIC)]
+    courtesy = next((key for key in ("greeting", "thanks") if any(c.says(key) for c in clauses)), "")
+    return claims or [Claim(Kind.OFF_TOPIC, refusal=SAY["courtesies"].get(courtesy, ""))]
 
 
 def _is_spanish(message: str) -> bool:
@@ -83,22 +94,31 @@ def _is_spanish(message: str) -> bool:
     return "¿" in message or spanish > max(1, english)
 
 
-def _sets_the_scene(clause: Clause) -> bool:
-    """As the first sentence does in "I live in Ohio. Are there bears?"."""
-    return not all(clause.names(slot) for slot in Slot) and not clause.says("question")
+def _sets_the_scene(clause: Clause, later: Sequence[Clause]) -> bool:
+    """As in "I live in Ohio. Are there bears?", and in "The okapi lives in Congo. What does it eat?"."""
+    if clause.says("question") or clause.to_confirm or clause.riddle or care.expert_needed(clause.text):
+        return False
+    if not all(clause.names(slot) for slot in Slot) and any(other.spots for other in later):
+        return not (clause.asked and clause.says("open"))
+    following = next((other for other in later if other.asked or other.says("question")), None)
+    return not clause.asked and following is not None and (following.says("open") or following.to_confirm)
 
 
 def _kind(clause: Clause, context: Context) -> Kind:
     taxa, places, refers = clause.names(Slot.TAXON), clause.names(Slot.PLACE), clause.has("pronouns")
     if clause.says("elsewhere") and not places:
         return Kind.OFF_TOPIC
+    if clause.riddle:
+        return Kind.OPEN if taxa or clause.says("nature") else Kind.OFF_TOPIC
     if clause.says("brief") and clause.spots:
         return Kind.BRIEF
     if clause.says("list") and places:
         return Kind.LIST
     about_life = taxa or clause.says("nature") or (context.taxa and (refers or clause.has("ordinary")))
     if clause.says("range") or (clause.says("range_alone") and not places):
-        return Kind.RANGE if about_life else Kind.OFF_TOPIC
+        if taxa or (context.taxa and not clause.says("nature")) or clause.says("about_it"):
+            return Kind.RANGE
+        return Kind.OPEN if about_life else Kind.OFF_TOPIC
     if not clause.says("open"):
         if places:
             asked = taxa or context.taxa or refers or clause.has("presence")
@@ -107,25 +127,51 @@ def _kind(clause: Clause, context: Context) -> Kind:
         if (
             (taxa or refers)
             and clause.is_plain
+            and not (clause.says("habitat") or clause.says("membership"))
             and (clause.has("living") or clause.has("here") or (taxa and only_names))
         ):
             return Kind.OCCURRENCE
-    return Kind.OPEN if about_life and (taxa or clause.says("question")) else Kind.OFF_TOPIC
+    asks = clause.asked or clause.says("question") or clause.says("nature")
+    return Kind.OPEN if (about_life and (taxa or asks)) or clause.says("about_it") else Kind.OFF_TOPIC
 
 
-def _claims(clause: Clause, context: Context) -> list[Claim]:
-    kind, taxa, places = _kind(clause, context), clause.names(Slot.TAXON), clause.names(Slot.PLACE)
-    if kind is Kind.OFF_TOPIC:
+def _claims(clause: Clause, context: Context, lead_in: str, library: Library) -> list[Claim]:
+    kind = _kind(clause, context)
+    if (risk := care.expert_needed(clause.text)) and not clause.says("elsewhere"):
+        known = [name for name in clause.subjects() or context.taxa if isinstance(name, Found)]
+        return [Claim(Kind.OPEN, next(iter(known), None), refusal=SAY["experts"][risk])]
+    if (earlier := context.open_claim) and earlier.question and clause.says("what_about"):
+        asked = earlier.question
+        return [_open(earlier.asked, n, None, about(asked, n, library), library) for n in clause.subjects()]
+    if kind is Kind.OCCURRENCE:
+        return _occurrences(clause, context)
+    if kind is Kind.OFF_TOPIC or clause.says("instruction"):
         return []
-    if kind is not Kind.OCCURRENCE:
-        taxa = taxa or ([] if clause.says("nature") and not clause.has("pronouns") else context.taxa)
-        known = [
-            name for name in taxa if isinstance(name, Found) or (name.ambiguous and kind is not Kind.OPEN)
-        ]
-        return [
-            Claim(kind, next(iter(known), None), next(iter(places), None) if kind is not Kind.OPEN else None)
-        ]
 
+    taxa = clause.subjects() if kind is Kind.OPEN else clause.subjects() or clause.names(Slot.TAXON)[:1]
+    borrows = not (clause.names(Slot.TAXON) or clause.riddle)
+    if borrows and (clause.has("pronouns") or not clause.says("nature")):
+        taxa = context.taxa or ([NO_TAXON] if clause.says("about_it") else [])
+    place = next(iter(clause.names(Slot.PLACE)), None) if kind is not Kind.OPEN else None
+    return [
+        _open(kind, name, place, question(clause, name, lead_in * borrows, library), library)
+        for name in taxa or [None]
+    ]
+
+
+def _open(
+    kind: Kind, name: TaxonName | None, place: PlaceName | None, asked: Question, library: Library
+) -> Claim:
+    """An unknown or loose name is still looked for in the pages. One with unrelated meanings is asked about."""
+    claim = Claim(kind, name, place, question=asked if kind in (Kind.OPEN, Kind.RANGE) else None)
+    if not isinstance(name, Unresolved) or name == NO_TAXON:
+        return claim
+    unclear = name.ambiguous and not (kind is Kind.OPEN and readings(name, library))
+    return claim if unclear else replace(claim, taxon_name=None, loose_name=name)
+
+
+def _occurrences(clause: Clause, context: Context) -> list[Claim]:
+    taxa, places = clause.names(Slot.TAXON), clause.names(Slot.PLACE)
     follows = not (taxa and places) and not clause.has("presence")
     native = clause.says("native") or (follows and any(claim.native_only for claim in context.claims))
     # "Are there trees in Iceland?" and "do lions live in forests?" are not about what went before.
@@ -136,7 +182,7 @@ def _claims(clause: Clause, context: Context) -> list[Claim]:
         for taxon in taxa or context.taxa or [NO_TAXON]
         for place in places or context.places or [NO_PLACE]
     ]
-    claims = [Claim(kind, taxon, place, native, clause.says("negated")) for taxon, place in pairs]
+    claims = [Claim(Kind.OCCURRENCE, taxon, place, native, clause.says("negated")) for taxon, place in pairs]
     return list(map(_doubted, claims)) if clause.says_more_than_presence() else claims
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from assistant.claims import Claim
 from assistant.reading.english import GRAMMAR, ORDINALS, WORDS
+from assistant.reading.questions import about
 from retrieval.library import Library
 from retrieval.resolution import Found, Unresolved
 from retrieval.text import fold
@@ -32,8 +33,15 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
                 if choice
                 else library.taxa.exact(f"{_content(message)} {question.text}")
             )
-            if isinstance(taxon, Found) and question.text:
-                return [replace(claim, taxon_name=taxon) for claim in waiting]
+            if isinstance(taxon, Found) and (question.text or waiting[0].question):
+                return [
+                    replace(
+                        claim,
+                        taxon_name=taxon,
+                        question=claim.question and about(claim.question, taxon, library),
+                    )
+                    for claim in waiting
+                ]
         elif question.text and (choice or len(fold(message).split()) <= LONGEST_REPLY):
             place = library.places.resolve(choice or f"{question.text}, {_content(message)}")
             if isinstance(place, Found) and not place.note:

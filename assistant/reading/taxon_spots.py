@@ -11,10 +11,12 @@ from assistant.reading.english import GRAMMAR, PLAIN, WORDS
 from assistant.reading.message import Message, Slot, Spot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
-from retrieval.taxa.spelling import epithet_stem
+from retrieval.taxa.names import LATIN_EPITHET
+from retrieval.taxa.spelling import epithet_stem, inflections
 from retrieval.taxa.taxonomy import UNLISTED
 
 LONGEST_NAME = 6
+SUPERLATIVE = re.compile(r"(?!.*(?:forest|west|crest|nest|harvest|breast|chest)$)\w{3,}est")
 COMMON_NAME, GENUS = 4, 2
 FAMILIAR_LEAD, FAMILIAR_SPECIES = 400, 50
 AFTER_LATIN_NAME = re.compile(
@@ -29,21 +31,47 @@ AFTER_LATIN_NAME = re.compile(
 )
 
 
+def is_latin(spot: Spot, message: Message) -> bool:
+    """Whether the name is written as a binomial."""
+    taxon = spot.name.value if isinstance(spot.name, Found) else None
+    return bool(
+        taxon
+        and " " in taxon.name
+        and taxon.name.split()[0].lower() in message.words[spot.first : spot.stop - 1]
+    )
+
+
 @dataclass(frozen=True)
 class TaxonSpotter:
     message: Message
     library: Library
 
     def candidates(self) -> Iterator[Spot]:
+        yield from self._titles()
         for first, stop in self.message.phrases(LONGEST_NAME):
             words = self.message.words[first:stop]
-            if {words[0], words[-1]} & WORDS["function"] or set(words) <= (GRAMMAR if words[1:] else PLAIN):
+            written = self.message.written(first, stop)
+            ends = {words[-1]} if written[1:2] == "." else {words[0], words[-1]}
+            if ends & WORDS["function"] or set(words) <= (GRAMMAR if words[1:] else PLAIN):
                 continue
-            found = self.library.taxa.exact(self.message.written(first, stop))
+            found = self.library.taxa.exact(written)
             if found is None and (words[1:2] == ["x"]) + 2 == len(words):
                 found = self._unlisted_binomial(first, stop)
+            if found is None and len(words) == 2 and re.fullmatch(r"[A-Z]\. ?\w+", written):
+                found = self.library.taxa.abbreviated(*words)
             if found and (fit := self._fit(spot := Spot(Slot.TAXON, first, stop, found))):
                 yield self._with_authors(replace(spot, fit=fit))
+
+    def _titles(self) -> Iterator[Spot]:
+        """A "Congo Forest Rat" is one name, known or not: capitals run through it to a word that ends names."""
+        message = self.message
+        for first, stop in message.titles():
+            text = message.written(first, stop)
+            if self._ends_names(message.words[stop - 1]) and not self.library.places.candidates(text):
+                yield Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(text), 0)
+
+    def _ends_names(self, word: str) -> bool:
+        return any(map(self.library.taxonomy.ending_in, inflections(word)))
 
     def _unlisted_binomial(self, first: int, stop: int) -> TaxonName | None:
         """A genus, then a word that can only be an epithet."""
@@ -54,7 +82,9 @@ class TaxonSpotter:
             return None
         found = self.library.taxa.binomial(message.written(first, stop))
         guessed = isinstance(found, Found) and found.value.id == UNLISTED
-        latin = message.capitalised(first) or self.library.taxonomy.with_epithet(epithet_stem(epithet))
+        borne = self.library.taxonomy.with_epithet(epithet_stem(epithet))
+        english = epithet in self.library.english and not LATIN_EPITHET.fullmatch(epithet)
+        latin = not english and (message.capitalised(first) or borne)
         return found if latin or not guessed else None
 
     def _is_place(self, index: int) -> bool:
@@ -66,6 +96,8 @@ class TaxonSpotter:
         if len(spot.span) > 1:
             return COMMON_NAME
         word = self.message.words[spot.first]
+        if word in WORDS["colours"]:
+            return 0
         if not isinstance(spot.name, Found):
             return GENUS * (self.library.taxa.is_everyday(word) or self.message.starts_upper(spot.first))
         taxon = spot.name.value
@@ -77,7 +109,11 @@ class TaxonSpotter:
     def _with_authors(self, spot: Spot) -> Spot:
         """Take in the authors, year, subspecies or hybrid parents that follow a Latin name."""
         message = self.message
-        latin = len(spot.span) > 1 and message.starts_upper(spot.first)
+        latin = (
+            len(spot.span) > 1
+            and message.starts_upper(spot.first)
+            and not message.starts_upper(spot.first + 1)
+        )
         tail = AFTER_LATIN_NAME.match(message.text, message.bounds[spot.stop - 1][1]) if latin else None
         if tail is None:
             return spot
@@ -92,43 +128,70 @@ class TaxonSpotter:
         taken = covered([*spots, *others])
         done: list[Spot] = []
         for spot in spots:
+            if done and done[-1].stop == spot.first and self._describes(spot):
+                continue
             spot = self._widened(spot, taken)
             if done and done[-1].stop >= spot.first and self.message.joined(spot.first):
                 spot = self._joined(done.pop(), spot)
             done.append(spot)
         return done
 
+    def _describes(self, spot: Spot) -> bool:
+        """No name goes on after a plural or a possessive: "why are flamingos pink", "a cougar's paw"."""
+        message, before = self.message, self.message.words[spot.first - 1]
+        ended = (
+            before.endswith("s") and not before.endswith(("ss", "us", "is")) and not is_latin(spot, message)
+        )
+        return (
+            ended
+            and message.joined(spot.first)
+            and message.words[spot.first] in WORDS["ordinary"] | self.library.english
+            and len(spot.span) == 1
+            and not message.words[spot.first].endswith("s")
+        )
+
     def _widened(self, spot: Spot, taken: set[int]) -> Spot:
         """A "moon weasel" is not just any weasel, a "snow lepoard" is a slip, and "oak trees" are oaks."""
         message, first, stop = self.message, spot.first, spot.stop
-        while message.joined(first) and first - 1 not in taken and self._modifies(message.words[first - 1]):
+        while message.joined(first) and first - 1 not in taken and self._modifies(first - 1):
             first -= 1
         if first < spot.first:
             spot = Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(message.written(first, stop)))
         if message.joined(stop) and stop not in taken:
-            if message.words[stop] in WORDS["generic"]:
+            if message.words[stop] in WORDS["generic"] and message.word(stop + 1) != "or":
                 return replace(spot, stop=stop + 1)
-            if message.words[stop] not in PLAIN:
+            if message.words[stop] not in PLAIN and message.words[stop] not in self.library.english:
                 longer = self.library.taxa.corrected(message.written(first, stop + 1))
                 if isinstance(longer, Found) and longer.value.id != UNLISTED:
                     return Spot(Slot.TAXON, first, stop + 1, longer)
         return spot
 
-    def _modifies(self, word: str) -> bool:
+    def _modifies(self, index: int) -> bool:
+        word = self.message.words[index]
         if word in PLAIN:
             return word in WORDS["directions"] or word in WORDS["kinds"]
-        return self.library.taxonomy.is_modifier(word)
+        if SUPERLATIVE.fullmatch(word):
+            return False
+        return self.library.taxonomy.is_modifier(word) or self.message.capitalised(index)
 
     def _joined(self, left: Spot, right: Spot) -> Spot:
         """The "saguaro cactus" is the saguaro. An "elephant spider" is neither an elephant nor any spider."""
         first, second = (spot.name.value if isinstance(spot.name, Found) else None for spot in (left, right))
         if self.message.words[right.first] in WORDS["generic"] or (first and second and second.holds(first)):
             name = left.name
-        elif first and second and first.holds(second):
+        elif second and (is_latin(right, self.message) or (first and first.holds(second))):
             name = right.name
         else:
             name = self.library.taxa.corrected(self.message.written(left.first, right.stop))
         return Spot(Slot.TAXON, left.first, right.stop, name)
+
+    def standing(self, spot: Spot) -> int:
+        word = self.message.words[spot.first]
+        if len(spot.span) == 1 and word in self.library.english and not self.library.taxa.is_vouched(word):
+            return 0
+        if {"like", "unlike", "than"} & set(self.message.words[max(spot.first - 2, 0) : spot.first]):
+            return 0
+        return 2 if is_latin(spot, self.message) else 1
 
     def unknown(self, known: Sequence[Spot], places: Sequence[Spot]) -> list[Spot]:
         """Loose words are the subject if nothing else is, or if they are listed beside a known taxon."""
@@ -136,7 +199,13 @@ class TaxonSpotter:
         found: list[Spot] = []
         for first, stop in message.loose_runs([*known, *places]):
             subject = first == 0 or message.before(first) in WORDS["introducers"]
-            if message.listed_with(first, stop, known) or (subject and places and not known and not found):
+            foreign = message.words[stop - 1] not in self.library.english and stop - first < 3
+            slip = (
+                foreign and first > 0 and self.library.taxa.near(message.written(first, stop), most_edits=1)
+            )
+            if message.listed_with(first, stop, known) or (
+                subject and not known and not found and (places or slip)
+            ):
                 found.append(
                     Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(message.written(first, stop)))
                 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -13,19 +13,20 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from measures.language import runtime
 from measures.language.reading import (
     DROPOUT_RATE,
     DROPOUT_SAMPLES,
     PROMPTS,
-    TOP_P,
     Query,
     Quiz,
     Reading,
 )
+from measures.language.sampling import nucleus
 from measures.language.tree import TokenTree
+from measures.language.writer import Reply, Writer
+from retrieval import pretrained
+from retrieval.errors import UnusableInputError
 
-NUCLEUS_LIMIT = 1024
 REMEMBERED_QUIZZES = 20_000
 
 
@@ -34,12 +35,15 @@ class LocalModel:
 
     def __init__(self, name: str, dropout_rates: Sequence[float] = (DROPOUT_RATE,)) -> None:
         self.name = name
-        self.tokenizer, self.model = runtime.load(name)
-        runtime.pack_weights(self.model)
+        self.tokenizer, self.model = pretrained.load(name, "AutoModelForCausalLM")
+        if not self.tokenizer.chat_template:
+            raise UnusableInputError(f"The language model {name} has no chat template.")
+        pretrained.pack_weights(self.model)
         self.yes_tokens, self.no_tokens = self._spellings("yes"), self._spellings("no")
         self.masks = self._dropout_masks(dropout_rates)
         self._quiz_accuracy: dict[Quiz, float] = {}
         self._lock = threading.Lock()
+        self._writer = Writer(self.tokenizer, self.model)
         # The system prompt and the opening words of each phrasing are the same for every claim.
         self._trunk, self._trunk_cache = TokenTree(), DynamicCache()
         for phrasing in PROMPTS["phrasings"]:
@@ -68,44 +72,59 @@ class LocalModel:
 
     def read(self, query: Query) -> Reading:
         with self._lock, torch.inference_mode():
-            if len(self._quiz_accuracy) > REMEMBERED_QUIZZES:
-                self.forget_quizzes()
             return self._read(query)
+
+    def quiz(self, quizzes: Sequence[Quiz]) -> list[float]:
+        """The probability of the known answer to each taxonomy question."""
+        with self._lock, torch.inference_mode():
+            if any(quiz not in self._quiz_accuracy for quiz in quizzes):
+                self._score(self._trunk.copy(), [], quizzes)
+            return [self._quiz_accuracy[quiz] for quiz in quizzes]
+
+    def write(self, question: str, samples: int, dropped: int, rate: float, longest: int) -> list[Reply]:
+        with self._lock:
+            return self._writer.write(self.prompt(question), samples, dropped, rate, longest)
 
     def forget_quizzes(self) -> None:
         """Taxonomy questions are remembered, as most claims share a class, an order or a family."""
         self._quiz_accuracy.clear()
 
-    def _read(self, query: Query) -> Reading:
-        tree = self._trunk.copy()
-        prompts = self.phrasings(query)
-        paths = [tree.add(prompt) for prompt in prompts]
-        # A span is a run of known tokens to score: the nodes that predict them, and the tokens.
-        name = self._name_tokens(prompts[0], query.species)
-        spans = [(paths[0][name.start - 1 : name.stop - 1], prompts[0][name])]
-        unasked = [quiz for quiz in query.quizzes if quiz not in self._quiz_accuracy]
-        for quiz in unasked:
+    def _score(
+        self, tree: TokenTree, groups: list[list[int]], quizzes: Sequence[Quiz], twinned: int | None = None
+    ) -> list[torch.Tensor]:
+        """One pass: the log-probabilities after each group of nodes, and last after the dropout twins."""
+        if len(self._quiz_accuracy) > REMEMBERED_QUIZZES:
+            self.forget_quizzes()
+        # Each unasked quiz is a run of known tokens to score: the nodes that predict them, and the tokens.
+        spans = {}
+        for quiz in (quiz for quiz in quizzes if quiz not in self._quiz_accuracy):
             asked, answered = self.quiz_prompts(quiz)
             start = len(self.shared_prefix(asked, answered))
-            spans.append((tree.add(answered[:-1])[start - 1 :], answered[start:]))
-        twins = [tree.twin(paths[0][-1]) for _ in range(self.masks.shape[1])]
+            spans[quiz] = (tree.add(answered[:-1])[start - 1 :], answered[start:])
+        twins = [] if twinned is None else [tree.twin(twinned) for _ in range(self.masks.shape[1])]
 
         cache = DynamicCache()
         trunk: list[Any] = self._trunk_cache.layers
         for index, layer in enumerate(trunk):
             cache.update(layer.keys, layer.values, index)
-        with self.dropout((0, slice(-len(twins), None))):
+        with self.dropout((0, slice(-len(twins), None))) if twins else nullcontext():
             hidden = self._forward(tree, len(self._trunk), cache)
-        groups = [[path[-1] for path in paths], twins, *(nodes for nodes, _ in spans)]
-        rows = [node - len(self._trunk) for group in groups for node in group]
+        every = [*groups, twins, *(nodes for nodes, _ in spans.values())]
+        rows = [node - len(self._trunk) for group in every for node in group]
         log_probs = self.model.get_output_embeddings()(hidden[rows]).log_softmax(-1).cpu()
-        answers, dropped, *scored = log_probs.split([len(group) for group in groups])
+        scored = log_probs.split([len(group) for group in every])
+        for (quiz, (_, tokens)), scores in zip(spans.items(), scored[len(groups) + 1 :], strict=True):
+            self._quiz_accuracy[quiz] = scores[range(len(tokens)), tokens].sum().exp().item()
+        return list(scored[: len(groups) + 1])
 
-        name_scores, *quiz_scores = (
-            scores[range(len(tokens)), tokens] for scores, (_, tokens) in zip(scored, spans, strict=True)
-        )
-        for quiz, scores in zip(unasked, quiz_scores, strict=True):
-            self._quiz_accuracy[quiz] = scores.sum().exp().item()
+    def _read(self, query: Query) -> Reading:
+        tree = self._trunk.copy()
+        prompts = self.phrasings(query)
+        paths = [tree.add(prompt) for prompt in prompts]
+        name = self._name_tokens(prompts[0], query.species)
+        groups = [[path[-1] for path in paths], paths[0][name.start - 1 : name.stop - 1]]
+        answers, named, dropped = self._score(tree, groups, query.quizzes, twinned=paths[0][-1])
+        name_scores = named[range(len(named)), prompts[0][name]]
         sampled = nucleus(answers.exp())
         return Reading(
             yes=sampled[:, self.yes_tokens].sum(-1).tolist(),
@@ -165,10 +184,3 @@ class LocalModel:
         shape = (self.model.config.num_hidden_layers, DROPOUT_SAMPLES, self.model.config.hidden_size)
         draws = torch.rand(shape, generator=torch.Generator().manual_seed(0))
         return torch.cat([(draws >= rate) / (1 - rate) for rate in rates], dim=1).to(self.model.device)
-
-
-def nucleus(probabilities: torch.Tensor) -> torch.Tensor:
-    """The distribution that top-p sampling draws from. Ten times it is the paper's expected vote count."""
-    top, tokens = probabilities.topk(min(NUCLEUS_LIMIT, probabilities.shape[-1]))
-    top = top * (top.cumsum(-1) - top < TOP_P)
-    return torch.zeros_like(probabilities).scatter(-1, tokens, top / top.sum(-1, keepdim=True))

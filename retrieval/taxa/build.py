@@ -14,7 +14,7 @@ from typing import Any
 import taxoniq
 from tqdm import tqdm
 
-from retrieval.taxa.spelling import epithet_stem, name_key
+from retrieval.taxa.spelling import WORDS, epithet_stem, name_key
 from retrieval.taxa.taxonomy import BELOW_SPECIES, NameKind
 from retrieval.text import fold
 
@@ -38,6 +38,7 @@ SPECIES_NAME = re.compile(
 )
 BOLD = re.compile(r"(<i>)?<b>(<i>)?(.*?)</b>")
 TAG = re.compile(r"<style.*?</style>|<[^>]*>")
+HEADING_END = re.compile(r"\s*(?::|</p>|<br)")
 BLOCK_END = re.compile(r"</(?:p|li|dd|dt)>")
 EMPTY_BRACKETS = re.compile(r"\s*\([\s,;]*\)|(?<=\()[\s,;]+")
 
@@ -69,8 +70,16 @@ def plain(markup: str) -> str:
 def other_names(name: str, page: str, common: str, markup: str) -> Iterator[tuple[str, NameKind]]:
     """The names that a taxon goes by besides its scientific one, each with where it was found."""
     latin, first = {name}, True
-    for outer, inner, bold in BOLD.findall(markup):
+    for match in BOLD.finditer(markup):
+        (outer, inner, bold), opening = match.groups(), "</p>" not in markup[: match.start()]
         text = plain(bold)
+        # Bold also marks headings, and stray words further down: "Diet", "Status".
+        if (
+            HEADING_END.match(markup, match.end())
+            or text.endswith(":")
+            or not (opening or " " in text or text == page.lower())
+        ):
+            continue
         if outer or inner:
             latin.add(text)
             if text != name and " " in name and SPECIES_NAME.fullmatch(text):
@@ -108,6 +117,8 @@ def build(path: Path) -> None:
             return sum(visit(*child, parent) for child in snapshot.children.get(ncbi, ()))
         number = len(taxa)
         markup, page = snapshot.text("description", ncbi), snapshot.text("en_wiki_title", ncbi)
+        if name in WORDS["wrong_pages"]:
+            markup = page = ""
         others = list(other_names(name, page, snapshot.text("common_name", ncbi), markup))
         common = usual_name(others)
         stem = epithet_stem(name.split()[-1]) if rank == "species" else None

@@ -216,6 +216,24 @@ class TaxonNames:
                 return Found(near[0], f"I read “{text}” as {near[0].common_name}.")
         return found
 
+    def abbreviated(self, initial: str, epithet: str) -> Resolved | None:
+        """A binomial with only the first letter of its genus: "E. caballus"."""
+        bearers = map(self.taxonomy.get, self.taxonomy.with_epithet(epithet_stem(epithet)))
+        taxa = [t for t in bearers if t.name[0].lower() == initial and t.name.endswith(f" {epithet}")]
+        text = f"{initial.upper()}. {epithet}"
+        if len(taxa) > 1:
+            return _which(text, sorted(taxa, key=lambda taxon: -len(taxon.lead)))
+        return _read_as(text, taxa[0]) if taxa else None
+
+    def is_vouched(self, word: str) -> bool:
+        """Whether a word is the title of a page, or a name that NCBI or `words.toml` gives."""
+        forms = inflections(name_key(word))
+        kinds = {kind for _, kind in self.taxonomy.named(forms)}
+        return bool(
+            kinds & {NameKind.PAGE_TITLE, NameKind.NCBI_COMMON}
+            or {*EVERYDAY_NAMES, *WORDS["clipped"]} & set(forms)
+        )
+
     def is_everyday(self, text: str) -> bool:
         """Whether a word is a common name, and not just a genus that happens to be spelled like it."""
         return self._common(text) is not None

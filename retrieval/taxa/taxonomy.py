@@ -136,6 +136,13 @@ class Taxonomy:
     def leads(self) -> list[tuple[int, str]]:
         return self._rows("SELECT id, lead FROM taxa WHERE lead != ''")
 
+    def titled_leads(self) -> list[tuple[int, str, str]]:
+        return self._rows("SELECT id, common_name || ' ' || name, lead FROM taxa WHERE lead != ''")
+
+    def well_known(self, shortest_lead: int) -> list[Taxon]:
+        query = "SELECT id FROM taxa WHERE common_name != '' AND length(lead) >= ?"
+        return [self.get(number) for (number,) in self._rows(query, shortest_lead)]
+
     def spellable_keys(self, initial: str, shortest: int, longest: int) -> list[str]:
         """What did-you-mean chooses among: common names and group names, by first letter and length."""
         query = (

@@ -1,9 +1,11 @@
-"""Loading a causal language model for fast, exact float32 inference."""
+"""Loading pretrained models for fast, exact float32 inference."""
 
 from __future__ import annotations
 
 import logging
 import platform
+import threading
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,6 +14,7 @@ import transformers
 from retrieval.errors import UnusableInputError
 
 TYPICAL_ROWS = 256
+BATCH, LONGEST_INPUT = 8, 256
 
 
 class PackedLinear(torch.nn.Module):
@@ -26,32 +29,62 @@ class PackedLinear(torch.nn.Module):
         return torch.ops.mkldnn._linear_pointwise(rows, self.packed, self.bias, "none", [], "")
 
 
-def load(name: str) -> tuple[Any, Any]:
+class Encoder:
+    """A model that reads a text, or a pair of texts, in one pass."""
+
+    def __init__(self, name: str, head: str = "AutoModel") -> None:
+        self.tokenizer, self.model = load(name, head)
+        pack_weights(self.model)
+        self.lock = threading.Lock()
+
+    def run(
+        self, *columns: Sequence[str], longest: int = LONGEST_INPUT
+    ) -> Iterator[tuple[list[int], Any, Any]]:
+        """The row numbers, inputs and outputs of each batch. Rows of like length go together."""
+        order = sorted(range(len(columns[0])), key=lambda row: sum(len(column[row]) for column in columns))
+        for start in range(0, len(order), BATCH):
+            rows = order[start : start + BATCH]
+            with self.lock, torch.inference_mode():
+                inputs = self.tokenizer(
+                    *([column[row] for row in rows] for column in columns),
+                    padding=True,
+                    truncation=True,
+                    max_length=longest,
+                    split_special_tokens=True,
+                    return_tensors="pt",
+                )
+                outputs = self.model(**inputs.to(self.model.device))
+            yield rows, inputs, outputs
+
+    def logits(self, *columns: Sequence[str]) -> torch.Tensor:
+        logits = torch.empty(len(columns[0]), self.model.config.num_labels)
+        for rows, _, outputs in self.run(*columns):
+            logits[rows] = outputs.logits.cpu()
+        return logits
+
+
+def load(name: str, head: str) -> tuple[Any, Any]:
     """The tokenizer and the model, on a GPU if there is one. Downloads on first use."""
     transformers.logging.set_verbosity_error()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would log each retry.
     try:
         try:
-            return _load(name, local_files_only=True)
+            return _load(name, head, local_files_only=True)
         except (OSError, ValueError):
-            return _load(name, local_files_only=False)
+            return _load(name, head, local_files_only=False)
     except Exception as error:  # The hub, its HTTP client and the weight reader share no base class.
         cause = str(error).strip().split("\n")[0]
-        raise UnusableInputError(
-            f"The language model {name} could not be downloaded or loaded; --quick needs none. {cause}"
-        ) from error
+        raise UnusableInputError(f"The model {name} could not be downloaded or loaded. {cause}") from error
 
 
-def _load(name: str, local_files_only: bool) -> tuple[Any, Any]:
-    model: Any = transformers.AutoModelForCausalLM.from_pretrained(
-        name, dtype=torch.float32, attn_implementation="sdpa", local_files_only=local_files_only
+def _load(name: str, head: str, local_files_only: bool) -> tuple[Any, Any]:
+    model = getattr(transformers, head).from_pretrained(
+        name, dtype=torch.float32, local_files_only=local_files_only
     )
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
     # After an interrupted download, transformers builds a tokenizer with no vocabulary and says nothing.
     if len(tokenizer) < model.config.vocab_size / 2:
         raise ValueError("Its tokenizer files are incomplete.")
-    if not tokenizer.chat_template:
-        raise ValueError("It has no chat template.")
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
     return tokenizer, model.to(device).eval().requires_grad_(False)
 

@@ -1,0 +1,93 @@
+"""The case for an open answer, and what to do when there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from assistant.assessment import Assessment, Reason, Source
+from assistant.claims import Claim
+from assistant.explaining.case import MOST_REASONS, NOTICEABLE
+from assistant.explaining.pages import ncbi, wikipedia
+from assistant.wording import SAY, listing, month
+from measures.answers import care
+from measures.answers.candidates import Bearing
+from measures.answers.confidence import Choice
+from measures.answers.question import Question
+from measures.answers.uncertainty import Seen, lacking
+from measures.answers.wordings import capitalised, stems
+from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
+from retrieval.taxa.taxonomy import Taxon
+
+OPEN = SAY["open"]
+MOST_LACKING = 3
+
+
+def cited(taxon: Taxon, passage: Passage | None) -> Source:
+    return wikipedia(taxon, passage.text) if passage else ncbi(taxon)
+
+
+def unanswered(claim: Claim, question: Question, pages: Sequence[Taxon]) -> Assessment:
+    """All that may be shown with no answer. None of it depends on what the answer would have been."""
+    instead = [question.renamed(question.text, name) for name in question.suggestions]
+    if not question.is_overview:
+        instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
+    cautions = [OPEN["harm"]] if care.concerns_harm(question.text) else []
+    if question.topic.name == "status":
+        cautions.append(OPEN["status"].format(date=month(SNAPSHOT_DATE)))
+    return Assessment(
+        claim,
+        missing=tuple(_missing(question, pages)),
+        sources=tuple(wikipedia(page) if page.lead else ncbi(page) for page in pages),
+        instead=tuple(instead),
+        cautions=tuple(cautions),
+    )
+
+
+def _missing(question: Question, pages: Sequence[Taxon]) -> Iterator[str]:
+    leads = " ".join(page.lead for page in pages)
+    lacking_words = [f"“{word}”" for word in question.words if not stems(word) <= stems(leads)]
+    if not pages:
+        yield OPEN["unknown"].format(name=question.name) if question.name else OPEN["no_subject"]
+    elif not leads:
+        yield SAY["missing"]["page"].format(taxon=pages[0].name)
+    elif 0 < len(lacking_words) <= MOST_LACKING:
+        yield OPEN["unmentioned"].format(words=listing(lacking_words, joiner="or"))
+    else:
+        yield OPEN["unsettled"]
+    if leads:
+        yield OPEN["read_on"]
+
+
+def reasons(choice: Choice) -> tuple[Reason, ...]:
+    """Whose words the answer rests on, then the families of measures that moved the confidence most."""
+    answer, pushes = choice.seen.answer, choice.influences
+    basis = "taxonomy" if answer.passage is None else answer.bearing.name.lower()
+    first = Reason(OPEN["basis"][basis].format(page=subject_of(answer.taxon)), answer.bearing is Bearing.OWN)
+    told = (family for family in pushes if family in OPEN["reasons"] and _applies(family, choice.seen))
+    strong = sorted((f for f in told if abs(pushes[f]) >= NOTICEABLE), key=lambda f: -abs(pushes[f]))
+    worded = [Reason(OPEN["reasons"][family][pushes[family] < 0], pushes[family] > 0) for family in strong]
+    return (first, *[reason for reason in worded if reason.text][: MOST_REASONS - 1])
+
+
+def _applies(family: str, seen: Seen) -> bool:
+    """A measure that is missing still has a push, but nothing to say."""
+    answer = seen.answer
+    if family in ("relevance", "coverage", "agreement", "wording"):
+        return answer.passage is not None and (family != "coverage" or bool(seen.question.words))
+    if family in ("answers", "entailment"):
+        return answer.passage is not None and (
+            answer.says is None if family == "answers" else answer.entails >= 0
+        )
+    if family == "classification":
+        return answer.passage is None
+    return family != "reading" or seen.question.guessed
+
+
+def remark(seen: Seen, drafted: bool) -> str:
+    """Who worded the answer, and how often the language model's samples gave it."""
+    wording = OPEN["drafted"] if drafted else OPEN["extracted"] if seen.answer.passage else ""
+    if not seen.drafts:
+        return str(wording)
+    samples = seen.drafts.samples
+    agreeing = sum(lacking(seen.question, seen.answer, sample) < 1 / 2 for sample in samples)
+    return capitalised(f"{wording} {OPEN['samples'].format(agreeing=agreeing, asked=len(samples))}".strip())

@@ -1,0 +1,36 @@
+"""Fitting every profile that a folder of labelled data allows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from assistant.reading.reader import Context, read
+from assistant.settings import Settings
+from measures.answers.extraction import Extractor
+from measures.answers.question import Question
+from measures.answers.readers import Readers
+from measures.fitting.refit import refit
+from measures.fitting.refit_answers import refit_answers
+from retrieval.documents.search import Documents
+from retrieval.errors import UnusableInputError
+from retrieval.library import open_library
+
+
+def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings: Settings) -> Iterator[Path]:
+    """Yield each profile as it is written. `only` is "occurrence" or "questions"."""
+    library, model = open_library(settings.data_dir), None if settings.quick else settings.model
+    questions = data / "questions" / "fit.jsonl"
+
+    def question_in(message: str) -> Question | None:
+        with suppress(UnusableInputError):
+            first, *_ = read(message, Context(), library)
+            return None if first.unresolved else first.question
+        return None
+
+    if only != "questions":
+        yield from refit(data, out, library, model, readings)
+    if only == "questions" or (only is None and questions.exists()):
+        extractor = Extractor(Documents(library.taxonomy, settings.data_dir, settings.chroma), Readers())
+        yield from refit_answers(
+            questions, out, question_in, extractor, model, settings.data_dir / "drafts.jsonl"
+        )

@@ -1,0 +1,1 @@
+"""Open questions: candidate answers from retrieved passages, their measures and their confidence."""

@@ -1,0 +1,71 @@
+"""Answers that the taxonomy gives: ranks, scientific names, and what belongs to what."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from measures.answers.candidates import Candidate
+from measures.answers.question import Form, Question
+from measures.answers.wordings import capitalised, verdict_and_reason
+from retrieval.documents.passages import subject_of
+from retrieval.taxa.taxonomy import UNLISTED, Taxon, Taxonomy
+
+AGREES, SILENT, DIFFERS = 0, 1, 2
+NAMED_RANK = r"(?<![a-z]){rank},? (?:of )?([A-Z][a-z]+)"
+
+
+def from_classification(question: Question, taxonomy: Taxonomy) -> list[Candidate]:
+    if not question.subjects:
+        return []
+    taxon = question.subjects[0]
+    lead = taxonomy.described_as(taxon).lead
+    if question.membership and question.others:
+        found = [candidate for group in question.others for candidate in _membership(question, group, lead)]
+        if question.statement:
+            return found
+        chosen = [replace(c, text=verdict_and_reason(c.text)[1]) for c in found if c.says]
+        return chosen if len(chosen) == 1 else []
+    if question.topic.name == "scientific_name" and question.form is Form.CLASSIFICATION:
+        if len(question.subjects) > 1 or taxon.id == UNLISTED:
+            return []
+        text = f"The scientific name of {subject_of(taxon)} is {taxon.name}."
+        return [Candidate(text, taxon, span=taxon.name, dispute=AGREES if taxon.name in lead else SILENT)]
+    groups = {subject.ranked.get(question.rank) for subject in question.subjects}
+    if question.topic.name != "rank" or len(groups) > 1 or not (group := groups.pop()):
+        return []
+    named = re.findall(NAMED_RANK.format(rank=question.rank), lead)
+    dispute = AGREES if group.name in lead else DIFFERS if named else SILENT
+    familiar = f" ({group.common_name})" if group.common_name.endswith("s") else ""
+    text = f"{_called(question)} {_is(question, 'belongs', 'belong')} to the {question.rank} {group.name}{familiar}."
+    return [Candidate(capitalised(text), taxon, span=group.name, dispute=dispute)]
+
+
+def _membership(question: Question, group: Taxon, lead: str) -> list[Candidate]:
+    """ "Is a killer whale a dolphin?" It is if the group holds it, and is not if they share no member."""
+    inside = {group.holds(next(t for t in s.ancestry() if t.id != UNLISTED)) for s in question.subjects}
+    if len(inside) > 1 or group.id == UNLISTED or any(subject.holds(group) for subject in question.subjects):
+        return []
+    (says,) = inside
+    # Everyday groups are looser than the taxa that stand for them: sharks are fish, but not ray-finned ones.
+    words = {group.name.lower(), *(word.removesuffix("s") for word in question.words if len(word) > 3)}
+    mentioned = any(re.search(rf"\b{re.escape(word)}", lead.lower()) for word in words)
+    dispute = (AGREES if says else DIFFERS) if mentioned else SILENT
+    verb = _is(question, "belongs", "belong") if says else _is(question, "does not belong", "do not belong")
+    familiar = f" ({subject_of(group)})" if group.common_name and group.is_group else ""
+    text = f"{'Yes' if says else 'No'}, {_called(question)} {verb} to {group.name}{familiar}."
+    return [Candidate(text, question.subjects[0], says=says, dispute=dispute)]
+
+
+def _called(question: Question) -> str:
+    return subject_of(question.subjects[0]) if len(question.subjects) == 1 else f"the {question.name}"
+
+
+def _is(question: Question, singular: str, plural: str) -> str:
+    taxon = question.subjects[0]
+    many = (
+        taxon.is_group and subject_of(taxon) != taxon.name
+        if len(question.subjects) == 1
+        else question.name.endswith("s")
+    )
+    return plural if many else singular

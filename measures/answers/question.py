@@ -1,0 +1,110 @@
+"""An open question, as it was read, and the topics of topics.toml."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from retrieval.taxa.taxonomy import Taxon
+
+NUMBER = (
+    r"(?:\d[\d.,]*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|single|"
+    r"twenty|thirty|forty|fifty|hundreds?|thousands?|millions?)\b)"
+)
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str = ""
+    asks: str = ""
+    words: str = ""
+    plain: str = ""
+    answers: str = ""
+    states: str = ""
+    shared: bool = False
+
+
+_LISTED = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
+TOPICS = {name: Topic(name, **fields) for name, fields in _LISTED.items()}
+NO_TOPIC = Topic()
+
+
+class Form(StrEnum):
+    """Each form of question has its own calibration."""
+
+    CLASSIFICATION = "classification"
+    FACT = "fact"
+    """One of the usual topics, asked of a named taxon."""
+    YES_OR_NO = "yes or no"
+    OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    name: str = ""
+    """Its subject, as the text spells it."""
+    subjects: tuple[Taxon, ...] = ()
+    """What that name can mean: none if it is unknown, and several if it is loose, as "zebra" is."""
+    others: tuple[Taxon, ...] = ()
+    """Any other taxa that it names."""
+    words: tuple[str, ...] = ()
+    """What it says besides its subject, its topic and its grammar."""
+    topic: Topic = NO_TOPIC
+    rank: str = ""
+    statement: str = ""
+    """For a yes-or-no question, what "yes" would assert."""
+    denial: str = ""
+    """And what "no" would."""
+    membership: bool = False
+    """It asks only whether its subject belongs to the other taxon, or to which of two."""
+    guessed: bool = False
+    """Its subject's name was corrected, or is not in the taxonomy."""
+    suggestions: tuple[str, ...] = ()
+    """Names that an unknown one may be a slip for."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks for its topic and nothing more."""
+        return bool(self.topic.plain and self.name and not self.words)
+
+    @property
+    def is_overview(self) -> bool:
+        return self.topic.name == "overview" and bool(self.subjects)
+
+    @property
+    def form(self) -> Form:
+        if self.statement or self.membership:
+            return Form.YES_OR_NO
+        if self.is_plain:
+            return Form.CLASSIFICATION if self.topic.name in ("rank", "scientific_name") else Form.FACT
+        return Form.OTHER
+
+    def asked_of(self, name: str) -> str:
+        """The question about the subject under the name that a passage gives it."""
+        if self.is_plain:
+            return self.topic.plain.format(name=name, rank=self.rank)
+        return self.renamed(self.text, name)
+
+    def renamed(self, text: str, name: str) -> str:
+        written = rf"(?:\b(?:[Tt]he|[Aa]n?) )?{re.escape(self.name)}"
+        return re.sub(written, lambda _: name, text, count=1) if self.name else text
+
+    def matches(self, pattern: str, sentence: str) -> bool:
+        return bool(self.found(pattern, sentence))
+
+    def found(self, pattern: str, sentence: str) -> set[str]:
+        """What one of the topic's patterns matches in the sentence."""
+        pattern = pattern.replace("NUMBER", NUMBER).replace("{rank}", self.rank)
+        return {match[0] or " " for match in re.finditer(pattern, sentence.lower())}
+
+
+def topic_of(masked: str) -> tuple[Topic, str]:
+    """The topic of a folded question, and the rank that it asks for, if any."""
+    for topic in TOPICS.values():
+        if match := re.search(topic.asks, masked):
+            return topic, next(filter(None, match.groupdict().values()), "")
+    return NO_TOPIC, ""

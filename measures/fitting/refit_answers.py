@@ -1,0 +1,107 @@
+"""Fitting the profiles for open questions from labelled ones."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from measures.answers import profile
+from measures.answers.confidence import Curves, calibrated
+from measures.answers.drafts import Drafter, Drafts, Request
+from measures.answers.extraction import Extractor
+from measures.answers.question import Form, Question
+from measures.answers.rewording import reworded
+from measures.fitting.answers import Chosen, Labelled, fit_answers, fit_drafts
+from measures.fitting.grading import Gold
+from measures.fitting.support import doubts_of, fit_support, labelled_sentences
+from measures.language.store import stored
+from measures.scoring import OpenScores
+from retrieval.errors import UnusableInputError
+
+OWN_QUESTIONS = Path(__file__).with_name("questions.toml")
+ENDANGERED = {
+    "critically endangered": "yes",
+    "endangered": "yes",
+    "least concern": "no",
+    "near threatened": "no",
+}
+Read = Callable[[str], Question | None]
+
+
+def gold_answers(path: Path) -> Iterator[tuple[str, Gold]]:
+    """The file's questions that have a gold answer, and Surefinch's own."""
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), 1):
+        try:
+            item = json.loads(line)
+            gold = Gold(tuple(item["gold"]), tuple(item.get("wrong", ())), item.get("range"))
+            if gold.answers:
+                yield item["question"], gold
+            # People ask "is it endangered?" more often than they ask for the category.
+            if item.get("topic") == "status" and (verdict := ENDANGERED.get(gold.answers[0])):
+                yield f"Is {item['taxon']} endangered?", Gold((verdict,))
+        except (ValueError, KeyError, TypeError) as error:
+            raise UnusableInputError(
+                f"Line {number} of {path} needs a “question” and a “gold” list."
+            ) from error
+    for line in tomllib.loads(OWN_QUESTIONS.read_text(encoding="utf-8"))["questions"].splitlines():
+        text, answers = map(str.strip, line.split("|"))
+        yield text, Gold(tuple(filter(None, answers.split("/"))))
+
+
+def refit_answers(
+    questions: Path, out: Path, read: Read, extractor: Extractor, language_model: str | None, drafts: Path
+) -> list[Path]:
+    """Write the answer profile, and the language model's if one is named."""
+    readers, labelled = extractor.readers, []
+    for text, gold in tqdm(list(gold_answers(questions)), desc="Finding answers", mininterval=5):
+        if (question := read(text)) and (found := extractor.candidates(question)):
+            labelled.append(Labelled(text, question, gold, found))
+    sentences = labelled_sentences("fit")
+    support = fit_support(doubts_of(sentences, readers), np.array([one.supported for one in sentences]))
+    model, chosen = fit_answers(labelled, support)
+    paths = [out / profile.ANSWERS_FILE]
+    profile.save_answers(model, paths[0], _about(chosen, model.curves))
+    if not language_model:
+        return paths
+
+    def drafter() -> Callable[[Request], Drafts]:
+        from measures.language.local import LocalModel
+
+        return Drafter(LocalModel(language_model), readers, extractor.documents.embedder).read
+
+    # Answers from the classification are many and alike, so half of them are enough.
+    chosen = [
+        c
+        for c in chosen
+        if c.seen.question.form is not Form.CLASSIFICATION or zlib.crc32(c.labelled.text.encode()) % 2 == 0
+    ]
+    requests = [Request.about(one.seen.question, one.labelled.found) for one in chosen]
+    drafted = []
+    for one, fields in zip(chosen, stored(requests, language_model, drafts, drafter), strict=True):
+        taken = Drafts(**fields)
+        text, _ = reworded(one.seen.question, one.seen.answer, taken, support, readers)
+        drafted.append(replace(one, seen=replace(one.seen, drafts=taken), right=one.labelled.accepts(text)))
+    full, judged = fit_drafts(drafted, language_model)
+    paths.append(out / profile.drafts_file(language_model))
+    profile.save_drafts(full, paths[1], paths[0], _about(judged, full.curves) | {"precision": "float32"})
+    return paths
+
+
+def _about(chosen: Sequence[Chosen], curves: Curves) -> dict[str, Any]:
+    confidence = np.array([calibrated(curves, one.seen, one.margin) for one in chosen])
+    scores = OpenScores(confidence, np.array([one.right for one in chosen]))
+    return {
+        "questions": len(chosen),
+        "base_rate": round(float(scores.right.mean()), 3),
+        "evidence": ["Wikipedia leads", "NCBI Taxonomy"],
+        "auroc": round(scores.auroc, 4),
+        "calibration_error": round(scores.calibration_error, 4),
+    }

@@ -1,0 +1,76 @@
+"""A page as single sentences, each of which can be read without the rest."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from retrieval.taxa.taxonomy import Taxon
+
+SNAPSHOT_DATE = "2024-09"
+"""When the pages and the taxonomy were copied, at the latest."""
+SENTENCE_END = re.compile(
+    r"(?<=[\w)\]\"”'’]{2}[.!?])(?<!\b[MSDJ][tr]\.)(?<!\bsyn\.)(?<!\bvar\.)(?<!\bal\.)\s+(?=[A-Z])"
+    r"|(?<=[.!?][\"”])\s+(?=[A-Z])|(?<=\d\s[gm]\.)\s+(?=[A-Z])"
+)
+PRONOUN = re.compile(
+    r"^(?:(?P<one>It|Th(?:is|e) (?:species|bird|frog|bat|animal|plant|fish|tree))\b(?! name| epithet|['’])"
+    r"(?! (?:is|was|has been) (?:\w+ )?\w+ (?:that|whether|if)\b)|(?P<many>They)\b|(?P<own>Its|Their)\b)"
+)
+
+
+@dataclass(frozen=True)
+class Passage:
+    page: Taxon
+    position: int
+    text: str
+    """As it stands on the page."""
+
+    @cached_property
+    def standalone(self) -> str:
+        """With the page's subject in place of an opening "it" or "they"."""
+        name = subject_of(self.page)
+
+        def named(match: re.Match[str]) -> str:
+            if match["own"]:
+                return f"{name}'" if self.page.is_group and name.endswith("s") else f"{name}'s"
+            # The "they" of a species' page may be its males or its eggs, and a group's "it" one member.
+            return name if bool(match["many"]) == self.page.is_group else match[0]
+
+        text = PRONOUN.sub(named, self.text)
+        return text[0].upper() + text[1:]
+
+    @cached_property
+    def in_context(self) -> str:
+        """What a model reads: the sentence, under its page's name if it does not hold that."""
+        name = subject_of(self.page).removeprefix("the ")
+        text = self.standalone
+        return text if re.sub("(?:ie|e)?s$", "", name.lower()) in text.lower() else f"{name}: {text}"
+
+
+def subject_of(page: Taxon) -> str:
+    """What the page's subject is called in a sentence: "the aardvark", "penguins", "Hyla annectans"."""
+    if not page.common_name:
+        return page.name
+    if not page.is_group:
+        return f"the {page.common_name}"
+    name = page.common_name
+    if name.endswith(("us", "ss", "x", "ch")):
+        return f"{name}es"
+    return (
+        name
+        if name.endswith(("s", "fish", "deer", "sheep", "ice", "eese", "ae", "i"))
+        else re.sub("(?<=[^aeiou])y$", "ie", name) + "s"
+    )
+
+
+def sentences(text: str) -> list[str]:
+    """Whole sentences only: a long lead is cut off in the middle of one."""
+    found = [sentence for sentence in SENTENCE_END.split(text) if sentence.strip()]
+    return found[:-1] if found and found[-1].endswith(("...", "…", ":")) else found
+
+
+@lru_cache(5_000)
+def passages(page: Taxon) -> tuple[Passage, ...]:
+    return tuple(Passage(page, position, text) for position, text in enumerate(sentences(page.lead)))

@@ -1,0 +1,65 @@
+"""Finding the sentences that bear on a question, best first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from retrieval.documents import keywords, meaning
+from retrieval.documents.models import EMBEDDER, RERANKER
+from retrieval.documents.passages import Passage, passages
+from retrieval.library import INDEX_VERSION, open_or_build
+from retrieval.pretrained import Encoder
+from retrieval.taxa.taxonomy import Taxon, Taxonomy
+
+BY_KEYWORD, FROM_MEMBERS, BY_MEANING = 16, 6, 3
+
+
+class Documents:
+    """Models and indexes are loaded when first needed."""
+
+    def __init__(self, taxonomy: Taxonomy, data_dir: Path, chroma_server: str = "") -> None:
+        self.taxonomy, self._folder, self._server = taxonomy, data_dir / "index", chroma_server
+
+    @cached_property
+    def keywords(self) -> keywords.KeywordIndex:
+        return open_or_build(
+            self._folder / f"sentences-{INDEX_VERSION}.sqlite",
+            lambda path: keywords.KeywordIndex(path, self.taxonomy),
+            lambda draft: keywords.build(draft, self.taxonomy),
+        )
+
+    @cached_property
+    def embedder(self) -> Encoder:
+        return Encoder(EMBEDDER)
+
+    @cached_property
+    def meaning(self) -> meaning.MeaningIndex:
+        pages, vectors = open_or_build(
+            self._folder / f"vectors-{INDEX_VERSION}.npz",
+            meaning.stored,
+            lambda draft: meaning.build(draft, self.taxonomy, self.embedder),
+        )
+        return meaning.MeaningIndex(pages, vectors, self.taxonomy, self.embedder, self._server)
+
+    @cached_property
+    def reranker(self) -> Encoder:
+        return Encoder(RERANKER, "AutoModelForSequenceClassification")
+
+    def about(self, taxon: Taxon) -> tuple[Passage, ...]:
+        return passages(self.taxonomy.described_as(taxon))
+
+    def by_keyword(
+        self, words: Sequence[str], names: Sequence[str], groups: Sequence[Taxon]
+    ) -> list[Passage]:
+        """From any page that has the words or the names, and from the pages of the groups' members."""
+        found = self.keywords.search([*words, *names], BY_KEYWORD)
+        return found + [hit for group in groups for hit in self.keywords.search(words, FROM_MEMBERS, group)]
+
+    def by_meaning(self, text: str) -> list[Passage]:
+        return [passage for page in self.meaning.search(text, BY_MEANING) for passage in passages(page)]
+
+    def relevance(self, questions: Sequence[str], texts: Sequence[str]) -> list[float]:
+        """The reranker's log-odds that each passage answers its question."""
+        return list(self.reranker.logits(questions, texts)[:, 0].tolist())
