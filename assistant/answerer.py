@@ -55,7 +55,7 @@ class Answerer:
             Readers(),
         )
         self.extractor = Extractor(self.documents, self.readers)
-        self._candidates = lru_cache(REMEMBERED)(self.extractor.candidates)
+        self.candidates = lru_cache(REMEMBERED)(self.extractor.candidates)
         self._lock = threading.Lock()
 
     @cached_property
@@ -94,7 +94,7 @@ class Answerer:
             if (question := claim.question) and not claim.unresolved:
                 with self._lock:
                     inquiries.append(
-                        Inquiry(claim, question, () if question.is_overview else self._candidates(question))
+                        Inquiry(claim, question, () if question.is_overview else self.candidates(question))
                     )
         return inquiries
 

@@ -9,7 +9,7 @@ from assistant.agent import Agent
 from assistant.batch import answer_rows
 from assistant.settings import EVEN
 from assistant.tables import Row, open_table
-from measures.scoring import Scores
+from measures.scoring import OpenScores, Scores
 
 PRIORS = {"world-maps": 0.07}
 
@@ -39,7 +39,7 @@ def pooled(scores: Sequence[Scores]) -> Scores:
     )
 
 
-def promise(scores: Scores) -> str:
+def promise(scores: Scores | OpenScores) -> str:
     """Whether it is kept, and the answer and threshold at which precision comes closest to failing it."""
     precisions = scores.precisions()
     if not precisions:

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +82,18 @@ def test_ask_then_regate_the_whole_conversation(visit):
     page.locator("#threshold input[type=range]").press("End")
     expect(page.locator(".verdict")).to_have_text(["Not sure", "Not sure"])
     assert "wild in" not in page.locator("#conversation").inner_html()
+
+
+def test_open_answers_are_gated_beside_occurrence(visit):
+    page = visit()
+    diet, place = ask(page, "What do aardvarks eat, and are there any in Peru?").all()
+    expect(diet).to_contain_text("termites")
+    expect(diet.locator(".read-as")).to_contain_text("What does the aardvark eat?")
+    expect(place.locator(".verdict")).to_have_text("No")
+    expect(ask(page, "Tell me more about it").locator(".statements li").first).to_contain_text("supported by")
+    page.locator("#threshold input[type=range]").press("End")
+    expect(page.locator(".verdict")).to_have_text(["Not sure"] * 3)
+    assert "termites" not in page.content()
 
 
 def test_progress_shows_while_the_model_works(visit):

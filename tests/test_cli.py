@@ -9,6 +9,7 @@ import pytest
 
 from assistant.settings import DEFAULT_MODEL
 from measures import profile, profile_file
+from retrieval.library import INDEX_VERSION, edition
 
 QUESTION = "Do sugar maples grow in Vermont?"
 
@@ -25,7 +26,7 @@ def test_ask_prints_the_documented_fields(surefinch):
     expected = {"kind": "occurrence", "taxon": "Acer saccharum", "place": "US-VT", "outcome": "answered"}
     assert claim.items() >= (expected | {"present": True, "native_only": False, "statements": []}).items()
     assert claim["answer"].startswith("Yes")
-    assert set(claim["sources"][0]) == {"name", "url", "quote"}
+    assert set(claim["sources"][0]) == {"name", "url", "quote", "date"}
 
 
 def test_the_environment_sets_options_and_flags_override_it(surefinch, monkeypatch):
@@ -83,7 +84,7 @@ def test_a_model_that_cannot_be_downloaded(command, library, data_dir, tmp_path)
 
 def test_a_killed_index_build_keeps_finished_work_and_is_taken_up_again(command, library, data_dir, tmp_path):
     shutil.copytree(data_dir / "index", tmp_path / "index")
-    (ranges,) = (tmp_path / "index").glob(f"ranges-{profile.edition()}.npz")
+    (ranges,) = (tmp_path / "index").glob(f"ranges-{INDEX_VERSION}-{edition()}.npz")
     ranges.write_bytes(ranges.read_bytes()[:1000])
     ask = [*command, "ask", QUESTION, "--quick", "--data-dir", tmp_path]
     with subprocess.Popen(ask, stderr=subprocess.PIPE) as first:

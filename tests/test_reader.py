@@ -80,6 +80,58 @@ def test_other_questions_are_not_taken_for_occurrence(claims, message, kind):
     assert [claim.kind for claim in claims(message)] == [kind]
 
 
+@pytest.mark.parametrize(
+    ("messages", "expected"),
+    [
+        (["why are foxes red"], [("Vulpes", "cause")]),
+        (["What is the diet of the Northern Grasshopper Mouse?"], [("Onychomys leucogaster", "diet")]),
+        (["Is Myotis findleyi nocturnal or diurnal?"], [("Myotis findleyi", "activity")]),
+        (["How long is a cougar's tail?"], [("Puma concolor", "size")]),
+        (["How many legs do ants have?"], [("Formicidae", "count")]),
+        (["Who named the beetle Lucanus cervus?"], [("Lucanus cervus", "describer")]),
+        (["What does T. truncatus weigh?", "Tursiops truncatus"], [("Tursiops truncatus", "mass")]),
+        (["What do lions and tigers eat?"], [("Panthera leo", "diet"), ("Panthera tigris", "diet")]),
+        (["what do elephnts eat"], [("Elephantidae", "diet")]),
+        (["Do wolves live in packs?"], [("Canis lupus", "")]),
+        (["What is the smallest owl?"], [(None, "")]),
+        (["The okapi lives in Congo. What does it eat?"], [("Okapia johnstoni", "diet")]),
+        (["This bird cannot fly. It lives in Africa. What is it?"], [(None, "")]),
+        (["What do koalas eat?", "and emus?"], [("Dromaius novaehollandiae", "diet")]),
+        (["What do koalas eat?", "how much do they weigh"], [("Phascolarctos cinereus", "mass")]),
+    ],
+)
+def test_open_questions(claims, messages, expected):
+    found = claims(*messages)
+    assert {claim.kind for claim in found} == {Kind.OPEN}
+    assert [(claim.taxon and claim.taxon.name, claim.question.topic.name) for claim in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("message", "statement", "denial"),
+    [
+        ("Can emus swim?", "emus can swim.", "emus can not swim."),
+        ("Do koalas drink water?", "koalas drink water.", "koalas do not drink water."),
+        ("Emus cannot fly. Is that true?", "Emus cannot fly.", "Emus can fly."),
+        ("Is it true that okapis are striped?", "okapis are striped.", "okapis are not striped."),
+    ],
+)
+def test_a_yes_or_no_question_becomes_a_statement(claims, message, statement, denial):
+    (claim,) = claims(message)
+    assert (claim.question.statement, claim.question.denial) == (statement, denial)
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["is it endangered?"],
+        ["What do robins eat?"],
+        ["Do lions live in Kenya?", "What is the smallest owl?", "Is it in Peru?"],
+    ],
+)
+def test_a_doubtful_subject_is_asked_about(claims, messages):
+    assert [claim.kind for claim in claims(*messages)] == [Kind.CLARIFY]
+
+
 def test_a_part_of_a_place_is_not_the_place(claims):
     (claim,) = claims("are there jaguars in northern mexico")
     assert (claim.place.code, claim.place.parent.code) == (None, "MX")

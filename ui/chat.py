@@ -109,6 +109,7 @@ def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
     print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)
     with suppress(UnusableInputError):  # The first open question will then say what is wrong.
         agent.answerer.warm_up()
+        print("Open questions are ready too.", file=sys.stderr, flush=True)
     page.block_thread()
 
 

@@ -28,6 +28,8 @@ from retrieval.taxa.taxonomy import Taxon
 CLADES = {"Tetrapoda": "land vertebrates", "Anthophila": "bees", "Tracheophyta": "vascular plants"}
 OTHER_CLADE = "other life"
 FAR_KM = 3500
+EVERYDAY = "everyday"
+WELL_KNOWN_LEAD = 300
 FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
 
 
@@ -38,6 +40,20 @@ def clade(taxon: Taxon) -> str:
 
 def domain(taxon: Taxon, place: Place) -> str:
     return f"{clade(taxon)}/{universe(place)}"
+
+
+def is_animal(taxon: Taxon) -> bool:
+    return "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name == "Metazoa"
+
+
+def everyday_domain(taxon: Taxon, place: Place, features: Features) -> str:
+    """The domain of a well-known species where no public list covers it, and otherwise nothing."""
+    page = features.dossier(taxon).page
+    if taxon.is_group or not page.common_name or len(page.lead) < WELL_KNOWN_LEAD:
+        return ""
+    if place.level is Level.COUNTRY and clade(taxon) not in ("land vertebrates", "bees"):
+        return f"{EVERYDAY}/country"
+    return f"{EVERYDAY}/state" if place.level is Level.STATE and is_animal(taxon) else ""
 
 
 class Basis(StrEnum):
@@ -124,8 +140,7 @@ class EvidenceModel:
 
     def _trusts_country(self, taxon: Taxon, country: Place, remote: bool) -> bool:
         """Distance alone rules out no plant: the state lists hold many whose pages name only Europe."""
-        animal = "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name == "Metazoa"
-        return f"{domain(taxon, country)}/{Basis.NEAR}" in self.curves or (animal and remote)
+        return f"{domain(taxon, country)}/{Basis.NEAR}" in self.curves or (is_animal(taxon) and remote)
 
     def _weigh(
         self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
@@ -144,7 +159,12 @@ class EvidenceModel:
         # The specialist's lists mix native and introduced ranges unevenly, so it is not asked about either.
         specialist = np.array([key in self.curves and not native for key in own])
         specialist &= ~(columns["introduced.inside"] > INSIDE)
-        keys = np.where(specialist, own, [self._transfer_key(place, basis) for _, place, basis in rows])
+        keys = np.array(
+            [
+                key if special else self._transfer_key(*row, features, native)
+                for key, special, row in zip(own, specialist, rows, strict=True)
+            ]
+        )
         log_odds, limits = np.empty(len(taxa)), np.empty((len(taxa), 2))
         for trees, curves, chosen in (
             (self.specialist, self.curves, specialist),
@@ -160,17 +180,21 @@ class EvidenceModel:
             counts_introductions = specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
             unvouched = (columns["taxon.spread"] > 0) & ~counts_introductions
             floor = self.transfer_curves[f"{Level.COUNTRY}/{Basis.SPREADING}"][0]
-            limits[unvouched, 0] = np.maximum(limits[unvouched, 0], floor)
+            floored = unvouched & (
+                specialist | ~np.char.startswith(keys, EVERYDAY)
+            )  # Those labels count them.
+            limits[floored, 0] = np.maximum(limits[floored, 0], floor)
             travelled = np.array([features.dossier(taxon).travelled for taxon in taxa])
             limits[unvouched & travelled, 0] = -calibration.UNDECIDED
             log_odds = np.maximum(log_odds, limits[:, 0])
         return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
 
-    def _transfer_key(self, place: Place, basis: str) -> str:
-        """States that some source covers have their own curve. An island is taken as a state."""
-        key = f"{universe(place)}/{basis}"
+    def _transfer_key(self, taxon: Taxon, place: Place, basis: str, features: Features, native: bool) -> str:
+        """Well-known species, and states that some source covers, have their own curves. An island is a state."""
+        everyday = [] if native else [everyday_domain(taxon, place, features)]
         level = Level.STATE if place.level is Level.FEATURE else place.level
-        return key if key in self.transfer_curves else f"{level}/{basis}"
+        keys = (f"{name}/{basis}" for name in (*everyday, universe(place), level))
+        return next(key for key in keys if key in self.transfer_curves)
 
     def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
         """How far each topic of `features.toml` moved one pair towards "present", by tree SHAP."""

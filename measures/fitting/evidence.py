@@ -21,6 +21,7 @@ from measures.evidence.model import FEATURES, Basis, EvidenceModel
 from measures.evidence.range_model import Bag, RangeModel, bag, universe
 from measures.evidence.range_text import Columns
 from measures.fitting import range_model
+from measures.fitting.everyday import everyday_curves
 from measures.fitting.pairs import (
     ASSESSED_LEVELS,
     CALIBRATION_FOLD,
@@ -95,7 +96,8 @@ def fit_evidence(examples: Examples, features: Features) -> EvidenceModel:
     specialist = fit_trees(examples, columns, fitting, SPECIALIST)
     curves = domain_curves(examples, model.margin(specialist, columns, np.ones_like(fitting)))
     generalist, margins = fit_generalist(examples)
-    return EvidenceModel(ranges, specialist, generalist, curves, transfer_curves(examples, margins))
+    transfer = transfer_curves(examples, margins) | everyday_curves(generalist, features)
+    return EvidenceModel(ranges, specialist, generalist, curves, transfer)
 
 
 def stack_range_model(examples: Examples, features: Features) -> tuple[RangeModel, Columns]:

@@ -46,7 +46,7 @@ def stored(
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8", buffering=1) as file:
             file.write("\n" if text and not text.endswith("\n") else "")
-            for query in tqdm(missing, desc="Taking readings", mininterval=5):
+            for query in tqdm(missing, desc="Taking readings", mininterval=5, delay=10):
                 exact = json.dumps(asdict(read(query)))
                 fields = known[query.key(model)] = json.loads(
                     exact, parse_float=lambda x: float(f"{float(x):.4g}")

@@ -1,0 +1,32 @@
+"""The sentence check on two generators that it was not fitted on: python -m benchmarks.sentence_check"""
+
+import numpy as np
+
+from benchmarks.labelled import header, line, promise
+from measures import profile_file
+from measures.answers import profile
+from measures.answers.readers import Readers
+from measures.answers.rewording import WELL_SUPPORTED
+from measures.fitting.support import doubts_of, labelled_sentences
+from measures.scoring import OpenScores
+
+
+def main() -> None:
+    check, readers = profile.load_answers(profile_file.SHIPPED / profile.ANSWERS_FILE).support, Readers()
+    sentences = labelled_sentences("test")
+    header(
+        *("Generator", "Sentences", "Supported", f"Passed at {WELL_SUPPORTED}", "Of those, supported"),
+        *("AUROC", "ECE", "Promise", "Tightest case"),
+    )
+    for writer in dict.fromkeys(sentence.writer for sentence in sentences):
+        own = [sentence for sentence in sentences if sentence.writer == writer]
+        s = OpenScores(
+            check.chance(doubts_of(own, readers)), np.array([sentence.supported for sentence in own])
+        )
+        passed = s.confidence >= WELL_SUPPORTED
+        shares = (f"{share:.0%}" for share in (s.right.mean(), passed.mean(), s.right[passed].mean()))
+        line(writer, len(own), *shares, f"{s.auroc:.3f}", f"{s.calibration_error:.3f}", promise(s))
+
+
+if __name__ == "__main__":
+    main()

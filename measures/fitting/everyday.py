@@ -1,0 +1,52 @@
+"""Calibrating the generalist for well-known living things, on the model-labelled pairs of everyday.toml."""
+
+from __future__ import annotations
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from measures import calibration
+from measures.evidence import model
+from measures.evidence.features import Features
+from measures.fitting.pairs import Pair
+from retrieval.library import Library
+from retrieval.resolution import Found
+
+FEWEST_ROWS = 40
+DISCOUNT = 0.9
+"""On log-odds, as whoever chose these pairs also labelled them, and left out those that were hard to label."""
+
+
+def everyday_pairs(library: Library) -> list[Pair]:
+    pairs = []
+    for line in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))[
+        "pairs"
+    ].splitlines():
+        name, *codes = (part.strip() for part in line.split("|"))
+        if isinstance(taxon := library.taxa.resolve(name), Found):
+            for present, listed in zip((True, False), codes, strict=True):
+                places = (library.gazetteer.by_code[code.rstrip("+")] for code in listed.split())
+                pairs += [Pair(taxon.value, place, present, "everyday") for place in places]
+    return pairs
+
+
+def everyday_curves(generalist: Any, features: Features) -> dict[str, calibration.Curve]:
+    """The generalist was fitted on none of these pairs, so they all calibrate."""
+    pairs = everyday_pairs(features.library)
+    columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
+    domains = np.array([model.everyday_domain(pair.taxon, pair.place, features) for pair in pairs])
+    present, bases = np.array([pair.present for pair in pairs]), model.bases(columns)
+    margins, curves = model.margin(generalist, columns, np.ones(len(pairs), dtype=bool)), {}
+    for domain in filter(None, np.unique(domains).tolist()):
+        rows = domains == domain
+        overall = calibration.fit(margins[rows], present[rows])
+        for basis in model.Basis:
+            if (some := rows & (bases == basis)).sum() >= FEWEST_ROWS:
+                curve = calibration.fit(margins[some], present[some], overall)
+                curves[f"{domain}/{basis}"] = DISCOUNT * calibration.capped(
+                    curve, margins[some], present[some]
+                )
+    return curves
