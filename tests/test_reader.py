@@ -48,6 +48,9 @@ def claims(library):
         (["Are there bobcats in Georgia?", "Georgia, United States"], ["Lynx rufus@US-GA"]),
         (["Is Actias luna in Marion County?", "Texas"], ["Actias luna@US-48315"]),
         (["Are there black bears in Japan?", "the second one"], ["Ursus thibetanus@JP"]),
+        (["Do koalas live in Punjab?", "the indian one"], ["Phascolarctos cinereus@IN-PB"]),
+        (["I saw a bird in Ohio, could it be a scarlet tanager?"], ["Piranga olivacea@US-OH"]),
+        (["Is the kea native to Fiji or was it introduced?"], ["Nestor notabilis@FJ"]),
         (["Do bears hibernate in Florida?", "yes"], ["Ursidae@US-FL"]),
     ],
 )
@@ -72,6 +75,7 @@ def test_occurrence_claims(claims, messages, expected):
         ("Are there jaguars north of Mexico?", Kind.OPEN),
         ("Where do koalas live?", Kind.RANGE),
         ("Which owls live in Wales?", Kind.LIST),
+        ("What is the weather in Paris?", Kind.OFF_TOPIC),
         ("Good morning!", Kind.OFF_TOPIC),
         ("¿Hay pumas en Chile?", Kind.OFF_TOPIC),
     ],
@@ -87,6 +91,11 @@ def test_other_questions_are_not_taken_for_occurrence(claims, message, kind):
         (["What is the diet of the Northern Grasshopper Mouse?"], [("Onychomys leucogaster", "diet")]),
         (["Is Myotis findleyi nocturnal or diurnal?"], [("Myotis findleyi", "activity")]),
         (["How long is a cougar's tail?"], [("Puma concolor", "size")]),
+        (["how tall do giraffes get"], [("Giraffa", "size")]),
+        (
+            ["Do oaks grow in Chad, and does silver birch", "is it endangered?"],
+            [("Betula pendula", "status")],
+        ),
         (["How many legs do ants have?"], [("Formicidae", "count")]),
         (["Who named the beetle Lucanus cervus?"], [("Lucanus cervus", "describer")]),
         (["What does T. truncatus weigh?", "Tursiops truncatus"], [("Tursiops truncatus", "mass")]),
@@ -109,6 +118,7 @@ def test_open_questions(claims, messages, expected):
 @pytest.mark.parametrize(
     ("message", "statement", "denial"),
     [
+        ("are bats birds", "bats are birds.", "bats are not birds."),
         ("Can emus swim?", "emus can swim.", "emus can not swim."),
         ("Do koalas drink water?", "koalas drink water.", "koalas do not drink water."),
         ("Emus cannot fly. Is that true?", "Emus cannot fly.", "Emus can fly."),

@@ -106,7 +106,7 @@ def _sets_the_scene(clause: Clause, later: Sequence[Clause]) -> bool:
 
 def _kind(clause: Clause, context: Context) -> Kind:
     taxa, places, refers = clause.names(Slot.TAXON), clause.names(Slot.PLACE), clause.has("pronouns")
-    if clause.says("elsewhere") and not places:
+    if clause.says("elsewhere") and not (places and taxa and clause.has("presence")):
         return Kind.OFF_TOPIC
     if clause.riddle:
         return Kind.OPEN if taxa or clause.says("nature") else Kind.OFF_TOPIC
@@ -119,7 +119,7 @@ def _kind(clause: Clause, context: Context) -> Kind:
         if taxa or (context.taxa and not clause.says("nature")) or clause.says("about_it"):
             return Kind.RANGE
         return Kind.OPEN if about_life else Kind.OFF_TOPIC
-    if not clause.says("open"):
+    if not clause.says("open") or clause.says("native_or_not"):
         if places:
             asked = taxa or context.taxa or refers or clause.has("presence")
             return Kind.OCCURRENCE if asked else Kind.OFF_TOPIC
@@ -137,6 +137,10 @@ def _kind(clause: Clause, context: Context) -> Kind:
 
 def _claims(clause: Clause, context: Context, lead_in: str, library: Library) -> list[Claim]:
     kind = _kind(clause, context)
+    if "it" in clause.words and len(context.taxa) > 1:  # Of several, "it" is the last.
+        context = Context(
+            tuple(c for c in context.claims if context.taxa[-1] in (c.taxon_name, c.loose_name))
+        )
     if (risk := care.expert_needed(clause.text)) and not clause.says("elsewhere"):
         known = [name for name in clause.subjects() or context.taxa if isinstance(name, Found)]
         return [Claim(Kind.OPEN, next(iter(known), None), refusal=SAY["experts"][risk])]
@@ -172,6 +176,8 @@ def _open(
 
 def _occurrences(clause: Clause, context: Context) -> list[Claim]:
     taxa, places = clause.names(Slot.TAXON), clause.names(Slot.PLACE)
+    if clause.says("guess"):  # "Could the bird that I saw in Ohio be a tanager?" asks only about tanagers.
+        taxa = taxa[-1:]
     follows = not (taxa and places) and not clause.has("presence")
     native = clause.says("native") or (follows and any(claim.native_only for claim in context.claims))
     # "Are there trees in Iceland?" and "do lions live in forests?" are not about what went before.

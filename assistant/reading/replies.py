@@ -12,7 +12,7 @@ from retrieval.library import Library
 from retrieval.resolution import Found, Unresolved
 from retrieval.text import fold
 
-LONGEST_REPLY = 5
+LONGEST_REPLY, STEM = 5, 5
 
 
 def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Claim]:
@@ -53,6 +53,12 @@ def _content(message: str) -> str:
     return " ".join(word for word in fold(message).split() if word not in GRAMMAR or word == "us")
 
 
+def _describes(words: set[str], choice: str) -> bool:
+    """ "Australian" picks out "Victoria, Australia"."""
+    own = fold(choice).split()
+    return all(any(word == other or word[:STEM] == other[:STEM] for other in own) for word in words)
+
+
 def _chosen(message: str, question: Unresolved) -> str | None:
     """The choice that the message names in full, by its position, by agreeing, or by words of its own."""
     said, choices = fold(message).split(), question.choices
@@ -64,7 +70,6 @@ def _chosen(message: str, question: Unresolved) -> str | None:
     picked = [
         choice
         for position, choice in enumerate(choices)
-        if content
-        and (content <= set(fold(choice).split()) or content <= {ORDINALS[position], str(position + 1)})
+        if content and (_describes(content, choice) or content <= {ORDINALS[position], str(position + 1)})
     ]
     return picked[0] if len(picked) == 1 else None

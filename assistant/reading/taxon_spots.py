@@ -96,7 +96,11 @@ class TaxonSpotter:
         if len(spot.span) > 1:
             return COMMON_NAME
         word = self.message.words[spot.first]
-        if word in WORDS["colours"]:
+        describes = self.message.word(spot.first - 1) == "how" or self.message.word(spot.stop) in (
+            "one",
+            "ones",
+        )
+        if describes or word in WORDS["colours"]:
             return 0
         if not isinstance(spot.name, Found):
             return GENUS * (self.library.taxa.is_everyday(word) or self.message.starts_upper(spot.first))
@@ -131,24 +135,22 @@ class TaxonSpotter:
             if done and done[-1].stop == spot.first and self._describes(spot):
                 continue
             spot = self._widened(spot, taken)
-            if done and done[-1].stop >= spot.first and self.message.joined(spot.first):
+            apart = self._after_plural(spot.first) and self.message.words[spot.stop - 1].endswith("s")
+            if done and done[-1].stop >= spot.first and self.message.joined(spot.first) and not apart:
                 spot = self._joined(done.pop(), spot)
             done.append(spot)
         return done
 
+    def _after_plural(self, index: int) -> bool:
+        """No name goes on after a plural or a possessive: "are bats birds", "a cougar's paw"."""
+        before = self.message.words[index - 1]
+        return before.endswith("s") and not before.endswith(("ss", "us", "is"))
+
     def _describes(self, spot: Spot) -> bool:
-        """No name goes on after a plural or a possessive: "why are flamingos pink", "a cougar's paw"."""
-        message, before = self.message, self.message.words[spot.first - 1]
-        ended = (
-            before.endswith("s") and not before.endswith(("ss", "us", "is")) and not is_latin(spot, message)
-        )
-        return (
-            ended
-            and message.joined(spot.first)
-            and message.words[spot.first] in WORDS["ordinary"] | self.library.english
-            and len(spot.span) == 1
-            and not message.words[spot.first].endswith("s")
-        )
+        """Whether a word only says something of the name before it: "why are parrots orange"."""
+        word = self.message.words[spot.first]
+        ordinary = len(spot.span) == 1 and word in self.library.english and not word.endswith("s")
+        return ordinary and self.message.joined(spot.first) and self._after_plural(spot.first)
 
     def _widened(self, spot: Spot, taken: set[int]) -> Spot:
         """A "moon weasel" is not just any weasel, a "snow lepoard" is a slip, and "oak trees" are oaks."""
@@ -158,7 +160,11 @@ class TaxonSpotter:
         if first < spot.first:
             spot = Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(message.written(first, stop)))
         if message.joined(stop) and stop not in taken:
-            if message.words[stop] in WORDS["generic"] and message.word(stop + 1) != "or":
+            if (
+                message.words[stop] in WORDS["generic"]
+                and message.word(stop + 1) != "or"
+                and not self._after_plural(stop)
+            ):
                 return replace(spot, stop=stop + 1)
             if message.words[stop] not in PLAIN and message.words[stop] not in self.library.english:
                 longer = self.library.taxa.corrected(message.written(first, stop + 1))
