@@ -88,15 +88,11 @@ class Answerer:
                 readers.judge,
             )
 
-    def retrieve(self, claims: Sequence[Claim]) -> list[Inquiry]:
-        inquiries = []
-        for claim in dict.fromkeys(claims):
-            if (question := claim.question) and not claim.unresolved:
-                with self._lock:
-                    inquiries.append(
-                        Inquiry(claim, question, () if question.is_overview else self.candidates(question))
-                    )
-        return inquiries
+    def retrieve(self, claim: Claim) -> Inquiry:
+        question = claim.question
+        assert question
+        with self._lock:
+            return Inquiry(claim, question, () if question.is_quoted else self.candidates(question))
 
     def consult(self, inquiry: Inquiry) -> Inquiry:
         if not inquiry.found:
@@ -109,8 +105,8 @@ class Answerer:
         pages = [self.documents.taxonomy.described_as(subject) for subject in question.subjects]
         unanswered = explain.unanswered(inquiry.claim, question, pages)
         with self._lock:
-            if question.is_overview:
-                return self._overview(question, unanswered)
+            if question.is_quoted:
+                return self._quoted(question, unanswered)
             return self._answer(inquiry, unanswered) if inquiry.found else unanswered
 
     def _answer(self, inquiry: Inquiry, unanswered: Assessment) -> Assessment:
@@ -136,14 +132,20 @@ class Answerer:
             statements=self._checked(further[:FURTHER_SENTENCES]),
             reasons=explain.reasons(choice),
             remark=explain.remark(choice.seen, drafted=text != answer.text),
+            workings=explain.workings(choice.seen),
             cited=(explain.cited(answer.taxon, answer.passage),),
         )
 
-    def _overview(self, question: Question, unanswered: Assessment) -> Assessment:
-        """The opening of its page. No one fact was asked for, so the figure is that of the sentence check."""
+    def _quoted(self, question: Question, unanswered: Assessment) -> Assessment:
+        """Its page's own account. No one fact was asked for, so the figure is that of the sentence check."""
         each = max(OVERVIEW_SENTENCES // len(question.subjects), 1)
         pages = (
-            [p for p in self.documents.about(s) if care.may_be_said(p.text)][:each] for s in question.subjects
+            [
+                p
+                for p in self.documents.about(s)
+                if care.may_be_said(p.text) and question.matches(question.topic.answers, p.text)
+            ][:each]
+            for s in question.subjects
         )
         statements = self._checked([passage for page in pages for passage in page])
         if not statements:

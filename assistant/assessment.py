@@ -33,11 +33,29 @@ class Reason:
 
 
 @dataclass(frozen=True)
+class Workings:
+    """The evidence itself, for those who want to see it."""
+
+    votes: tuple[tuple[str, float, float], ...] = ()
+    """Each phrasing, with the chances of "yes" and of "no"."""
+    dropout: tuple[float, ...] = ()
+    """The chance of "yes" under each dropout mask."""
+    agreeing: tuple[bool, ...] = ()
+    """Whether each sampled draft gave the answer."""
+    passages: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True)
 class Assessment:
     claim: Claim
     present: bool | None = None
     confidence: float | None = None
     """None when nothing could be assessed."""
+    parts: tuple[Assessment, ...] = ()
+    """Of a map, a list or a brief."""
+    refined: bool = False
+    """For a place on a map: the language model has been asked about it."""
+    workings: Workings | None = None
     answer: str = ""
     """To an open question."""
     quoted: bool = False

@@ -5,12 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import product
+from math import exp
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from assistant.assessment import Assessment
 from assistant.claims import Claim, Kind
@@ -20,6 +22,7 @@ from assistant.settings import EVEN, Settings
 from assistant.wording import SAY, place_called
 from measures import calibration, profile, profile_file
 from measures.evidence.features import Features
+from measures.evidence.grid import GridModel
 from measures.evidence.model import Evidence
 from measures.evidence.objections import objections
 from measures.language.reading import Query, Reading
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from measures.language.local import LocalModel
 
 REMEMBERED_READINGS = 5_000
+GRID_PRIOR = 0.2
+"""Pairs that are present this seldom are taken for a grid."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,10 @@ class Docket:
     evidence: Evidence
     readings: Sequence[Reading] = ()
 
+    @property
+    def on_grid(self) -> bool:
+        return self.claims[0].on_grid
+
 
 class Assessor:
     def __init__(self, settings: Settings) -> None:
@@ -53,6 +62,7 @@ class Assessor:
         if evidence_file is None:
             raise UnusableInputError("The evidence profile is missing. Reinstall Surefinch.")
         self.evidence_model = profile.load_evidence(evidence_file)
+        self._evidence_file = evidence_file
         self.confidence_model = None
         self._model_name = settings.model
         if not settings.quick:
@@ -72,6 +82,14 @@ class Assessor:
             lambda query: self.language_model().read(query)
         )
 
+    @cached_property
+    def grid_model(self) -> GridModel:
+        if not (path := self._evidence_file.with_name(profile.GRIDS_FILE)).exists():
+            raise UnusableInputError(
+                f"Maps and lists need the profile {path}. Fit it with “surefinch refit”."
+            )
+        return profile.load_grids(path, self._evidence_file)
+
     def language_model(self) -> LocalModel:
         """It is loaded when first needed."""
         with self._loading:
@@ -82,14 +100,14 @@ class Assessor:
             return self._language_model
 
     def gather(self, claims: Sequence[Claim]) -> list[Docket]:
-        """Evidence for the claims that can be assessed. Questions of nativeness are weighed apart."""
+        """Evidence for the claims that can be assessed. Nativeness and grids are weighed apart."""
         dockets = []
-        for native in (False, True):
+        for native, on_grid in product((False, True), repeat=2):
             rows = [
                 (claim, claim.taxon, place)
                 for claim in dict.fromkeys(claims)
                 if claim.kind is Kind.OCCURRENCE
-                and claim.native_only == native
+                and (claim.native_only, claim.on_grid) == (native, on_grid)
                 and claim.taxon
                 and claim.place
                 if (place := _assessed_as(claim.place))
@@ -118,7 +136,7 @@ class Assessor:
         if self.confidence_model and docket.readings:
             judgement = self.confidence_model.judge(docket.taxa, docket.places, evidence, docket.readings)
             log_odds, influences = judgement.log_odds, judgement.influences
-        log_odds = with_prior(log_odds, self.prior)
+        log_odds = self._at_base_rate(docket, log_odds)
         raised = objections(evidence.columns, docket.claims[0].native_only)
         objection = np.where(log_odds > 0, np.select(list(raised.values()), list(raised), ""), "")
         log_odds = np.where(objection != "", calibration.UNDECIDED, log_odds)
@@ -127,17 +145,30 @@ class Assessor:
         for row, claim in enumerate(docket.claims):
             case = Case(docket.taxa[row], docket.places[row], evidence, row, self.pages)
             assessment = self._assessment(claim, case, float(log_odds[row]))
-            if explain and claim.place and assessment.present is not None:
+            if explain and not claim.on_grid and claim.place and assessment.present is not None:
                 pushes = self.evidence_model.influences(evidence, row)
                 pushes |= {family: float(values[row]) for family, values in influences.items()}
                 reasons = case.reasons(claim.place, assessment.present, pushes, objection[row])
                 said = remark(docket.readings[row], pushes) if docket.readings else ""
-                assessment = replace(assessment, reasons=tuple(dict.fromkeys(reasons)), remark=said)
+                assessment = replace(
+                    assessment,
+                    reasons=tuple(dict.fromkeys(reasons)),
+                    remark=said,
+                    workings=case.workings(docket.readings[row] if docket.readings else None),
+                )
             assessments.append(assessment)
         return assessments
 
+    def _at_base_rate(self, docket: Docket, log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
+        """No grid was calibrated with the language model, so there it can only lower confidence."""
+        if not docket.on_grid and self.prior > GRID_PRIOR:
+            return with_prior(log_odds, self.prior)
+        grid = self.grid_model.log_odds(docket.taxa, docket.places, docket.evidence, self.evidence_model)
+        doubt = np.minimum(np.sign(grid) * (log_odds - docket.evidence.log_odds), 0)
+        return np.sign(grid) * np.maximum(np.abs(grid) + doubt, calibration.UNDECIDED)
+
     def _assessment(self, claim: Claim, case: Case, log_odds: float) -> Assessment:
-        sources = self.pages.sources(case.taxon, case.place)
+        sources = self.pages.sources(case.taxon, None if claim.on_grid else case.place)
         if (
             claim.place and claim.place != case.place and log_odds > 0
         ):  # A county's "yes" says nothing of a city.
@@ -145,10 +176,13 @@ class Assessor:
             instead = f"Does {case.taxon.name} live in {self.library.places.unambiguous(case.place)}?"
             missing = SAY["missing"]["locality"].format(**names)
             return Assessment(claim, sources=sources, missing=(missing,), instead=(instead,))
+        confidence = round(1 / (1 + exp(-abs(log_odds))), 4)
+        if claim.on_grid:
+            return Assessment(claim, log_odds > 0, confidence, sources=sources)
         return Assessment(
             claim,
             present=log_odds > 0,
-            confidence=round(float(expit(abs(log_odds))), 4),
+            confidence=confidence,
             elsewhere=self.pages.elsewhere(case.taxon),
             missing=tuple(case.missing()),
             sources=sources,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from measures.answers.question import Question
-from retrieval.places.gazetteer import Place
+from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
 
@@ -40,6 +40,18 @@ class Claim:
     """What is asked, where the answer is to be found in the pages."""
     loose_name: Unresolved | None = None
     """The subject of an open question, where that is no one taxon but need not be asked about."""
+    on_grid: bool = False
+    """It is one pair of a whole map or list, and was not asked about for any reason of its own."""
+    by: Level | None = None
+    """The units that a map is drawn in, where they are not the usual ones."""
+    title: str = ""
+    rows: tuple[Claim, ...] = ()
+    unused: tuple[str, ...] = ()
+    """A brief on a table has its name, its usable rows, and why each other row is not."""
+    section: str = ""
+    """Where it belongs in a brief."""
+    given: Claim | None = None
+    """It is shown only if that is answered as present."""
 
     @property
     def taxon(self) -> Taxon | None:

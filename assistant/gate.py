@@ -2,95 +2,53 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from assistant import wording
-from assistant.assessment import Assessment, Reason, Source, Statement
-from assistant.claims import Claim, Kind
+from assistant.assessment import Assessment, Statement
+from assistant.claims import Kind
 from assistant.settings import checked_threshold
+from assistant.verdict import Cell, Outcome, Verdict
 
-
-class Outcome(StrEnum):
-    ANSWERED = "answered"
-    WITHHELD = "withheld"
-    CLARIFY = "clarify"
-    DECLINED = "declined"
-
-
-@dataclass(frozen=True)
-class Verdict:
-    claim: Claim
-    outcome: Outcome
-    message: str
-    """The answer, or else the question or the reason why there is none."""
-    present: bool | None = None
-    confidence: float | None = None
-    reasons: tuple[Reason, ...] = ()
-    remark: str = ""
-    elsewhere: str = ""
-    missing: tuple[str, ...] = ()
-    sources: tuple[Source, ...] = ()
-    notes: tuple[str, ...] = ()
-    choices: tuple[str, ...] = ()
-    statements: tuple[Statement, ...] = ()
-    quoted: bool = False
-
-    def as_record(self) -> dict[str, Any]:
-        """The fields of docs/reference.md."""
-        taxon, place, answered = self.claim.taxon, self.claim.place, self.outcome is Outcome.ANSWERED
-        return {
-            "kind": self.claim.kind.value,
-            "taxon": taxon.name if taxon else None,
-            "place": place.code if place else None,
-            "place_name": place.name if place else None,
-            "outcome": self.outcome.value,
-            "native_only": self.claim.native_only,
-            "present": self.present,
-            "answer": self.message if answered else None,
-            "statements": [
-                {"text": s.text, "confidence": s.confidence, "sources": _records(s.sources)}
-                for s in self.statements
-            ],
-            "confidence": self.confidence,
-            "confidence_of": None if self.confidence is None else "support" if self.quoted else "answer",
-            "read_as": wording.read_as(self.claim) or None,
-            "message": None if answered else self.message,
-            "choices": list(self.choices),
-            "notes": list(self.notes),
-            "elsewhere": self.elsewhere or None,
-            "reasons": [
-                {"text": r.text, "effect": "raised" if r.raised else "lowered"} for r in self.reasons
-            ],
-            "missing": list(self.missing),
-            "sources": _records(self.sources),
-        }
-
-
-def _records(sources: tuple[Source, ...]) -> list[dict[str, Any]]:
-    return [{"name": s.name, "url": s.url, "quote": s.quote or None, "date": s.date or None} for s in sources]
+SAY = wording.SAY
 
 
 def gate(assessment: Assessment, threshold: float) -> Verdict:
     checked_threshold(threshold)
-    claim, present, confidence = assessment.claim, assessment.present, assessment.confidence
-    shared: dict[str, Any] = {
-        "sources": assessment.sources,
-        "notes": (*claim.notes, *assessment.cautions),
-        "confidence": confidence,
-        "quoted": assessment.quoted,
-    }
+    claim = assessment.claim
     if question := claim.unresolved:
         return Verdict(claim, Outcome.CLARIFY, question.question, choices=question.choices)
-    if claim.kind is not Kind.OCCURRENCE and not claim.question:
+    if claim.refusal or claim.kind is Kind.OFF_TOPIC:
+        message = claim.refusal or SAY["declined"]["off_topic"]
+        return Verdict(claim, Outcome.DECLINED, message, sources=assessment.sources, notes=claim.notes)
+    whole = {Kind.RANGE: _map, Kind.LIST: _list, Kind.BRIEF: _brief}.get(claim.kind)
+    verdict = _single(assessment, threshold)
+    return whole(verdict, assessment.parts, threshold) if whole else verdict
+
+
+def _clears(confidence: float | None, threshold: float) -> bool:
+    return confidence is not None and confidence >= threshold
+
+
+def _single(assessment: Assessment, threshold: float) -> Verdict:
+    claim, present = assessment.claim, assessment.present
+    shared: dict[str, Any] = {
+        "notes": (*claim.notes, *assessment.cautions),
+        "confidence": assessment.confidence,
+        "quoted": assessment.quoted,
+    }
+    if not _clears(assessment.confidence, threshold):
         return Verdict(
-            claim, Outcome.DECLINED, claim.refusal or wording.SAY["declined"][claim.kind], **shared
-        )
-    if confidence is None or confidence < threshold:
-        message = wording.SAY["answers"]["withheld"]
-        return Verdict(
-            claim, Outcome.WITHHELD, message, missing=assessment.missing, choices=assessment.instead, **shared
+            claim,
+            Outcome.WITHHELD,
+            SAY["answers"]["withheld"],
+            missing=assessment.missing,
+            sources=assessment.sources,
+            choices=assessment.instead,
+            **shared,
         )
     return Verdict(
         claim,
@@ -100,6 +58,66 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
         reasons=assessment.reasons,
         remark=assessment.remark,
         elsewhere="" if present else assessment.elsewhere,
-        statements=tuple(s for s in assessment.statements if s.confidence >= threshold),
-        **shared | {"sources": assessment.cited or assessment.sources},
+        sources=assessment.cited or assessment.sources,
+        statements=tuple(s for s in assessment.statements if _clears(s.confidence, threshold)),
+        workings=assessment.workings,
+        **shared,
     )
+
+
+def _cells(parts: Sequence[Assessment], threshold: float) -> list[Cell]:
+    return [
+        Cell(p.claim, p.present if _clears(p.confidence, threshold) else None, p.confidence, p.sources)
+        for p in parts
+    ]
+
+
+def _map(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
+    """The sentence about its range is gated by itself, and so is each place."""
+    verdict = replace(verdict, cells=tuple(_cells(parts, threshold)))
+    if verdict.outcome is Outcome.WITHHELD and parts:
+        return replace(verdict, message=SAY["answers"]["map_only"], missing=(), choices=())
+    return verdict
+
+
+def _list(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
+    """Its confidence is the share of those listed that are expected to be there."""
+    cells = _cells(parts, threshold)
+    listed = sorted((cell for cell in cells if cell.present), key=lambda cell: -(cell.confidence or 0))
+    withheld, absent = (sum(cell.present is side for cell in cells) for side in (None, False))
+    caveat = SAY["lists"]["incomplete"].format(withheld=withheld, absent=absent, known=len(cells))
+    verdict = replace(verdict, cells=tuple(listed), withheld=withheld, notes=(*verdict.notes, caveat))
+    if not listed:
+        unassessed = [part for part in parts[:1] if not any(other.confidence for other in parts)]
+        return replace(
+            verdict, message=SAY["lists"]["none"], missing=unassessed[0].missing if unassessed else ()
+        )
+    statements = [Statement(cell.answer, cell.confidence or 0, cell.sources) for cell in listed]
+    return replace(
+        verdict,
+        outcome=Outcome.ANSWERED,
+        message=wording.list_answer(verdict.claim, len(listed)),
+        confidence=round(fmean(statement.confidence for statement in statements), 4),
+        statements=tuple(statements),
+        missing=(),
+    )
+
+
+def _brief(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
+    """A species that was picked for being likely there is not even named unless that is an answer."""
+    gated = {part.claim: gate(part, threshold) for part in parts}
+    unsure = {claim for claim, found in gated.items() if claim.on_grid and not found.present}
+    findings = tuple(
+        found for claim, found in gated.items() if claim not in unsure and claim.given not in unsure
+    )
+    verdict = replace(verdict, findings=findings, withheld=len(unsure), missing=())
+    stated = [
+        confidence
+        for found in findings
+        if found.outcome is Outcome.ANSWERED and found.confidence
+        for confidence in (found.confidence, *(statement.confidence for statement in found.statements))
+    ]
+    if not stated:
+        return replace(verdict, message=SAY["briefs"]["none"])
+    message = SAY["briefs"]["some"].format(title=wording.brief_title(verdict.claim), count=len(stated))
+    return replace(verdict, outcome=Outcome.ANSWERED, message=message, confidence=round(fmean(stated), 4))

@@ -28,11 +28,18 @@ class Settings:
     model: str = DEFAULT_MODEL
     prior: float = EVEN
     """The share of the pairs asked about that are expected to be present."""
+    min_threshold: float = 0
+    """No request can go below this."""
     chroma: str = ""
     """The address of a Chroma server. With none, Chroma is embedded."""
     data_dir: Path = field(default_factory=lambda: user_data_path("surefinch", appauthor=False))
 
     def __post_init__(self) -> None:
         checked_threshold(self.threshold)
+        checked_threshold(self.min_threshold)
         if not 0 < self.prior < 1:
             raise UnusableInputError(f"The prior must be above 0 and below 1, not {self.prior:g}.")
+
+    def allowed(self, threshold: float | None = None) -> float:
+        """The threshold asked for, or else the default, raised to the operator's minimum."""
+        return max(checked_threshold(self.threshold if threshold is None else threshold), self.min_threshold)

@@ -1,15 +1,15 @@
-"""Reading batch input: CSV, TSV, xlsx and JSON Lines, as people save them."""
+"""Reading tables: CSV, TSV, xlsx and JSON Lines, as people save them."""
 
 from __future__ import annotations
 
 import csv
-import io
 import json
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +19,43 @@ from retrieval.errors import UnusableInputError
 from retrieval.text import squash
 
 HEADINGS = {
-    "species": ("species", "scientificname"),
+    "species": ("species", "scientificname", "speciesname", "latinname", "taxon"),
     "place": ("place",),
     "question": ("question", "message"),
     "history": ("history",),
+    "latitude": ("latitude", "decimallatitude", "lat"),
+    "longitude": ("longitude", "decimallongitude", "lon", "lng", "long"),
+    "code": ("placecode",),
+    "count": ("count", "records"),
+    "status": ("occurrencestatus",),
+    "basis": ("basisofrecord",),
     **{rank: (rank,) for rank in ("kingdom", "phylum", "family")},
 }
+TEXT_FIELDS = ("species", "place", "question", "kingdom", "phylum", "family")
 SEPARATORS = (",", "\t", ";", "|")
 HEADER_WITHIN = 30
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-NEEDED = "“species” and “place” columns, or a “question” column"
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The fields that a table must have: all of any one of `choices`."""
+
+    choices: tuple[set[str], ...]
+    in_words: str
+
+    def met_by(self, fields: Iterable[str]) -> bool:
+        return any(choice <= set(fields) for choice in self.choices)
+
+
+QUESTIONS = Needs(
+    ({"species", "place"}, {"question"}), "“species” and “place” columns, or a “question” column"
+)
+SPECIES_LIST = Needs(({"species"},), "a column of species names")
+RECORDS = Needs(
+    ({"latitude", "longitude"}, {"place"}, {"code"}),
+    "“latitude” and “longitude” columns, or a “place” column",
+)
 
 
 @dataclass(frozen=True)
@@ -55,12 +82,11 @@ def recognise(headings: Iterable[str]) -> dict[str, str]:
     return {field: heading for field, heading in found.items() if heading is not None}
 
 
-def usable(fields: Iterable[str]) -> bool:
-    return "question" in fields or {"species", "place"} <= set(fields)
-
-
 @contextmanager
-def open_table(path: Path) -> Iterator[Table]:
+def open_table(
+    path: Path, needs: Needs = QUESTIONS, is_name: Callable[[str], bool] | None = None
+) -> Iterator[Table]:
+    """The rows are read as they are asked for. With `is_name`, a column of names needs no heading."""
     if not path.is_file():
         raise UnusableInputError(f"There is no file {path}.")
     suffix = path.suffix.lower()
@@ -68,17 +94,31 @@ def open_table(path: Path) -> Iterator[Table]:
         raise UnusableInputError(f"{path.name} is in a format that I can't read. Save it as xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm"):
         with _workbook(path) as sheets:
-            yield _tabulate(path, sheets)
+            yield _tabulate(path, sheets, needs, is_name)
         return
     match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=0.5).best()
     if match is None:
         raise UnusableInputError(f"{path.name} is not a text table. Save it as xlsx or as CSV in UTF-8.")
-    lines = io.StringIO(str(match), newline="").readlines()
-    if suffix in (".jsonl", ".ndjson", ".json"):
-        columns = dict.fromkeys(key for row in _json_rows(lines) for key in row.given)
-        yield Table(list(columns), _json_rows(lines))
-    else:
-        yield _tabulate(path, (_cells(path, lines, separator) for separator in SEPARATORS))
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    del match  # It holds the whole file.
+    with ExitStack() as files:
+
+        def lines() -> Iterator[str]:
+            return files.enter_context(path.open(encoding=encoding, newline=""))
+
+        if suffix in (".jsonl", ".ndjson", ".json"):
+            columns = dict.fromkeys(key for row in _json_rows(lines(), needs) for key in row.given)
+            yield Table(list(columns), _json_rows(lines(), needs))
+        else:
+            yield _tabulate(
+                path, (_cells(path, lines(), separator) for separator in SEPARATORS), needs, is_name
+            )
+
+
+def has_header(path: Path, needs: Needs) -> bool:
+    with suppress(UnusableInputError), open_table(path, needs):
+        return True
+    return False
 
 
 @contextmanager
@@ -98,14 +138,15 @@ def _workbook(path: Path) -> Iterator[Iterator[Iterator[list[str]]]]:
         book.close()
 
 
-def _cells(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
+def _cells(path: Path, lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": separator != "\t"}
+    lines, again = tee(lines)
     reader, start = csv.reader(lines, **dialect), 0
     try:
         for cells in reader:
             # Stray quotes within a line do no harm, but one left open would swallow the rows after it.
-            if reader.line_num > start + 1:
-                next(csv.reader(lines[start : reader.line_num], strict=True, **dialect))
+            if len(written := list(islice(again, reader.line_num - start))) > 1:
+                next(csv.reader(written, strict=True, **dialect))
             start = reader.line_num
             yield cells
     except csv.Error as error:
@@ -114,21 +155,36 @@ def _cells(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
         ) from error
 
 
-def _tabulate(path: Path, readings: Iterable[Iterator[list[str]]]) -> Table:
+def _tabulate(
+    path: Path, readings: Iterable[Iterator[list[str]]], needs: Needs, is_name: Callable[[str], bool] | None
+) -> Table:
     """Take the first sheet, or the first separator, under which a header shows near the top."""
     widest: list[str] = []
+    headless = []
     for rows in readings:
+        top = []
         for cells in _top(rows):
-            fields = recognise(cells)
-            if usable(fields):
+            if needs.met_by(recognise(cells)):
                 columns = _distinct(cells)
                 return Table(columns, _table_rows(columns, rows))
             widest = max(widest, cells, key=lambda some: (len(recognise(some)), len(some) > 1))
+            top.append(cells)
+        hits = Counter(
+            n for cells in top for n, cell in enumerate(cells) if is_name and is_name(cell.strip())
+        )
+        headless += [(count, column, top, rows) for column, count in hits.most_common(1)]
+    if headless:
+        _, column, top, rows = max(headless, key=lambda reading: reading[0])
+        return Table(
+            ["species"], _table_rows(["species"], (cells[column : column + 1] for cells in chain(top, rows)))
+        )
     if not any(widest := [cell.strip() for cell in widest]):
-        raise UnusableInputError(f"{path.name} has no header that I recognise. It needs {NEEDED}.")
-    lacking = " or ".join(f"“{field}”" for field in ("species", "place") if field not in recognise(widest))
+        raise UnusableInputError(f"{path.name} has no header that I recognise. It needs {needs.in_words}.")
+    lacking = " or ".join(
+        f"“{field}”" for field in HEADINGS if field in needs.choices[0] - set(recognise(widest))
+    )
     raise UnusableInputError(
-        f"{path.name} has no {lacking} column (I see: {', '.join(widest)[:120]}). It needs {NEEDED}."
+        f"{path.name} has no {lacking} column (I see: {', '.join(widest)[:120]}). It needs {needs.in_words}."
     )
 
 
@@ -163,7 +219,7 @@ def _table_rows(columns: list[str], rows: Iterator[list[str]]) -> Iterator[Row]:
         )
 
 
-def _json_rows(lines: Iterable[str]) -> Iterator[Row]:
+def _json_rows(lines: Iterable[str], needs: Needs) -> Iterator[Row]:
     for line in filter(str.strip, lines):
         try:
             given = json.loads(line, parse_constant=str)
@@ -171,13 +227,16 @@ def _json_rows(lines: Iterable[str]) -> Iterator[Row]:
             given = None
         if not isinstance(given, dict):
             yield Row({"line": line.strip()}, {}, "This line is not a JSON object.")
-            continue
-        fields = {field: given[key] for field, key in recognise(given).items() if given[key] is not None}
-        history = fields.get("history", [])
-        texts = [value for field, value in fields.items() if field != "history"]
-        if not usable(fields):
-            yield Row(given, {}, "This line needs “question”, “message”, or “species” and “place”.")
-        elif not isinstance(history, list) or not all(isinstance(text, str) for text in (*texts, *history)):
-            yield Row(given, {}, "Names and messages must be text, and “history” a list of texts.")
         else:
-            yield Row(given, fields)
+            yield json_row(given, needs)
+
+
+def json_row(given: dict[str, Any], needs: Needs = QUESTIONS) -> Row:
+    fields = {field: given[key] for field, key in recognise(given).items() if given[key] is not None}
+    history = fields.get("history", [])
+    texts = [value for field, value in fields.items() if field in TEXT_FIELDS]
+    if not needs.met_by(fields):
+        return Row(given, {}, f"This line needs {needs.in_words.replace('column', 'key')}.")
+    if not isinstance(history, list) or not all(isinstance(text, str) for text in (*texts, *history)):
+        return Row(given, {}, "Names and messages must be text, and “history” a list of texts.")
+    return Row(given, fields)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from assistant.claims import Claim
+from assistant.claims import Claim, Kind
 from measures.answers.wordings import capitalised
 from retrieval.documents.passages import subject_of
 from retrieval.places.gazetteer import Level, Place
@@ -26,10 +26,10 @@ def percent(share: float) -> str:
     return f"{int(share * 100 + 1e-6)}%"
 
 
-def listing(names: Sequence[str], most: int = 10, joiner: str = "and") -> str:
+def listing(names: Sequence[str], most: int = 10, joiner: str = "and", others: str = "other places") -> str:
     names = list(dict.fromkeys(names))
     if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} other places"]
+        names = [*names[:most], f"{len(names) - most} {others}"]
     return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
@@ -55,7 +55,7 @@ def place_called(place: Place) -> str:
 def answer(claim: Claim, present: bool) -> str:
     taxon, place = claim.taxon, claim.place
     assert taxon and place
-    verb = "grow" if "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name in ROOTED else "live"
+    verb = _verb(taxon)
     forms = (
         {"live": verb, "do": "do", "be": "are"}
         if taxon.is_group
@@ -65,7 +65,34 @@ def answer(claim: Claim, present: bool) -> str:
     text = str(
         SAY["answers"][key].format(taxon=called(taxon), place=place_called(place), live_plain=verb, **forms)
     )
-    return capitalised(text) if claim.negated else f"{'Yes' if present else 'No'}, {text}"
+    return capitalised(text) if claim.negated or claim.on_grid else f"{'Yes' if present else 'No'}, {text}"
+
+
+def list_answer(claim: Claim, count: int) -> str:
+    taxon, place = claim.taxon, claim.place
+    assert taxon and place
+    verb = f"{_verb(taxon)}{'s' * (count == 1)} wild in"
+    if claim.native_only:
+        verb = f"{'is' if count == 1 else 'are'} native to"
+    template = SAY["lists"]["one" if count == 1 else "some"]
+    return str(template.format(count=count, group=group_called(taxon), verb=verb, place=place_called(place)))
+
+
+def group_called(taxon: Taxon) -> str:
+    return (
+        f"{subject_of(taxon).lower()} ({taxon.name})"
+        if taxon.is_group and taxon.common_name
+        else called(taxon).removeprefix("members of ")
+    )
+
+
+def brief_title(claim: Claim) -> str:
+    subject = claim.title or (group_called(claim.taxon) if claim.taxon else "wildlife")
+    return f"{subject} in {place_called(claim.place)}" if claim.place else subject
+
+
+def _verb(taxon: Taxon) -> str:
+    return "grow" if "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name in ROOTED else "live"
 
 
 def with_article(name: str) -> str:
@@ -81,7 +108,7 @@ def read_as(claim: Claim) -> str:
             if question.is_plain
             else question.text
         )
-    if not (claim.taxon and claim.place):
+    if claim.asked is not Kind.OCCURRENCE or not (claim.taxon and claim.place):
         return ""
     asked = "native to" if claim.native_only else "in"
     return f"{claim.taxon.name} {asked} {claim.place.label}?"

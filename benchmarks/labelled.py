@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from assistant.agent import Agent
-from assistant.batch import answer_rows
+from assistant.rows import answer_rows
 from assistant.settings import EVEN
 from assistant.tables import Row, open_table
 from measures.scoring import OpenScores, Scores

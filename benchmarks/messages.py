@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from assistant.agent import Agent
-from assistant.batch import answer_rows
+from assistant.rows import answer_rows
 from assistant.settings import Settings
 from assistant.tables import Row
 

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import header, line, promise
+from measures import held_out
 from measures.answers.drafts import Drafts, Request
 from measures.language.store import stored
 from measures.scoring import OpenScores
@@ -77,7 +78,9 @@ def main(data: Path) -> None:
         *("Right at 0.8", "AUROC", "ECE", "Promise", "Tightest case"),
     )
     for pipeline, agent in (("--quick", quick), ("Full", full)):
-        report(pipeline, items, *score(items, agent, grade))
+        scores, answers = score(items, agent, grade)
+        report(pipeline, items, scores, answers)
+    held_out.save("open", scores)
 
 
 if __name__ == "__main__":

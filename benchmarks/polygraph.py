@@ -29,7 +29,7 @@ Peer = Callable[[str, str], dict[str, Any]]
 
 def our_request(item: Item, agent: Agent) -> Request | None:
     question = read(item["question"], Context(), agent.library)[0].question
-    found = agent.answerer.candidates(question) if question and not question.is_overview else []
+    found = agent.answerer.candidates(question) if question and not question.is_quoted else []
     return Request.about(question, found) if question and found else None
 
 

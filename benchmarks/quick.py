@@ -6,6 +6,8 @@ from pathlib import Path
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import PRIORS, benchmarks, header, line, pooled, promise, score
+from measures import held_out
+from measures.scoring import OpenScores
 
 
 def main(data: Path) -> None:
@@ -13,6 +15,8 @@ def main(data: Path) -> None:
     results = {name: score(name, rows, agent) for name, rows in benchmarks(data).items()}
     results["all but world-maps"] = pooled([s for name, s in results.items() if name not in PRIORS])
     results["all"] = pooled(list(results.values())[:-1])
+    pairs = results["all but world-maps"]
+    held_out.save("occurrence", OpenScores(pairs.confidence, pairs.right))
     header(
         "Benchmark",
         "Rows",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 
 from measures import profile_file as file
 from measures.confidence import ConfidenceModel, Prediction
+from measures.evidence.grid import GridModel
 from measures.evidence.model import EvidenceModel
 from measures.evidence.range_model import RangeModel
 from measures.history import History
@@ -19,11 +19,11 @@ from measures.language.reading import PROCEDURE
 from measures.uncertainty import Vote
 from retrieval.library import edition
 
-EVIDENCE_FILE = "evidence.safetensors"
+EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
 
 
 def confidence_file(language_model: str) -> str:
-    return re.sub(r"[^\w.-]+", "--", language_model) + ".safetensors"
+    return f"{file.stem_for(language_model)}.safetensors"
 
 
 def save_evidence(model: EvidenceModel, path: Path, about: Mapping[str, Any]) -> None:
@@ -73,8 +73,7 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
     def build(header: dict[str, Any], arrays: file.Arrays) -> ConfidenceModel:
         if header["procedure"] != PROCEDURE:
             raise ValueError("it was fitted with other prompts or sampling settings")
-        if header["evidence"] != file.read_header(evidence)["checksum"]:
-            raise ValueError(f"it was fitted on top of another evidence profile than {evidence}")
+        _check_beneath(header, evidence)
         prediction = Prediction(Vote(**header["prediction"]["vote"]), header["prediction"]["vote_weight"])
         trees = {side: file.trees(packed) for side, packed in file.under("trees", arrays).items()}
         return ConfidenceModel(
@@ -82,3 +81,25 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
         )
 
     return file.load(path, build)
+
+
+def save_grids(model: GridModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
+    arrays: file.Arrays = {f"curves/{key}": curve for key, curve in model.curves.items()}
+    arrays |= {f"transfer/{key}": curve for key, curve in model.transfer_curves.items()}
+    header = {"evidence": file.read_header(evidence)["checksum"], "about": about}
+    file.save(path, header, arrays | {"trees": file.pack(model.trees.save_raw())})
+
+
+def load_grids(path: Path, evidence: Path) -> GridModel:
+    def build(header: dict[str, Any], arrays: file.Arrays) -> GridModel:
+        _check_beneath(header, evidence)
+        return GridModel(
+            file.trees(arrays["trees"]), file.under("curves", arrays), file.under("transfer", arrays)
+        )
+
+    return file.load(path, build)
+
+
+def _check_beneath(header: dict[str, Any], evidence: Path) -> None:
+    if header["evidence"] != file.read_header(evidence)["checksum"]:
+        raise ValueError(f"it was fitted on top of another evidence profile than {evidence}")

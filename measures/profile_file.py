@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -28,6 +29,14 @@ def find(name: str, data_dir: Path) -> Path | None:
     return next(
         (path for folder in (data_dir / "profiles", SHIPPED) if (path := folder / name).exists()), None
     )
+
+
+def stem_for(language_model: str) -> str:
+    return re.sub(r"[^\w.-]+", "--", language_model)
+
+
+def checksum(path: Path) -> str:
+    return str(load(path, lambda _header, _arrays: read_header(path)["checksum"]))
 
 
 def read_header(path: Path) -> dict[str, Any]:

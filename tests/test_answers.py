@@ -7,8 +7,9 @@ import pytest
 
 from assistant.agent import Agent
 from assistant.claims import Claim, Kind
-from assistant.gate import Outcome, gate
+from assistant.gate import gate
 from assistant.settings import Settings
+from assistant.verdict import Outcome
 
 
 @pytest.fixture(scope="module")

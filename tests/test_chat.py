@@ -1,9 +1,11 @@
 """The real page, with the real language model, in Chromium."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -41,11 +43,11 @@ def address(browser, command, library, data_dir, tmp_path_factory):
 def visit(browser, address):
     pages, requests = [], []
 
-    def open_page(width=1200):
+    def open_page(width=1200, query=""):
         pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
         page.on("request", lambda request: requests.append(request.url))
-        page.goto(address)
-        expect(page.locator(".welcome")).to_be_visible()
+        page.goto(address + query)
+        expect(page.locator(".turn" if query else ".welcome")).to_be_visible()
         return page
 
     yield open_page
@@ -128,3 +130,81 @@ def test_visitors_do_not_share_a_conversation(visit):
     other = visit()
     expect(ask(other, "Are they in Namibia?")).to_contain_text("Which animal, plant or fungus")
     expect(other.locator(".turn")).to_have_count(1)
+
+
+def tab_to(page, target):
+    """Reach it with the keyboard alone."""
+    for _ in range(80):
+        page.keyboard.press("Shift+Tab")
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail("The keyboard cannot reach it.")
+
+
+def test_a_visitor_maps_a_species_by_keyboard(visit, tmp_path):
+    page = visit()
+    card = ask(page, "Where do okapis live?")
+    expect(card.locator("figcaption")).to_contain_text("Present in 1 ")
+    address = card.locator("object").evaluate("element => element.data")
+    assert "Democratic Republic of the Congo: Present" in page.request.get(address).text()
+    tab_to(page, card.get_by_text("The map as a table"))
+    page.keyboard.press("Enter")
+    expect(card.frame_locator("iframe").get_by_role("row").nth(1)).to_contain_text("Congo")
+    tab_to(page, card.get_by_role("link", name="CSV"))
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert "Okapia johnstoni,CD" in download.value.path().read_text()
+
+    tab_to(page, card.get_by_role("button", name="Refine with the language model"))
+    page.keyboard.press("Enter")
+    expect(card.get_by_role("status")).to_contain_text(re.compile(r"checked [1-9]"))
+    card.get_by_role("button", name="Stop").press("Enter")
+    expect(card.get_by_role("button", name="Refine with the language model")).to_be_visible()
+
+    (tmp_path / "seen.csv").write_text("lat,lon\n1.5,28.5\n")
+    page.locator("input[type=file]").set_input_files(tmp_path / "seen.csv")
+    expect(page.locator("figcaption").last).to_contain_text("Known records")
+    page.locator("#threshold input[type=range]").press("End")
+    expect(card.locator("figcaption")).to_contain_text("Present in 0 places, absent from 0")
+
+
+def test_a_class_opens_a_link_looks_at_the_evidence_and_sees_how_sure(visit):
+    page = visit(query="/?q=Do+lions+live+in+Kenya%3F&threshold=70")
+    card = page.locator(".card")
+    expect(card).to_contain_text("You asked for 70%")
+    expect(page.get_by_role("link", name="Link to this question")).to_have_attribute(
+        "href", re.compile("threshold=70")
+    )
+    tab_to(page, card.get_by_text("See the evidence"))
+    page.keyboard.press("Enter")
+    expect(card.locator(".votes")).to_have_count(7)
+    expect(card.locator(".spread")).to_be_visible()
+    with page.expect_download() as download:
+        page.locator(".downloads").last.get_by_role("link", name="HTML").press("Enter")
+    assert "wild in Kenya" in download.value.path().read_text()
+
+    tab_to(page, page.get_by_role("tab", name="How sure?"))
+    page.keyboard.press("Enter")
+    unsure = page.locator(".hundred").first.locator(".unsure")
+    expect(unsure.first).to_be_visible()
+    assert unsure.count() < 50
+    page.locator("#threshold input[type=range]").press("End")
+    expect(unsure).to_have_count(100)
+
+
+def test_a_policymaker_uploads_a_table_and_takes_away_a_brief(visit, tmp_path):
+    page = visit()
+    (tmp_path / "park.csv").write_text("Park list\n\nSpecies,Place\nlion,Kenya\nzzqx,Kenya\n")
+    tab_to(page, page.get_by_role("button", name="Table…"))
+    with page.expect_file_chooser() as chooser, page.expect_response(re.compile(r"/upload\b(?!_)")) as upload:
+        page.keyboard.press("Enter")
+        chooser.value.set_files(tmp_path / "park.csv")
+    card = page.locator(".card")
+    expect(card).to_contain_text("wild in Kenya")
+    expect(card).to_contain_text("zzqx")
+    assert not Path(upload.value.json()[0]).exists()
+    tab_to(page, card.get_by_role("link", name="DOCX"))
+    with page.expect_download() as download:
+        page.keyboard.press("Enter")
+    assert download.value.path().read_bytes().startswith(b"PK")
+    expect(ask(page, "Which bears live in India?").locator(".members")).to_contain_text("sloth bear")

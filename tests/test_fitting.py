@@ -10,7 +10,7 @@ import pytest
 from assistant.agent import Agent
 from assistant.settings import Settings
 from measures import profile, profile_file
-from measures.fitting import evidence, range_model, refit
+from measures.fitting import evidence, grids, range_model, refit
 from measures.fitting.pairs import CALIBRATION_FOLD, fold_of
 from measures.language.reading import Reading
 from retrieval.errors import UnusableInputError
@@ -60,6 +60,7 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         patch.setattr(refit, "stored_readings", lambda queries, *_: list(map(read, queries)))
         patch.setattr(refit, "QUOTAS", dict.fromkeys(("familiar", "reptiles", "birds"), 400))
         patch.setattr(range_model, "train", train)
+        patch.setattr(grids, "ROWS_PER_SOURCE", 4000)
         patch.setitem(evidence.SPECIALIST, "rounds", 40)
         refit.refit(folder, folder / "profiles", library, MODEL, folder / "readings.jsonl")
     (folder / "index").symlink_to(data_dir / "index")

@@ -8,8 +8,8 @@ import torch
 from transformers import TopPLogitsWarper
 from transformers.utils import cached_file
 
-from assistant.gate import Outcome
 from assistant.settings import DEFAULT_MODEL
+from assistant.verdict import Outcome
 from measures.language.reading import TOP_P, Query
 from measures.language.sampling import nucleus
 from measures.language.store import stored_readings

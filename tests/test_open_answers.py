@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from assistant.gate import Outcome, gate
+from assistant.gate import gate
 from assistant.reading.reader import Context
+from assistant.verdict import Outcome
 
 
 def assess(agent, *messages):

@@ -31,7 +31,7 @@ def answerer(full_agent):
 
 @pytest.fixture(scope="module")
 def inquiry(answerer, library):
-    return answerer.consult(*answerer.retrieve(read("What do aardvarks eat?", Context(), library)))
+    return answerer.consult(answerer.retrieve(*read("What do aardvarks eat?", Context(), library)))
 
 
 def test_the_shared_pass_writes_what_transformers_writes(full_agent):

@@ -5,13 +5,17 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from assistant.assessment import Source, Statement
+from assistant.assessment import Source, Statement, Workings
+from assistant.brief import compose
 from assistant.claims import Kind
-from assistant.gate import Outcome, Verdict
+from assistant.verdict import Outcome, Verdict
 from assistant.wording import likelihood, month, percent, read_as
+from measures.language.reading import VOTES
 
 # Gradio treats a component's HTML as a template, so its delimiters are escaped too.
 TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
+WHOLES = {Kind.LIST: "List", Kind.BRIEF: "Brief"}
+LISTED_AT_ONCE = 15
 LABELS = {Outcome.WITHHELD: "Not sure", Outcome.CLARIFY: "One question", Outcome.DECLINED: "Can't answer"}
 
 
@@ -19,15 +23,17 @@ def text(value: str) -> str:
     return html.escape(value).translate(TEMPLATE_CHARACTERS)
 
 
-def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
+def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: str = "") -> str:
     """Choices that answer a question back can be picked only while it is the latest turn."""
     tone, label = verdict.outcome.value, LABELS.get(verdict.outcome, "")
     if verdict.outcome is Outcome.ANSWERED and verdict.present is None:
-        label = "Answer"
+        label = WHOLES.get(verdict.claim.kind, "Answer")
     elif verdict.outcome is Outcome.ANSWERED:
         tone = "yes" if verdict.present else "no"
         plain = ("Native", "Not native") if verdict.claim.native_only else ("Present", "Absent")
         label = plain[not verdict.present] if verdict.claim.negated else tone.title()
+    elif verdict.cells:
+        tone, label = Outcome.ANSWERED.value, "Map"
     elif verdict.claim.kind is Kind.OFF_TOPIC:
         label = "Surefinch"
     reasons = [
@@ -39,7 +45,9 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
         _paragraphs("elsewhere", [verdict.elsewhere]),
         _paragraphs("note", verdict.notes),
         _confidence(verdict, threshold),
-        _section("Also", "statements", [_statement(statement) for statement in verdict.statements]),
+        _members(verdict) or _section("Also", "statements", list(map(_statement, verdict.statements))),
+        _key_findings(verdict, threshold),
+        attachment,
         _section(
             'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
             "points",
@@ -47,6 +55,7 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool) -> str:
         ),
         _paragraphs("note", [verdict.remark]),
         _section("What is missing", "points", [f"<li>{text(item)}</li>" for item in verdict.missing]),
+        _workings(verdict.workings),
         buttons(verdict.choices, open_to_reply or verdict.outcome is not Outcome.CLARIFY),
         _section("Sources", "sources", [_source(source) for source in verdict.sources]),
     ]
@@ -84,11 +93,13 @@ def _with_italics(sentence: str, verdict: Verdict) -> str:
 
 
 def _confidence(verdict: Verdict, threshold: float) -> str:
-    if verdict.confidence is None:
+    if verdict.confidence is None or (verdict.cells and verdict.outcome is Outcome.WITHHELD):
         return ""
     number, limit = percent(verdict.confidence), percent(threshold)
     answered = verdict.outcome is Outcome.ANSWERED
     words = f"{likelihood(verdict.confidence)} to be right · {number}" if answered else f"Only {number} sure"
+    if verdict.claim.kind in WHOLES:
+        words = f"About {number} of these should be right"
     if verdict.quoted:
         words = f"{'Supported' if answered else 'Not clearly supported'} by the source · {number}"
     summary = f"<strong>{words}</strong><span>You asked for {limit}</span>"
@@ -101,6 +112,63 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
 def _statement(statement: Statement) -> str:
     links = " ".join(_link(source, source.name) for source in statement.sources)
     return f"<li>{text(statement.text)} <small>{percent(statement.confidence)} supported by the source · {links}</small></li>"
+
+
+def _members(verdict: Verdict) -> str:
+    items = [
+        f"<li>{_link(cell.sources[0], taxon.common_name or taxon.name)} "
+        f"{f'<i>{text(taxon.name)}</i>' * bool(taxon.common_name)}<b>{percent(cell.confidence or 0)}</b></li>"
+        for cell in (verdict.cells if verdict.claim.kind is Kind.LIST else ())
+        if (taxon := cell.claim.taxon)
+    ]
+    first, rest = (
+        f'<ul class="members">{"".join(some)}</ul>'
+        for some in (items[:LISTED_AT_ONCE], items[LISTED_AT_ONCE:])
+    )
+    more = len(items) - LISTED_AT_ONCE
+    return first * bool(items) + f"<details><summary>{more} more</summary>{rest}</details>" * (more > 0)
+
+
+def _key_findings(verdict: Verdict, threshold: float) -> str:
+    if not verdict.findings:
+        return ""
+    brief = compose(verdict, threshold, {})
+    found = [
+        f"<li>{text(f.text)} <small>{f.words} · {percent(f.confidence)}</small></li>"
+        for f in brief.key_findings
+    ]
+    unused = [f"<li>{text(row)}</li>" for row in brief.unused]
+    return (
+        _section("Key findings", "statements", found)
+        + _paragraphs("note", [brief.reliability])
+        + _section("Rows that could not be used", "points", unused)
+    )
+
+
+def _workings(workings: Workings | None) -> str:
+    if workings is None:
+        return ""
+    votes = [
+        f'<li>{text(asked)}<span class="votes" role="img" aria-label="yes {percent(yes)}, no {percent(no)}">'
+        f'<i style="width:{percent(yes)}"></i><i style="width:{percent(no)}"></i></span>'
+        f"<small>{VOTES * yes:.0f} yes, {VOTES * no:.0f} no</small></li>"
+        for asked, yes, no in workings.votes
+    ]
+    spread = []
+    if chances := workings.dropout:
+        dots = "".join(f'<i style="left:{chance:.1%}"></i>' for chance in chances)
+        told = f"With parts of it switched off {len(chances)} ways, its chance of yes ran from {percent(min(chances))} to {percent(max(chances))}."
+        spread = [f'<li><span class="spread" aria-hidden="true">{dots}</span><small>{told}</small></li>']
+    tries = ["".join("✓ " if agrees else "✕ " for agrees in workings.agreeing)] if workings.agreeing else []
+    inside = (
+        _section(f"The language model's votes, out of {VOTES}", "workings", votes)
+        + _section("Its dropout spread", "workings", spread)
+        + _section(
+            "Which of its tries gave this answer", "workings", [f"<li>{marks}</li>" for marks in tries]
+        )
+        + _section("The passages that were read", "sources", list(map(_source, workings.passages)))
+    )
+    return f"<details><summary>See the evidence</summary>{inside}</details>" if inside else ""
 
 
 def _link(source: Source, name: str) -> str:

@@ -2,53 +2,93 @@
 
 from __future__ import annotations
 
+import shutil
 import socket
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from fastapi.routing import Mount
 
 from assistant.agent import Agent
-from assistant.settings import Settings, checked_threshold
+from assistant.requests import LARGEST_TABLE, TABLE_SUFFIXES
+from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
+from ui import how_sure
+from ui.api import build_api
 from ui.conversation import WELCOME, Conversation
 
 STATIC = Path(__file__).with_name("static")
 MASTHEAD = f"""<header class="masthead">{(STATIC / "finch.svg").read_text(encoding="utf-8")}
 <div><h1>Surefinch</h1><p>The nature guide that knows when it doesn't know</p></div></header>"""
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"]
-LONGEST_QUEUE, ANSWERS_AT_ONCE, REMEMBERED_VISITORS = 100, 4, 500
+LONGEST_QUEUE, ANSWERS_AT_ONCE, REFINED_AT_ONCE, REMEMBERED_VISITORS = 100, 4, 2, 500
 
 
 def build_page(agent: Agent) -> gr.Blocks:
+    settings = agent.settings
+
     def set_threshold(conversation: Conversation, percent: float | None) -> None:
         if percent is None:  # The number box is empty while it is being retyped.
             return
         try:
-            conversation.threshold = checked_threshold(percent / 100)
+            conversation.threshold = settings.allowed(percent / 100)
         except UnusableInputError as error:
             raise gr.Error("The threshold must be from 0 to 100%.", print_exception=False) from error
 
-    def regate(percent: float | None, conversation: Conversation) -> str:
+    def regate(percent: float | None, conversation: Conversation) -> tuple[str, str]:
         set_threshold(conversation, percent)
-        return conversation.render()
+        return conversation.render(), how_sure.view(conversation.threshold)
 
-    def ask(message: str, percent: float | None, conversation: Conversation) -> Iterator[tuple[str, Any]]:
+    def ask(
+        message: str, percent: float | None, conversation: Conversation
+    ) -> Iterator[tuple[str, Any, Any]]:
         set_threshold(conversation, percent)
         for step, page in enumerate(conversation.say(message or "", agent)):
-            yield page, gr.skip() if step else ""
+            yield (page, gr.skip(), gr.skip()) if step else (page, "", gr.Tabs(selected="chat"))
 
     def choose(conversation: Conversation, event: gr.EventData) -> Iterator[str]:
         yield from conversation.say(str(event.message), agent)
 
-    with gr.Blocks(title="Surefinch", analytics_enabled=False, fill_height=True) as page:
-        conversation = gr.State(Conversation(agent.settings.threshold))
+    def refine(conversation: Conversation, event: gr.EventData) -> Iterator[str]:
+        yield from conversation.refine(str(event.token), agent)
+
+    def upload(file: str, conversation: Conversation) -> Iterator[str]:
+        with tempfile.TemporaryDirectory() as folder:  # Gradio would serve it from its own to anyone.
+            yield from conversation.upload(Path(shutil.move(file, folder)), agent)
+
+    def arrive(conversation: Conversation, request: gr.Request) -> Iterator[tuple[Any, Any]]:
+        """A shared link carries a question and a threshold."""
+        query = dict(request.query_params)
+        with suppress(KeyError, ValueError, UnusableInputError):
+            conversation.threshold = settings.allowed(float(query["threshold"]) / 100)
+            yield gr.skip(), round(conversation.threshold * 100)
+        if query.get("q"):
+            yield from ((page, gr.skip()) for page in conversation.say(query["q"], agent))
+        else:
+            yield gr.skip(), gr.skip()
+
+    with gr.Blocks(
+        title="Surefinch", analytics_enabled=False, fill_height=True, delete_cache=(600, 600)
+    ) as page:
+        conversation = gr.State(Conversation(settings.allowed(), can_refine=not settings.quick))
         gr.HTML(MASTHEAD, apply_default_css=False)
-        script = (STATIC / "conversation.js").read_text(encoding="utf-8")
-        log = gr.HTML(WELCOME, elem_id="conversation", apply_default_css=False, js_on_load=script)
+        details, script = (
+            (STATIC / f"{name}.js").read_text(encoding="utf-8") for name in ("details", "conversation")
+        )
+        with gr.Tabs(elem_id="views") as views:
+            with gr.Tab("Chat", id="chat"):
+                log = gr.HTML(
+                    WELCOME, elem_id="conversation", apply_default_css=False, js_on_load=details + script
+                )
+            with gr.Tab("How sure?", id="how-sure", render_children=True):
+                picture = gr.HTML(
+                    how_sure.view(settings.allowed()), apply_default_css=False, js_on_load=details
+                )
         with gr.Column(elem_id="dock"):
             with gr.Row(elem_id="composer"):
                 message = gr.Textbox(
@@ -61,10 +101,13 @@ def build_page(agent: Agent) -> gr.Blocks:
                     elem_id="message",
                 )
                 send = gr.Button("Ask", scale=0, min_width=76, elem_id="ask")
+                table = gr.UploadButton(
+                    "Table…", file_types=list(TABLE_SUFFIXES), scale=0, min_width=76, elem_id="table"
+                )
             slider = gr.Slider(
-                0,
+                min(round(settings.min_threshold * 100, 6), 99),
                 100,
-                round(agent.settings.threshold * 100, 6),
+                round(settings.allowed() * 100, 6),
                 step=1,
                 label="How sure must it be? (%)",
                 buttons=[],
@@ -75,9 +118,21 @@ def build_page(agent: Agent) -> gr.Blocks:
             "concurrency_id": "answers",
             "concurrency_limit": ANSWERS_AT_ONCE,
         }
-        gr.on([message.submit, send.click], ask, [message, slider, conversation], [log, message], **answering)
+        gr.on(
+            [message.submit, send.click],
+            ask,
+            [message, slider, conversation],
+            [log, message, views],
+            **answering,
+        )
         log.submit(choose, conversation, log, **answering)
-        slider.change(regate, [slider, conversation], log, queue=False, trigger_mode="always_last", **quietly)
+        table.upload(upload, [table, conversation], log, **answering)
+        page.load(arrive, conversation, [log, slider], **answering)
+        log.apply(refine, conversation, log, concurrency_limit=REFINED_AT_ONCE, **quietly)
+        log.stop(Conversation.stop, conversation, queue=False, **quietly)
+        slider.change(
+            regate, [slider, conversation], [log, picture], queue=False, trigger_mode="always_last", **quietly
+        )
     return page.queue(api_open=False, max_size=LONGEST_QUEUE)
 
 
@@ -103,7 +158,8 @@ def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
         enable_monitoring=False,
         ssr_mode=False,
         mcp_server=False,
-        max_file_size=1,  # The page takes no files, but Gradio always opens its upload route.
+        max_file_size=LARGEST_TABLE,
+        app_kwargs={"routes": [Mount("/api", build_api(agent))]},
         state_session_capacity=REMEMBERED_VISITORS,
     )
     print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)

@@ -66,6 +66,14 @@ def build_parser() -> Parser:
         type=number,
         metavar="T",
     )
+    option(
+        shared,
+        "min-threshold",
+        "let no page, request or option go below this",
+        defaults.min_threshold,
+        type=number,
+        metavar="T",
+    )
     option(shared, "quick", "use no generative language model", False)
     option(shared, "offline", "call no data service; model weights still download on first use", False)
     option(
@@ -111,7 +119,32 @@ def build_parser() -> Parser:
         type=number,
         metavar="P",
     )
+    option(command, "ray", "share the work over the Ray cluster at this address", "", metavar="ADDRESS")
     command.set_defaults(run=batch)
+
+    command = commands.add_parser("map", parents=[shared], help="draw where a species or group lives")
+    command.add_argument("species", nargs="+", metavar="SPECIES")
+    option(
+        command,
+        "out",
+        "the file to write: .png, .svg, .csv, .geojson or .html",
+        None,
+        type=path,
+        metavar="FILE",
+    )
+    option(command, "within", "a region, country or US state, in place of the world", "", metavar="PLACE")
+    option(command, "by", "the units to draw", "", choices=("country", "state", "county"))
+    option(command, "records", "a table of known records to lay on top", "", metavar="FILE")
+    option(command, "refine", "ask the language model about each place; Ctrl+C keeps what is done", False)
+    command.set_defaults(run=draw_map)
+
+    command = commands.add_parser("brief", parents=[shared], help="write a confidence-labelled brief")
+    command.add_argument(
+        "topic", nargs="+", metavar="TOPIC", help="a request in words, or a table of species"
+    )
+    option(command, "out", "the file to write: .html, .docx or .csv", None, type=path, metavar="FILE")
+    option(command, "within", "the place that it is about", "", metavar="PLACE")
+    command.set_defaults(run=write_brief)
 
     command = commands.add_parser("refit", parents=[shared], help="fit profiles from labelled data")
     command.add_argument(
@@ -136,8 +169,8 @@ def chat(arguments: argparse.Namespace, settings: Settings) -> None:
 
 def ask(arguments: argparse.Namespace, settings: Settings) -> None:
     from assistant.agent import Agent
-    from assistant.batch import record
     from assistant.reading.reader import checked_message
+    from assistant.rows import record
     from ui.terminal import describe
 
     message = " ".join(arguments.message)
@@ -146,15 +179,27 @@ def ask(arguments: argparse.Namespace, settings: Settings) -> None:
     if arguments.json:
         print(record({"message": message}, verdicts))
     else:
-        print("\n\n".join(describe(verdict, settings.threshold) for verdict in verdicts))
+        print("\n\n".join(describe(verdict, settings.allowed()) for verdict in verdicts))
 
 
 def batch(arguments: argparse.Namespace, settings: Settings) -> None:
     from assistant.batch import run_batch
 
-    outcomes = run_batch(arguments.input, arguments.out, settings)
+    outcomes = run_batch(arguments.input, arguments.out, settings, arguments.ray)
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
     print(f"Wrote {arguments.out}: {counts or 'no rows'}.", file=sys.stderr)
+
+
+def draw_map(arguments: argparse.Namespace, settings: Settings) -> None:
+    from ui import file_commands
+
+    file_commands.draw_map(arguments, settings)
+
+
+def write_brief(arguments: argparse.Namespace, settings: Settings) -> None:
+    from ui import file_commands
+
+    file_commands.write_brief(arguments, settings)
 
 
 def refit(arguments: argparse.Namespace, settings: Settings) -> None:

@@ -1,6 +1,8 @@
 """A verdict as plain text."""
 
-from assistant.gate import Outcome, Verdict
+from assistant.brief import compose
+from assistant.claims import Kind
+from assistant.verdict import Outcome, Verdict
 from assistant.wording import likelihood, percent, read_as
 
 
@@ -22,8 +24,23 @@ def describe(verdict: Verdict, threshold: float) -> str:
             f"Confidence: {percent(verdict.confidence)}, below the threshold of {threshold * 100:g}%"
         )
     lines += filter(None, [*verdict.notes, verdict.elsewhere])
+    listed = verdict.claim.kind is Kind.LIST
     sections = {
-        "Also": [f"{s.text} ({percent(s.confidence)} supported by the source)" for s in verdict.statements],
+        "Species" if listed else "Also": [
+            f"{s.text} ({percent(s.confidence)}{'' if listed else ' supported by the source'})"
+            for s in verdict.statements
+        ],
+        "Present in": []
+        if listed
+        else [
+            f"{c.claim.place.label} ({percent(c.confidence or 0)})"
+            for c in verdict.cells
+            if c.present and c.claim.place
+        ],
+        "Key findings": [
+            f"{f.text} ({f.words.lower()}, {percent(f.confidence)})"
+            for f in compose(verdict, threshold, {}).key_findings
+        ],
         "Why": [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.reasons]
         + [verdict.remark],
         "What is missing": verdict.missing,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from assistant.assessment import Assessment, Reason, Source
+from assistant.assessment import Assessment, Reason, Source, Workings
 from assistant.claims import Claim
 from assistant.explaining.case import MOST_REASONS, NOTICEABLE
 from assistant.explaining.pages import ncbi, wikipedia
@@ -29,7 +29,7 @@ def cited(taxon: Taxon, passage: Passage | None) -> Source:
 def unanswered(claim: Claim, question: Question, pages: Sequence[Taxon]) -> Assessment:
     """All that may be shown with no answer. None of it depends on what the answer would have been."""
     instead = [question.renamed(question.text, name) for name in question.suggestions]
-    if not question.is_overview:
+    if question.topic.name != "overview":
         instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
     cautions = [OPEN["harm"]] if care.concerns_harm(question.text) else []
     if question.topic.name == "status":
@@ -83,11 +83,20 @@ def _applies(family: str, seen: Seen) -> bool:
     return family != "reading" or seen.question.guessed
 
 
+def workings(seen: Seen) -> Workings:
+    """The samples themselves are unchecked, so only their agreement is shown."""
+    samples = seen.drafts.samples if seen.drafts else []
+    return Workings(
+        agreeing=tuple(lacking(seen.question, seen.answer, sample) < 1 / 2 for sample in samples),
+        passages=tuple(cited(c.taxon, c.passage) for c in (seen.answer, *seen.rivals) if c.passage),
+    )
+
+
 def remark(seen: Seen, drafted: bool) -> str:
     """Who worded the answer, and how often the language model's samples gave it."""
     wording = OPEN["drafted"] if drafted else OPEN["extracted"] if seen.answer.passage else ""
     if not seen.drafts:
         return str(wording)
-    samples = seen.drafts.samples
-    agreeing = sum(lacking(seen.question, seen.answer, sample) < 1 / 2 for sample in samples)
+    samples = workings(seen).agreeing
+    agreeing = sum(samples)
     return capitalised(f"{wording} {OPEN['samples'].format(agreeing=agreeing, asked=len(samples))}".strip())

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from assistant.assessment import Reason
+from assistant.assessment import Reason, Workings
 from assistant.explaining.pages import Pages
 from assistant.wording import SAY, place_called
 from measures.evidence.model import Evidence
 from measures.evidence.range_text import INSIDE
 from measures.evidence.relatives import circles
-from measures.language.reading import VOTES, Reading
+from measures.language.reading import PROMPTS, VOTES, Reading
 from retrieval.places.gazetteer import Level, Place
 from retrieval.ranges.grounding import Role
 from retrieval.taxa.taxonomy import Taxon
@@ -90,6 +91,16 @@ class Case:
         yield from [reason for reason in worded if reason.text][: MOST_REASONS - 1]
         if not self.evidence.specialist[self.row]:
             yield Reason(REASONS["untested"], False)
+
+    def workings(self, reading: Reading | None) -> Workings:
+        passages = self.pages.passages(self.taxon)
+        if reading is None:
+            return Workings(passages=passages)
+        asked = [
+            text.format(species=self.taxon.name, place=self.place.label) for text in PROMPTS["phrasings"]
+        ]
+        votes = tuple(zip(asked, reading.yes, reading.no, strict=True))
+        return Workings(votes, tuple(expit(reading.dropout_log_odds).tolist()), passages=passages)
 
     def _from_page(self, towards_present: bool) -> str:
         km, page = self._value("distance.km"), self.pages.dossier(self.taxon).page

@@ -37,6 +37,7 @@ class Pages:
     def __init__(self, features: Features) -> None:
         self.dossier, self.library = features.dossier, features.library
         self.mentions = lru_cache(20_000)(self._mentions)
+        self.sources = lru_cache(2_000)(self._sources)
         self.elsewhere = lru_cache(20_000)(self._elsewhere)
 
     def _mentions(self, page: Taxon) -> list[Mention]:
@@ -58,7 +59,7 @@ class Pages:
                 fits[mention] = shared / len(points)
         return sorted(fits, key=fits.__getitem__, reverse=True)
 
-    def sources(self, taxon: Taxon, place: Place | None) -> tuple[Source, ...]:
+    def _sources(self, taxon: Taxon, place: Place | None) -> tuple[Source, ...]:
         """Its own page, its genus's if its own gives no range, and its entry in the taxonomy."""
         pages = [self.dossier(taxon).page]
         if place and not self.mentions(pages[0]):
@@ -69,6 +70,12 @@ class Pages:
             if page.lead
         ]
         return (*cited, ncbi(taxon))
+
+    def passages(self, taxon: Taxon) -> tuple[Source, ...]:
+        """Every sentence of its page that says where it lives."""
+        page = self.dossier(taxon).page
+        sources = (wikipedia(page, mention.sentence) for mention in self.mentions(page))
+        return tuple(source for source in dict.fromkeys(sources) if source.quote)
 
     def _quote(self, page: Taxon, place: Place) -> str:
         best = self.touching(page, place) or self.mentions(page)

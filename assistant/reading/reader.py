@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from assistant.claims import Claim, Kind, PlaceName, TaxonName
+from assistant.planning import MOST_MEMBERS, is_listable
 from assistant.reading.clauses import Clause, read_clauses
 from assistant.reading.english import GRAMMAR, WORDS
 from assistant.reading.message import Slot
 from assistant.reading.questions import about, question, readings
 from assistant.reading.replies import settle
-from assistant.wording import SAY
+from assistant.wording import SAY, listing
 from measures.answers import care
 from measures.answers.question import Question
+from retrieval.documents.passages import subject_of
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.resolution import Found, Unresolved
 from retrieval.text import fold
 
 LONGEST_MESSAGE = 1000
-MOST_CLAIMS = 12
+MOST_CLAIMS, REMEMBERED_TURNS = 12, 20
 NO_TAXON, NO_PLACE = (Unresolved("", SAY["questions"][key]) for key in ("taxon", "place"))
 
 
@@ -88,6 +91,14 @@ def read(message: str, context: Context, library: Library) -> list[Claim]:
     return claims or [Claim(Kind.OFF_TOPIC, refusal=SAY["courtesies"].get(courtesy, ""))]
 
 
+def context_after(history: Sequence[str], library: Library) -> Context:
+    context = Context()
+    for earlier in history[-REMEMBERED_TURNS:]:
+        with suppress(UnusableInputError):
+            context = context.after(read(earlier, context, library))
+    return context
+
+
 def _is_spanish(message: str) -> bool:
     words = fold(message).split()
     spanish, english = (sum(word in listed for word in words) for listed in (WORDS["spanish"], GRAMMAR))
@@ -110,9 +121,11 @@ def _kind(clause: Clause, context: Context) -> Kind:
         return Kind.OFF_TOPIC
     if clause.riddle:
         return Kind.OPEN if taxa or clause.says("nature") else Kind.OFF_TOPIC
-    if clause.says("brief") and clause.spots:
+    if clause.says("brief") and (clause.spots or (context.taxa and refers)):
         return Kind.BRIEF
-    if clause.says("list") and places:
+    if (clause.says("list") and (places or clause.says("to_list"))) or (
+        clause.says("which_ones") and context.places
+    ):
         return Kind.LIST
     about_life = taxa or clause.says("nature") or (context.taxa and (refers or clause.has("ordinary")))
     if clause.says("range") or (clause.says("range_alone") and not places):
@@ -147,6 +160,8 @@ def _claims(clause: Clause, context: Context, lead_in: str, library: Library) ->
     if (earlier := context.open_claim) and earlier.question and clause.says("what_about"):
         asked = earlier.question
         return [_open(earlier.asked, n, None, about(asked, n, library), library) for n in clause.subjects()]
+    if kind in (Kind.LIST, Kind.BRIEF):
+        return _collections(kind, clause, context)
     if kind is Kind.OCCURRENCE:
         return _occurrences(clause, context)
     if kind is Kind.OFF_TOPIC or clause.says("instruction"):
@@ -167,11 +182,40 @@ def _open(
     kind: Kind, name: TaxonName | None, place: PlaceName | None, asked: Question, library: Library
 ) -> Claim:
     """An unknown or loose name is still looked for in the pages. One with unrelated meanings is asked about."""
-    claim = Claim(kind, name, place, question=asked if kind in (Kind.OPEN, Kind.RANGE) else None)
+    claim = Claim(kind, name, place, question=asked)
     if not isinstance(name, Unresolved) or name == NO_TAXON:
         return claim
     unclear = name.ambiguous and not (kind is Kind.OPEN and readings(name, library))
+    unclear |= kind is Kind.RANGE  # A map needs one taxon.
     return claim if unclear else replace(claim, taxon_name=None, loose_name=name)
+
+
+def _collections(kind: Kind, clause: Clause, context: Context) -> list[Claim]:
+    """Lists, or a brief. Several taxa make one brief, as a table of them would."""
+    taxa, places = clause.names(Slot.TAXON), clause.names(Slot.PLACE)
+    if not clause.spots or (not taxa and clause.has("pronouns")):
+        taxa, places = context.taxa, places or (context.places if kind is Kind.LIST else [])
+    if kind is Kind.BRIEF:
+        rows = [Claim(Kind.OCCURRENCE, taxon, place) for taxon in taxa for place in places or [None]]
+        if len(rows) < 2 or any(row.unresolved for row in rows):
+            first = next(
+                (row for row in rows if row.unresolved), rows[0] if rows else Claim(kind, None, places[0])
+            )
+            return [replace(first, asked=kind)]
+        title = listing([subject_of(row.taxon) for row in rows if row.taxon], others="other species")
+        return [Claim(kind, None, places[0] if len(places) == 1 else None, title=title, rows=tuple(rows))]
+    return [
+        _listable(Claim(kind, taxon, place, clause.says("native")))
+        for taxon in taxa or [Unresolved("", SAY["lists"]["which"], tuple(SAY["lists"]["examples"]))]
+        for place in places or context.places or [NO_PLACE]
+    ]
+
+
+def _listable(claim: Claim) -> Claim:
+    if claim.taxon is None or is_listable(claim.taxon):
+        return claim
+    facts = {"group": claim.taxon.name, "count": claim.taxon.species, "limit": MOST_MEMBERS}
+    return replace(claim, refusal=SAY["lists"]["too_large"].format(**facts))
 
 
 def _occurrences(clause: Clause, context: Context) -> list[Claim]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from assistant.claims import Claim
+from assistant.claims import Claim, Kind
 from assistant.reading.english import GRAMMAR, ORDINALS, WORDS
 from assistant.reading.questions import about
 from retrieval.library import Library
@@ -33,7 +33,7 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
                 if choice
                 else library.taxa.exact(f"{_content(message)} {question.text}")
             )
-            if isinstance(taxon, Found) and (question.text or waiting[0].question):
+            if isinstance(taxon, Found) and (question.text or choice or waiting[0].question):
                 return [
                     replace(
                         claim,
@@ -42,8 +42,10 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
                     )
                     for claim in waiting
                 ]
-        elif question.text and (choice or len(fold(message).split()) <= LONGEST_REPLY):
-            place = library.places.resolve(choice or f"{question.text}, {_content(message)}")
+        elif (question.text or waiting[0].asked is Kind.LIST) and (
+            choice or len(fold(message).split()) <= LONGEST_REPLY
+        ):
+            place = library.places.resolve(choice or f"{question.text}, {_content(message)}".strip(", "))
             if isinstance(place, Found) and not place.note:
                 return [replace(claim, place_name=place) for claim in waiting]
     return []

@@ -52,13 +52,22 @@ def _membership(question: Question, group: Taxon, lead: str) -> list[Candidate]:
     mentioned = any(re.search(rf"\b{re.escape(word)}", lead.lower()) for word in words)
     dispute = (AGREES if says else DIFFERS) if mentioned else SILENT
     verb = _is(question, "belongs", "belong") if says else _is(question, "does not belong", "do not belong")
-    familiar = f" ({subject_of(group)})" if group.common_name and group.is_group else ""
-    text = f"{'Yes' if says else 'No'}, {_called(question)} {verb} to {group.name}{familiar}."
+    familiar = (
+        f" ({_lowered(subject_of(group))})"
+        if group.is_group and not group.name.startswith(subject_of(group)[:4].title())
+        else ""
+    )
+    text = f"{'Yes' if says else 'No'}, {_lowered(_called(question))} {verb} to {group.name}{familiar}."
     return [Candidate(text, question.subjects[0], says=says, dispute=dispute)]
 
 
 def _called(question: Question) -> str:
     return subject_of(question.subjects[0]) if len(question.subjects) == 1 else f"the {question.name}"
+
+
+def _lowered(name: str) -> str:
+    """A page opens with "Bats", which within a sentence is "bats"."""
+    return name.lower() if name.isalpha() and name.endswith("s") else name
 
 
 def _is(question: Question, singular: str, plural: str) -> str:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from measures import calibration
 from measures.answers.candidates import Candidate
 from measures.answers.drafts import Drafts
-from measures.answers.question import Question
+from measures.answers.question import Form, Question
 from measures.answers.support import SupportModel
 from measures.answers.uncertainty import FAMILIES, Seen, each_seen, take_all
 
@@ -32,7 +32,11 @@ class Choice:
 def strata(seen: Seen) -> tuple[str, str]:
     """What an answer is calibrated with: its form, with "yes" and "no" apart, and within that its topic."""
     question, says = seen.question, seen.answer.says
-    form = f"{question.form}/{'yes' if says else 'no'}" if question.statement else question.form.value
+    form = (
+        f"{question.form}/{'no' if says is False else 'yes'}"
+        if question.form is Form.YES_OR_NO
+        else question.form.value
+    )
     return form, f"{form}/{question.topic.name}{'' if says is None else '?'}"
 
 

@@ -25,6 +25,7 @@ class Topic:
     answers: str = ""
     states: str = ""
     shared: bool = False
+    quoted: bool = False
 
 
 _LISTED = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
@@ -72,8 +73,9 @@ class Question:
         return bool(self.topic.plain and self.name and not self.words)
 
     @property
-    def is_overview(self) -> bool:
-        return self.topic.name == "overview" and bool(self.subjects)
+    def is_quoted(self) -> bool:
+        """Whether it asks for the page's own account, and not for any one fact."""
+        return self.topic.quoted and bool(self.subjects) and (self.is_plain or self.topic.name == "overview")
 
     @property
     def form(self) -> Form:

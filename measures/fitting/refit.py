@@ -1,4 +1,4 @@
-"""Fitting both profiles from a folder of labelled data."""
+"""Fitting the occurrence profiles from a folder of labelled data."""
 
 from __future__ import annotations
 
@@ -15,8 +15,10 @@ from measures import profile
 from measures.evidence.features import Features
 from measures.fitting.confidence import fit_confidence
 from measures.fitting.evidence import Examples, fit_evidence
+from measures.fitting.grids import fit_grids
 from measures.fitting.pairs import (
     CALIBRATION_FOLD,
+    Checklist,
     Pair,
     county_pairs,
     fold_of,
@@ -42,7 +44,7 @@ def gather_examples(data: Path, features: Features) -> Examples:
 
 
 def refit(data: Path, out: Path, library: Library, language_model: str | None, readings: Path) -> list[Path]:
-    """Write the evidence profile, and the language model's if one is named."""
+    """Write the evidence and grid profiles, and the language model's if one is named."""
     features = Features(library)
     examples = gather_examples(data, features)
     model = fit_evidence(examples, features)
@@ -50,9 +52,22 @@ def refit(data: Path, out: Path, library: Library, language_model: str | None, r
     evidence = model.weigh([pair.taxon for pair in unseen], [pair.place for pair in unseen], features)
     paths = [out / profile.EVIDENCE_FILE]
     profile.save_evidence(model, paths[0], _about(examples.pairs, unseen, evidence.log_odds))
+    paths.append(refit_grids(examples.checklists, paths[0], features))
     if language_model:
         paths.append(refit_confidence(examples.pairs, paths[0], features, language_model, readings))
     return paths
+
+
+def refit_grids(checklists: Sequence[Checklist], evidence_file: Path, features: Features) -> Path:
+    """Write the profile for maps and lists beside the evidence profile that it builds on."""
+    model, pairs = fit_grids(checklists, profile.load_evidence(evidence_file), features)
+    about = {
+        "pairs": Counter(pair.source for pair in pairs),
+        "base_rate": round(float(np.mean([p.present for p in pairs])), 3),
+    }
+    path = evidence_file.with_name(profile.GRIDS_FILE)
+    profile.save_grids(model, path, evidence_file, about)
+    return path
 
 
 def refit_confidence(

@@ -54,7 +54,7 @@ def subject_of(page: Taxon) -> str:
     if not page.common_name:
         return page.name
     if not page.is_group:
-        return f"the {page.common_name}"
+        return f"the {page.common_name.partition('/')[0]}"
     name = page.common_name
     if name.endswith(("us", "ss", "x", "ch")):
         return f"{name}es"

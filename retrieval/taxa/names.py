@@ -67,6 +67,10 @@ class TaxonNames:
     def _scientific(self, name: str) -> list[Taxon]:
         return [taxon for taxon, kind in self.taxonomy.named([name_key(name)]) if kind is NameKind.SCIENTIFIC]
 
+    def group(self, name: str) -> Taxon:
+        """The largest taxon with this scientific name."""
+        return max(self._scientific(name), key=lambda taxon: taxon.species)
+
     def _one_of(self, text: str, taxa: Sequence[Taxon], hints: Sequence[Taxon] = ()) -> Resolved:
         # A genus and its subgenus of the same name are one choice.
         taxa = [t for t in dict.fromkeys(taxa) if not any(other != t and other.holds(t) for other in taxa)]
@@ -87,7 +91,7 @@ class TaxonNames:
         head = next((WORDS["clipped"][form] for form in inflections(head) if form in WORDS["clipped"]), head)
         forms = inflections(name_key(" ".join([*modifiers, head])))
         if everyday := next((EVERYDAY_NAMES[form] for form in forms if form in EVERYDAY_NAMES), None):
-            taxa = [max(self._scientific(name), key=lambda taxon: taxon.species) for name in everyday]
+            taxa = list(map(self.group, everyday))
             return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
         namesakes = (
             [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]

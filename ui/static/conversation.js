@@ -1,7 +1,10 @@
 // Runs once on the conversation's element. Gradio supplies `element`, `trigger` and `watch`.
 element.addEventListener("click", (event) => {
-  const choice = event.target.closest("button[data-say]");
-  if (choice) trigger("submit", { message: choice.dataset.say });
+  const button = event.target.closest("button");
+  if (!button) return;
+  if ("say" in button.dataset) trigger("submit", { message: button.dataset.say });
+  if ("refine" in button.dataset) trigger("apply", { token: button.dataset.refine });
+  if ("stop" in button.dataset) trigger("stop");
 });
 
 // Follow a new question and its answer, but stay put when the slider only re-gates.

@@ -1,0 +1,82 @@
+"""Claims for a map or a brief that is asked for by name or by table, and not in a chat message."""
+
+from __future__ import annotations
+
+from itertools import islice
+from pathlib import Path
+
+from assistant.claims import Claim, Kind
+from assistant.reading.reader import Context, checked_message, read
+from assistant.tables import SPECIES_LIST, open_table
+from retrieval.errors import UnusableInputError
+from retrieval.library import Library
+from retrieval.places.gazetteer import Level
+from retrieval.resolution import Unresolved
+
+MOST_ROWS, LARGEST_TABLE = 300, 5_000_000
+LONGEST_NAME = 200
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl")
+
+
+def map_claim(species: str, within: str, by: str, library: Library) -> Claim:
+    taxon = library.taxa.corrected(checked_message(species))
+    place = library.places.resolve(checked_message(within)) if within.strip() else None
+    return _settled(Claim(Kind.RANGE, taxon, place, by=Level(by) if by else None))
+
+
+def brief_claim(topic: str | Path, within: str, library: Library) -> Claim:
+    """`topic` is a request in words: "lionfish in the Bahamas", "Ecuador", "pangolins". Or it is a table."""
+    if isinstance(topic, Path):
+        return _table_claim(topic, within, library)
+    message = f"Brief on {checked_message(topic)}" + (f" in {within}" if within.strip() else "")
+    claims = [claim for claim in read(message, Context(), library) if claim.asked is Kind.BRIEF]
+    if not claims:
+        raise UnusableInputError(f"I found no living thing or place in “{topic}”. Check the spelling.")
+    return _settled(claims[0])
+
+
+def _table_claim(path: Path, within: str, library: Library) -> Claim:
+    """A row that cannot be used is reported in the brief, and does not stop it."""
+    if path.is_file() and path.stat().st_size > LARGEST_TABLE:
+        raise UnusableInputError(f"{path.name} is larger than the limit of {LARGEST_TABLE // 10**6} MB.")
+    place = library.places.resolve(within) if within.strip() else None
+    _settled(Claim(Kind.BRIEF, None, place))
+
+    def is_name(cell: str) -> bool:
+        return len(cell) < LONGEST_NAME and library.taxa.exact(cell) is not None
+
+    with open_table(path, SPECIES_LIST, is_name) as table:
+        rows = list(islice(table.rows, MOST_ROWS + 1))
+    if len(rows) > MOST_ROWS:
+        raise UnusableInputError(f"{path.name} has more than {MOST_ROWS} rows, the limit for a brief.")
+    usable, unused = [], []
+    for row in rows:
+        name, where = (row.fields.get(field, "")[:LONGEST_NAME] for field in ("species", "place"))
+        claim = Claim(
+            Kind.OCCURRENCE, library.taxa.corrected(name), library.places.resolve(where) if where else place
+        )
+        if row.fault or not name:
+            said = ", ".join(filter(None, map(str, row.given.values())))[:LONGEST_NAME]
+            unused.append(f"“{said}”: {row.fault or 'This row names no species.'}")
+        elif claim.unresolved:
+            unused.append(f"“{name}”: {_explained(claim.unresolved)}")
+        else:
+            usable.append(claim)
+    if not usable:
+        raise UnusableInputError(f"{path.name} names no species that I know. {' '.join(unused[:2])}".strip())
+    return Claim(
+        Kind.BRIEF, None, place, rows=tuple(dict.fromkeys(usable)), unused=tuple(unused), title=path.stem
+    )
+
+
+def _explained(question: Unresolved) -> str:
+    return f"{question.question} {'; '.join(question.choices)}".strip()
+
+
+def _settled(claim: Claim) -> Claim:
+    """With nobody to ask back, a doubtful name is input that cannot be used."""
+    if claim.unresolved:
+        raise UnusableInputError(_explained(claim.unresolved))
+    if claim.refusal:
+        raise UnusableInputError(claim.refusal)
+    return claim

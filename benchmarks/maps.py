@@ -1,0 +1,74 @@
+"""The four maps of Elliott and Fortes, Fig. 4, and how maps score: python -m benchmarks.maps DATA [FOLDER]"""
+
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from assistant.agent import Agent
+from assistant.settings import DEFAULT_THRESHOLD, Settings
+from assistant.tables import Row
+from benchmarks.labelled import benchmarks, header, line, promise
+from measures.scoring import Scores
+from retrieval.errors import UnusableInputError
+from ui.exports.files import export
+
+PAPER = ("Acer saccharum", "Amorpha canescens", "Dasypus novemcinctus", "white-headed woodpecker")
+
+
+def scored(rows: list[Row], within: str, agent: Agent) -> Scores:
+    """A species whose name gets a question has no map, and its rows count as wrong."""
+    cells = {}
+    for species in dict.fromkeys(row.fields["species"] for row in rows):
+        try:
+            drawn = agent.map(species, within, threshold=0).cells
+        except UnusableInputError:
+            continue
+        cells |= {(species, cell.claim.place.code): cell for cell in drawn if cell.claim.place}
+    found = [cells.get((row.fields["species"], row.given["place_code"])) for row in rows]
+    return Scores(
+        np.array([bool(cell and cell.present) for cell in found]),
+        np.array([cell.confidence if cell else np.nan for cell in found], dtype=float),
+        np.array([row.given["present"] == "1" for row in rows]),
+    )
+
+
+def main(data: Path, folder: Path) -> None:
+    agent, tables, seconds = Agent(Settings(quick=True)), benchmarks(data), []
+    export(agent.map("Quercus alba", "US"), "svg", agent.settings)
+    for species in PAPER:
+        start = time.perf_counter()
+        verdict = agent.map(species, "US")
+        export(verdict, "svg", agent.settings)
+        seconds.append(time.perf_counter() - start)
+        path = folder / f"{species.lower().replace(' ', '-')}.png"
+        path.write_bytes(export(verdict, "png", agent.settings))
+    print(f"{len(verdict.cells):,} counties, assessed, gated and drawn: {statistics.median(seconds):.2f} s")
+    header(
+        "Maps",
+        "Rows",
+        "Accuracy",
+        "Presences shown at 0.8",
+        "Of those shown, right",
+        "ECE",
+        "Promise",
+        "Tightest case",
+    )
+    for name, within in (("sugar-maple-map", "US"), ("world-maps", "")):
+        s = scored(tables[name], within, agent)
+        shown = s.predicted & (s.confidence >= DEFAULT_THRESHOLD)
+        shares = (f"{shown[s.present].mean():.0%}", f"{s.present[shown].mean():.0%}")
+        line(
+            name,
+            f"{len(s.present):,}",
+            f"{s.accuracy:.3f}",
+            *shares,
+            f"{s.calibration_error:.3f}",
+            promise(s),
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2] if sys.argv[2:] else "."))

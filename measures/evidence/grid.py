@@ -1,0 +1,78 @@
+"""Confidence for a whole map or list, where few pairs are present and nobody had a reason to ask each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from measures import calibration
+from measures.evidence import model
+from measures.evidence.features import SCALE
+from measures.evidence.model import Evidence, EvidenceModel
+from measures.evidence.range_text import Columns
+from retrieval.places.gazetteer import Level, Place
+from retrieval.taxa.taxonomy import Taxon
+
+RAISING = "pair.margin learned.log_odds learned.state_log_odds named.inside named.cover named.cover_specific kin.nearby"
+LOWERING = "distance.km distance.specific_km distance.middle_relative"
+FREE = "learned.expected_places place.scale place.km2 range.km2 taxon.page_length"
+
+
+def with_margin(evidence_model: EvidenceModel, columns: Columns) -> Columns:
+    everything = np.ones(len(columns["place.scale"]), dtype=bool)
+    return columns | {"pair.margin": model.margin(evidence_model.specialist, columns, everything)}
+
+
+def transfer_key(place: Place, basis: str) -> str:
+    level = Level.COUNTRY if place.level in (Level.COUNTRY, Level.REGION) else Level.STATE
+    return f"{level}/{model.Basis.NAMED if basis == model.Basis.NAMED else 'other'}"
+
+
+@dataclass(frozen=True)
+class GridModel:
+    trees: Any
+    """They restate the specialist's margin for complete grids, allowing for how widely the species ranges."""
+    curves: dict[str, calibration.Curve]
+    """For those trees, by domain."""
+    transfer_curves: dict[str, calibration.Curve]
+    """For the generalist's margin: the most cautious of the checklists, by place level and kind of evidence."""
+
+    def log_odds(
+        self,
+        taxa: Sequence[Taxon],
+        places: Sequence[Place],
+        evidence: Evidence,
+        evidence_model: EvidenceModel,
+    ) -> NDArray[np.floating]:
+        """Where no checklist is like the grid, neither answer is surer than it is for a single pair."""
+        columns, single = evidence.columns, evidence.log_odds
+        domains = np.array([model.domain(taxon, place) for taxon, place in zip(taxa, places, strict=True)])
+        covered = evidence.specialist & np.isin(domains, list(self.curves)) & (columns["taxon.group"] == 0)
+        log_odds = single.copy()
+        if covered.any():
+            margins = model.margin(self.trees, with_margin(evidence_model, columns), np.ones_like(covered))
+            for domain in np.unique(domains[covered]):
+                rows = covered & (domains == domain)
+                log_odds[rows] = calibration.apply(self.curves[domain], margins[rows])
+            # Country lists leave introductions out.
+            spread = (
+                covered & (columns["taxon.spread"] > 0) & (columns["place.scale"] >= SCALE[Level.COUNTRY])
+            )
+            log_odds[spread] = np.maximum(
+                log_odds[spread], np.minimum(single[spread], -calibration.UNDECIDED)
+            )
+        if (rows := ~covered & (single > 0)).any():
+            keys = np.array([transfer_key(*pair) for pair in zip(places, model.bases(columns), strict=True)])
+            margins = np.zeros(len(single))
+            margins[rows] = model.margin(evidence_model.generalist, columns, rows)
+            for key in np.unique(keys[rows]):
+                some = rows & (keys == key)
+                curve = self.transfer_curves.get(key, np.zeros_like(calibration.KNOTS))
+                log_odds[some] = np.minimum(
+                    np.maximum(calibration.apply(curve, margins[some]), calibration.UNDECIDED), single[some]
+                )
+        return log_odds

@@ -1,0 +1,74 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from assistant.agent import Agent
+from assistant.settings import Settings
+from ui.api import build_api
+from ui.conversation import Conversation
+
+UNSURE = "Does Andrena govinda live in Iran?"
+
+
+@pytest.fixture(scope="module")
+def client(agent):
+    return TestClient(build_api(agent))
+
+
+def test_ask_gives_what_the_python_interface_gives(client, agent):
+    reply = client.post("/ask", json={"message": "and in Peru?", "history": ["Do lions live in Kenya?"]})
+    assert reply.json()["claims"] == [agent.ask("Do lions live in Peru?")[0].as_record()]
+
+
+def test_batch_keeps_order_and_gives_a_bad_row_its_own_outcome(client):
+    rows = [{"species": "lion", "place": "Peru"}, {"colour": 3}, {"question": "Do lions live in Kenya?"}]
+    answers = client.post("/batch", json={"rows": rows}).json()
+    assert [answer["claims"][0]["present"] for answer in answers] == [False, None, True]
+
+
+def test_maps_and_briefs(client):
+    assert len(client.get("/map", params={"species": "okapi"}).json()["places"]) > 240
+    assert (
+        client.get("/map", params={"species": "okapi", "format": "svg"}).headers["content-type"]
+        == "image/svg+xml"
+    )
+    assert "Key findings" in client.get("/brief", params={"topic": "okapi", "format": "html"}).text
+    found = client.post("/brief", params={"within": "Peru"}, content=b"species\nlion\n").json()["findings"]
+    assert (found[0]["taxon"], found[0]["present"]) == ("Panthera leo", False)
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/ask", "/batch", "/map", "/brief"}
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "status"),
+    [
+        ("/ask", {"json": {"message": " "}}, 422),
+        ("/ask", {"json": {"message": "lions", "threshold": 80}}, 422),
+        ("/batch", {"json": {"rows": [{"question": "hi"}] * 51}}, 422),
+        ("/brief?name=../x.csv", {"content": b"species\nlion"}, 422),
+        ("/brief", {"content": b"x" * 5_000_001}, 413),
+    ],
+)
+def test_refusals(client, path, sent, status):
+    reply = client.post(path, **sent)
+    assert reply.status_code == status and reply.json()["detail"]
+
+
+def test_nothing_goes_below_the_operators_minimum(data_dir):
+    agent = Agent(Settings(threshold=0, quick=True, min_threshold=0.9, data_dir=data_dir))
+    client, conversation = TestClient(build_api(agent)), Conversation(0.9)
+    reply = client.post("/ask", json={"message": UNSURE, "threshold": 0})
+    assert (reply.json()["claims"][0]["outcome"], reply.headers["surefinch-threshold"]) == ("withheld", "0.9")
+    places = client.get("/map", params={"species": "lion", "threshold": 0}).json()["places"]
+    assert min(place["confidence"] for place in places if place["present"] is not None) >= 0.9
+    list(conversation.say(UNSURE, agent))
+    saved = client.get(f"/files/{conversation.token}/conversation.html", params={"threshold": 0}).text
+    assert "Not sure" in saved and "wild in Iran" not in saved
+
+
+def test_a_file_needs_its_token_and_goes_with_its_conversation(client, agent):
+    conversation = Conversation(0.8)
+    list(conversation.say("Brief on okapis", agent))
+    address = f"/files/{conversation.turns[0].exhibits[0].token}/brief.docx"
+    assert client.get(address).content.startswith(b"PK")
+    assert client.get("/files/guess/brief.docx").status_code == 404
+    conversation.turns.clear()
+    assert client.get(address).status_code == 404

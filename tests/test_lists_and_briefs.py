@@ -1,0 +1,129 @@
+import csv
+import json
+
+import docx
+import pytest
+
+from assistant.verdict import Outcome
+from ui.exports.files import export
+
+
+def test_a_list_gates_each_member_and_counts_the_rest(agent):
+    (verdict,) = agent.ask("which bears live in India?")
+    names = {cell.claim.taxon.name for cell in verdict.cells}
+    assert "Melursus ursinus" in names and "Ursus maritimus" not in names
+    assert all(cell.confidence >= 0.8 for cell in verdict.cells)
+    assert "may be incomplete" in verdict.notes[-1] and f"withheld {verdict.withheld}" in verdict.notes[-1]
+    (strict,) = agent.ask("which bears live in India?", threshold=1)
+    assert (strict.outcome, strict.withheld) == (Outcome.WITHHELD, 8)
+    assert "Melursus" not in json.dumps(strict.as_record())
+
+
+def test_a_member_of_a_list_is_held_to_a_lower_base_rate_than_a_question(agent):
+    (listed,) = agent.ask("list the oaks of Texas", threshold=0)
+    asked = [agent.ask(f"Does {cell.claim.taxon.name} grow in Texas?", 0)[0] for cell in listed.cells]
+    assert sum(cell.confidence for cell in listed.cells) < sum(verdict.confidence for verdict in asked)
+
+
+@pytest.mark.parametrize(
+    ("messages", "outcome", "said"),
+    [
+        (["Are there bears in Japan?", "which ones?"], Outcome.ANSWERED, "Ursidae"),
+        (["What animals live in Fiji?"], Outcome.CLARIFY, "Which group"),
+        (["What animals live in Fiji?", "amphibians"], Outcome.ANSWERED, "Fiji"),
+        (["list the insects of Peru"], Outcome.DECLINED, "up to 12,000"),
+        (["which owls live in the Baltic Sea"], Outcome.WITHHELD, "any one species"),
+    ],
+)
+def test_lists_in_conversation(agent, messages, outcome, said):
+    (verdict,) = agent.ask(messages[-1], 0.6, messages[:-1])
+    assert verdict.outcome is outcome and said in verdict.message
+
+
+@pytest.fixture
+def brief(surefinch, tmp_path):
+    def run(topic, name="brief.csv", *options):
+        result = surefinch("brief", topic, "--out", tmp_path / name, "--quick", "--offline", *options)
+        if result.returncode:
+            return result.stderr
+        with (tmp_path / name).open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file)) if name.endswith(".csv") else file.read()
+
+    return run
+
+
+def test_a_brief_has_its_parts_in_order_and_states_nothing_below_the_threshold(brief):
+    page = brief("the snow leopard in Nepal", "brief.html")
+    headings = ["Key findings", "Occurrence", "Threats", "Map", "What is not known", "Sources", "To repeat"]
+    assert (found := [page.index(f"<h2>{heading}") for heading in headings]) == sorted(found)
+    assert "expected to be wrong" in page and "September 2024" in page and "evidence " in page
+    assert "<script" not in page and "src=" not in page
+    stated = [
+        row
+        for row in brief("the snow leopard in Nepal", "brief.csv", "--threshold", "0.9")
+        if row["confidence"]
+    ]
+    assert stated and all(
+        float(row["confidence"]) >= 0.9 and row["likelihood"] and row["sources"] for row in stated
+    )
+
+
+def test_the_expected_errors_are_the_sum_of_the_doubts(brief):
+    rows = brief("bears in India")
+    wrong = sum(1 - float(row["confidence"]) for row in rows if row["confidence"])
+    assert f"About {wrong:.1f} of them" in next(
+        row["statement"] for row in rows if row["section"] == "Reliability"
+    )
+
+
+def test_a_brief_on_a_place_names_no_species_that_is_not_answered_as_there(agent):
+    verdict = agent.brief("Madagascar", threshold=0.9)
+    there = {found.claim.taxon for found in verdict.findings if found.present}
+    assert there and {found.claim.taxon for found in verdict.findings} == there
+    assert agent.brief("Madagascar", threshold=1).findings == ()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Species of concern, 2026\n\nNo.;Scientific Name;Notes\n1;Panthera leo;x\n;;\n2;=HYPERLINK(1);\n3;okapi;\n",
+        "id,Beast\n1,Panthera leo\n2,=HYPERLINK(1)\n\n3,okapi\n",
+        "Panthera leo\n=HYPERLINK(1)\nOKAPI\n",
+    ],
+)
+def test_a_species_table_as_people_save_it(brief, tmp_path, content):
+    (tmp_path / "list.csv").write_text(content)
+    rows = brief(tmp_path / "list.csv", "brief.csv", "--within", "Tanzania", "--threshold", "0.5")
+    assert {row["taxon"] for row in rows} == {"Panthera leo", "Okapia johnstoni", ""}
+    assert any(
+        "HYPERLINK" in row["statement"] for row in rows if row["section"] == "Rows that could not be used"
+    )
+    assert not any(cell.startswith("=") for row in rows for cell in row.values())
+
+
+def test_users_text_stays_text_in_a_document(agent, tmp_path):
+    (table := tmp_path / "<b>list.csv").write_text("species\nlion\n<img src=x>\x0b\n")
+    verdict = agent.brief(table)
+    assert b"<img" not in (page := export(verdict, "html", agent.settings)) and b"<b>list" not in page
+    (tmp_path / "brief.docx").write_bytes(export(verdict, "docx", agent.settings))
+    paragraphs = [paragraph.text for paragraph in docx.Document(tmp_path / "brief.docx").paragraphs]
+    assert "Key findings" in paragraphs and any("<img src=x>" in text for text in paragraphs)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("species\n" + "lion\n" * 301, "more than 300 rows"),
+        ("species\nzzqx\n", "no species"),
+        ("x" * 5_000_001, "5 MB"),
+    ],
+    ids=["long", "unknown", "large"],
+)
+def test_tables_that_are_refused(brief, tmp_path, content, cause):
+    (tmp_path / "list.csv").write_text(content)
+    assert cause in brief(tmp_path / "list.csv")
+
+
+@pytest.mark.parametrize(("topic", "cause"), [("the economy", "no living thing"), ("missing.csv", "no file")])
+def test_topics_that_are_refused(brief, topic, cause):
+    assert cause in brief(topic)

@@ -1,0 +1,1 @@
+"""Maps, briefs and conversations as files."""
