@@ -35,7 +35,7 @@ def main(data: Path) -> None:
             for c in lists
             if c.taxon.id != UNLISTED
             and fold_of(c.taxon) == CALIBRATION_FOLD
-            and part_of(c.taxon) in UNTOUCHED
+            and part_of(c.taxon) == UNTOUCHED
         }
         places = sorted((place for checklist in lists for place in checklist.present), key=lambda p: p.index)
         if len(unseen) >= FEWEST_SCORED:

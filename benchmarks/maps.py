@@ -59,7 +59,7 @@ def main(data: Path, folder: Path) -> None:
     for name, within in (("sugar-maple-map", "US"), ("world-maps", "")):
         s = scored(tables[name], within, agent)
         shown = s.predicted & (s.confidence >= DEFAULT_THRESHOLD)
-        shares = (f"{shown[s.present].mean():.0%}", f"{s.present[shown].mean():.0%}")
+        shares = (f"{shown[s.present].mean():.0%}", f"{s.present[shown].mean():.0%}" if shown.any() else "")
         line(
             name,
             f"{len(s.present):,}",

@@ -17,14 +17,21 @@ from measures.evidence.range_text import Columns
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
-RAISING = "pair.margin learned.log_odds learned.state_log_odds named.inside named.cover named.cover_specific kin.nearby"
-LOWERING = "distance.km distance.specific_km distance.middle_relative"
-FREE = "learned.expected_places place.scale place.km2 range.km2 taxon.page_length"
+RAISING = """pair.margin learned.log_odds learned.state_log_odds named.inside named.cover named.cover_specific named.count
+kin.nearby fame.subspecies taxon.widespread taxon.migratory taxon.cosmopolitan"""
+LOWERING = "distance.km distance.specific_km distance.middle_relative fame.ncbi_number"
+FREE = "learned.expected_places place.scale place.km2 range.km2 range.places taxon.page_length"
 
 
-def with_margin(evidence_model: EvidenceModel, columns: Columns) -> Columns:
-    everything = np.ones(len(columns["place.scale"]), dtype=bool)
-    return columns | {"pair.margin": model.margin(evidence_model.specialist, columns, everything)}
+def grid_columns(taxa: Sequence[Taxon], evidence: Evidence, evidence_model: EvidenceModel) -> Columns:
+    """Well-known species range more widely than their pages say. NCBI numbered them first."""
+    return evidence.columns | {
+        "pair.margin": model.margin(
+            evidence_model.specialist, evidence.columns, np.ones(len(taxa), dtype=bool)
+        ),
+        "fame.ncbi_number": np.array([(taxon.namesake or taxon).ncbi or np.nan for taxon in taxa]),
+        "fame.subspecies": np.array([taxon.last - taxon.id for taxon in taxa], dtype=float),
+    }
 
 
 def transfer_key(place: Place, basis: str) -> str:
@@ -54,7 +61,9 @@ class GridModel:
         covered = evidence.specialist & np.isin(domains, list(self.curves)) & (columns["taxon.group"] == 0)
         log_odds = single.copy()
         if covered.any():
-            margins = model.margin(self.trees, with_margin(evidence_model, columns), np.ones_like(covered))
+            margins = model.margin(
+                self.trees, grid_columns(taxa, evidence, evidence_model), np.ones_like(covered)
+            )
             for domain in np.unique(domains[covered]):
                 rows = covered & (domains == domain)
                 log_odds[rows] = calibration.apply(self.curves[domain], margins[rows])

@@ -17,9 +17,9 @@ from retrieval.places.outlines import mapped, outline
 from retrieval.records import Records
 from ui.exports.layout import WIDTH, layout
 
-HUES = {True: (1, 102, 94), False: (191, 110, 30)}
-"""Blue-green and brown, the ends of a ColorBrewer scheme that colour-blind readers can tell apart."""
-NEUTRAL, FAINTEST = "#d9d9d9", 0.22
+HUES = {True: (1, 102, 94), False: (214, 160, 84)}
+"""Blue-green and sand. They differ in lightness too, so colour-blind readers can tell them apart."""
+NEUTRAL, FAINTEST = "#d9d9d9", 0.3
 WORDS = {True: "Present", False: "Absent", None: "Not sure"}
 LEGEND_STEPS = (0.6, 0.7, 0.8, 0.9, 0.99)
 HEAD, FOOT = 58, 84
