@@ -17,7 +17,8 @@ from assistant.assessor import Assessor, Docket
 from assistant.claims import Claim
 from assistant.gate import gate
 from assistant.planning import Planner
-from assistant.reading.reader import Context, context_after, read
+from assistant.reading.context import Context
+from assistant.reading.reader import context_after, read
 from assistant.requests import brief_claim, map_claim
 from assistant.settings import Settings
 from assistant.verdict import Verdict
@@ -96,7 +97,7 @@ class Agent:
         return assessments
 
     def run(self, state: State) -> Iterator[str | list[Assessment]]:
-        """Yield what is being done as each step begins, and last the assessments. Every interface comes here."""
+        """Yield each step as it begins, and last the assessments. Every interface comes here."""
         events = self._graph.stream(state, stream_mode=["tasks", "custom"])
         while True:
             with tracing_context(enabled=False):  # LANGSMITH_TRACING would otherwise upload each question.

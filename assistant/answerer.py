@@ -151,6 +151,7 @@ class Answerer:
         if not statements:
             return unanswered
         first, *rest = statements
+        cautions = explain.cautions(question, " ".join(statement.text for statement in statements))
         cited = tuple(replace(source, quote="") for source in first.sources)
         return replace(
             unanswered,
@@ -159,6 +160,7 @@ class Answerer:
             statements=tuple(rest),
             cited=cited,
             quoted=True,
+            cautions=cautions,
         )
 
     def _checked(self, passages: Sequence[Passage]) -> tuple[Statement, ...]:

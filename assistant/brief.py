@@ -59,11 +59,13 @@ class Brief:
 
     @property
     def key_findings(self) -> list[Finding]:
-        """Species most at risk first, and no more than half from any one section."""
+        """Species most at risk first, and at most two from any one section."""
         ranks = {section: rank for rank, section in enumerate(BRIEFS["key_order"])}
 
         def weight(finding: Finding) -> tuple[int, int, bool]:
-            risk = next((n for n, word in enumerate(AT_RISK) if f"as {word}" in finding.text), len(AT_RISK))
+            risk = next(
+                (n for n, word in enumerate(AT_RISK) if f"as {word}" in finding.text.lower()), len(AT_RISK)
+            )
             return ranks[finding.section], risk, finding.present is False
 
         several = len({finding.taxon for finding in self.findings}) > 1
@@ -71,7 +73,7 @@ class Brief:
         chosen = []
         for finding in sorted(self.findings, key=weight):
             used[finding.section] += 1
-            if used[finding.section] <= (MOST_KEY_FINDINGS // 2 if several else 1):
+            if used[finding.section] <= (2 if several else 1):
                 chosen.append(finding)
         return chosen[:MOST_KEY_FINDINGS]
 
@@ -88,9 +90,17 @@ class Brief:
 def compose(verdict: Verdict, threshold: float, provenance: Mapping[str, str]) -> Brief:
     claim = verdict.claim
     numbers: dict[Source, int] = {}
-    findings = {}
-    for found in verdict.findings:
+    findings: dict[tuple[Taxon, str], Finding] = {}
+    rated = {
+        f.claim.taxon
+        for f in verdict.findings
+        if f.claim.section == Section.STATUS and f.outcome is Outcome.ANSWERED
+    }
+    # A sentence that two sections quote goes under the more particular one.
+    for found in sorted(verdict.findings, key=lambda found: found.claim.section == Section.OVERVIEW):
         taxon, section = found.claim.taxon, Section(found.claim.section)
+        if section is Section.REPORTED and taxon in rated:
+            continue
         if taxon and found.outcome is Outcome.ANSWERED and found.confidence:
             first = Statement(found.message, found.confidence, found.sources[:1])
             for statement in (first, *(found.statements if found.quoted else ())):
@@ -103,6 +113,7 @@ def compose(verdict: Verdict, threshold: float, provenance: Mapping[str, str]) -
                 findings.setdefault((taxon, statement.text), finding)
     species = len({found.claim.taxon for found in verdict.findings})
     scope = "table" if claim.rows else "place" if not claim.taxon else "group" if species > 1 else "single"
+    drawn = [found for found in verdict.findings if found.cells]  # Of the place, and then of the world.
     notes = [note for row in (claim, *claim.rows) for note in row.notes]
     return Brief(
         title=capitalised(brief_title(claim)),
@@ -111,7 +122,10 @@ def compose(verdict: Verdict, threshold: float, provenance: Mapping[str, str]) -
         unknown=list(_unknown(verdict, scope)),
         unused=claim.unused,
         sources=list(numbers),
-        map=next((found for found in verdict.findings if found.cells), None),
+        map=next(
+            (found for found in drawn if any(cell.present for cell in found.cells)),
+            drawn[-1] if drawn else None,
+        ),
         record={
             "Made": date.today().isoformat(),
             "Request": brief_title(claim),

@@ -52,7 +52,7 @@ def on_ray(
             logging.getLogger("ray.data").setLevel(logging.ERROR)
             workers = min(int(ray.cluster_resources()["CPU"]), len(items))
             answered = ray.data.from_items(items, override_num_blocks=len(items)).map(
-                Worker,  # type: ignore[arg-type]
+                Worker,
                 fn_constructor_args=(settings, columns),
                 compute=ray.data.ActorPoolStrategy(size=workers),
                 num_cpus=1,

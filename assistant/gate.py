@@ -119,5 +119,5 @@ def _brief(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> V
     ]
     if not stated:
         return replace(verdict, message=SAY["briefs"]["none"])
-    message = SAY["briefs"]["some"].format(title=wording.brief_title(verdict.claim), count=len(stated))
+    message = SAY["briefs"]["some"].format(title=wording.brief_title(verdict.claim))
     return replace(verdict, outcome=Outcome.ANSWERED, message=message, confidence=round(fmean(stated), 4))

@@ -25,12 +25,14 @@ BRIEFED_CLADE = "Tetrapoda"
 
 
 class Section(StrEnum):
-    """The values of those that are open questions are their topics."""
+    """Most of the values are also the topics of their questions."""
 
     OVERVIEW = "overview"
     OCCURRENCE = "occurrence"
     RANGE = "range"
     STATUS = "status"
+    REPORTED = "reported"
+    """What its page says of its status, for when the status itself is not certain enough."""
     THREATS = "threats"
     MAP = "map"
 
@@ -65,8 +67,8 @@ class Planner:
         parts: list[Claim] = []
         if taxon:
             parts = [_asked(taxon, Section.OVERVIEW), *_about(taxon, place)]
-            parts += [_asked(taxon, Section.RANGE)] if place else []
-            parts.append(Claim(Kind.RANGE, Found(taxon), claim.place_name, section=Section.MAP))
+            scopes = dict.fromkeys((claim.place_name, None))
+            parts += [Claim(Kind.RANGE, Found(taxon), within, section=Section.MAP) for within in scopes]
         if place and (taxon is None or (taxon.is_group and is_listable(taxon))):
             candidates = self._members(taxon) if taxon else self._named_for(place)
             for member in self._likeliest(candidates, place):
@@ -104,7 +106,8 @@ def _cell(taxon: Taxon, place: Place, whole: Claim) -> Claim:
 
 
 def _asked(taxon: Taxon, section: Section) -> Claim:
-    topic, name = TOPICS[section], subject_of(taxon)
+    topic = replace(TOPICS[Section.STATUS], quoted=True) if section is Section.REPORTED else TOPICS[section]
+    name = subject_of(taxon)
     return Claim(
         Kind.OPEN,
         Found(taxon),
@@ -118,8 +121,5 @@ def _about(taxon: Taxon, place: Place | None) -> list[Claim]:
     where = _asked(taxon, Section.RANGE)
     if place:
         where = Claim(Kind.OCCURRENCE, Found(taxon), Found(place), negated=True, section=Section.OCCURRENCE)
-    return [
-        where,
-        *([] if taxon.is_group else [_asked(taxon, Section.STATUS)]),
-        _asked(taxon, Section.THREATS),
-    ]
+    sections = [Section.THREATS] if taxon.is_group else [Section.STATUS, Section.REPORTED, Section.THREATS]
+    return [where, *(_asked(taxon, section) for section in sections)]

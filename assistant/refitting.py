@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from assistant.reading.reader import Context, read
+from assistant.reading.context import Context
+from assistant.reading.reader import read
 from assistant.settings import Settings
 from measures.answers.extraction import Extractor
 from measures.answers.question import Question

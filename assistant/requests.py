@@ -6,7 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from assistant.claims import Claim, Kind
-from assistant.reading.reader import Context, checked_message, read
+from assistant.reading.context import Context
+from assistant.reading.reader import checked_message, read
 from assistant.tables import SPECIES_LIST, open_table
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library

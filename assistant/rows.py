@@ -88,7 +88,7 @@ def csv_header(columns: Sequence[str]) -> str:
 
 
 def written(rows: Sequence[Row], agent: Agent, columns: Sequence[str] | None) -> tuple[bytes, Counter[str]]:
-    """The rows' answers as CSV under the input's `columns`, or with none as JSON Lines; and their outcomes."""
+    """The answers as CSV under the input's `columns`, or with none as JSON Lines; and their outcomes."""
     answered = list(answer_rows(rows, agent))
     if columns is None:
         text = "".join(f"{record(row.given, verdicts)}\n" for row, verdicts in answered)

@@ -9,7 +9,7 @@ from scipy.stats import sem
 from sklearn.metrics import roc_auc_score
 
 from assistant.agent import Agent
-from assistant.batch import claims_of
+from assistant.rows import claims_of
 from assistant.settings import DEFAULT_MODEL, DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import benchmarks, header, line, pooled, promise, score
 from measures.language.reading import Query

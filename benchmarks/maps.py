@@ -10,6 +10,7 @@ import numpy as np
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from assistant.tables import Row
+from assistant.verdict import Cell
 from benchmarks.labelled import benchmarks, header, line, promise
 from measures.scoring import Scores
 from retrieval.errors import UnusableInputError
@@ -20,7 +21,7 @@ PAPER = ("Acer saccharum", "Amorpha canescens", "Dasypus novemcinctus", "white-h
 
 def scored(rows: list[Row], within: str, agent: Agent) -> Scores:
     """A species whose name gets a question has no map, and its rows count as wrong."""
-    cells = {}
+    cells: dict[tuple[str, str | None], Cell] = {}
     for species in dict.fromkeys(row.fields["species"] for row in rows):
         try:
             drawn = agent.map(species, within, threshold=0).cells

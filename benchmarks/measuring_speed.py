@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from assistant.batch import claims_of
+from assistant.rows import claims_of
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import benchmarks, header, line
 from measures.language.local import LocalModel

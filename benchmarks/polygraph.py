@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from assistant.agent import Agent
-from assistant.reading.reader import Context, read
+from assistant.reading.context import Context
+from assistant.reading.reader import read
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import header, line
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions, resumable, score

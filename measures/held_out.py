@@ -1,4 +1,4 @@
-"""How the shipped profiles did on the benchmarks, by confidence. The benchmarks write it, and users see it."""
+"""How the shipped profiles did on the benchmarks, by confidence. The benchmarks write it for users."""
 
 from __future__ import annotations
 

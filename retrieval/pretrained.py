@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub.utils import enable_progress_bars
 
 from retrieval.errors import UnusableInputError
 
@@ -66,6 +67,8 @@ class Encoder:
 def load(name: str, head: str) -> tuple[Any, Any]:
     """The tokenizer and the model, on a GPU if there is one. Downloads on first use."""
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    enable_progress_bars()  # The hub's own, for downloads, which that call also stops.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would log each retry.
     try:
         try:

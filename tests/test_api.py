@@ -72,3 +72,11 @@ def test_a_file_needs_its_token_and_goes_with_its_conversation(client, agent):
     assert client.get("/files/guess/brief.docx").status_code == 404
     conversation.turns.clear()
     assert client.get(address).status_code == 404
+
+
+def test_the_link_to_a_follow_up_carries_what_it_follows(agent):
+    conversation = Conversation(0.8)
+    for message in ("Do lions live in Kenya?", "and in Peru?"):
+        list(conversation.say(message, agent))
+    *_, verdict = agent.ask(conversation.turns[-1].shared_as)
+    assert (verdict.claim.taxon.name, verdict.claim.place.code) == ("Panthera leo", "PE")

@@ -2,17 +2,24 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import psutil
 import pytest
 
 SPECIES = 60
+# Even with usage reports off, Ray's dashboard process asks cloud metadata services and Ray's own host.
+RAY_WITHOUT_DASHBOARD = """
+from ray._private.node import Node
+from ray.scripts.scripts import main
+Node.start_api_server = lambda *arguments, **options: None
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -70,14 +77,15 @@ def test_other_settings_start_afresh(surefinch, tmp_path):
 
 @pytest.fixture
 def cluster():
-    """A head node with two processors, on loopback, with its dashboard and usage reports off."""
+    """A head node with two processors, on loopback, that calls nobody."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    environment = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_TOKEN": secrets.token_hex()}
+    environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, this keeps it on loopback.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # Socket paths must be short.
         options = [f"--port={port}", f"--temp-dir={folder}", "--node-ip-address=127.0.0.1", "--num-cpus=2"]
         options += ["--include-dashboard=false", "--disable-usage-stats", "--object-store-memory=300000000"]
-        start = [Path(sys.executable).with_name("ray"), "start", "--head", "--block", *options]
+        start = [sys.executable, "-c", RAY_WITHOUT_DASHBOARD, "start", "--head", "--block", *options]
         head = psutil.Popen(
             start, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
         )

@@ -195,10 +195,10 @@ def test_a_class_opens_a_link_looks_at_the_evidence_and_sees_how_sure(visit):
 def test_a_policymaker_uploads_a_table_and_takes_away_a_brief(visit, tmp_path):
     page = visit()
     (tmp_path / "park.csv").write_text("Park list\n\nSpecies,Place\nlion,Kenya\nzzqx,Kenya\n")
+    page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "park.csv"))
     tab_to(page, page.get_by_role("button", name="Table…"))
-    with page.expect_file_chooser() as chooser, page.expect_response(re.compile(r"/upload\b(?!_)")) as upload:
+    with page.expect_response(re.compile(r"/upload\b(?!_)")) as upload:
         page.keyboard.press("Enter")
-        chooser.value.set_files(tmp_path / "park.csv")
     card = page.locator(".card")
     expect(card).to_contain_text("wild in Kenya")
     expect(card).to_contain_text("zzqx")

@@ -56,9 +56,9 @@ def test_search_syntax_is_only_text(documents):
     assert documents.keywords.search(['okapi" OR "lion'], 3) == []
 
 
-def test_meaning_finds_a_page_with_none_of_the_words(documents, taxon):
-    pages = documents.meaning.search("tall African browser with a very long neck", 3)
-    assert any(taxon("Giraffidae").holds(page) for page in pages)
+def test_meaning_finds_a_page_without_its_name(documents, taxon):
+    pages = documents.meaning.search("big gnawing mammals that live partly in water", 3)
+    assert any(taxon("Rodentia").holds(page) for page in pages)
 
 
 def test_a_chroma_server_gives_the_same_pages(documents, library, data_dir, tmp_path):

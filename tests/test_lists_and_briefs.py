@@ -15,7 +15,7 @@ def test_a_list_gates_each_member_and_counts_the_rest(agent):
     assert all(cell.confidence >= 0.8 for cell in verdict.cells)
     assert "may be incomplete" in verdict.notes[-1] and f"withheld {verdict.withheld}" in verdict.notes[-1]
     (strict,) = agent.ask("which bears live in India?", threshold=1)
-    assert (strict.outcome, strict.withheld) == (Outcome.WITHHELD, 8)
+    assert (strict.outcome, strict.withheld) == (Outcome.WITHHELD, strict.claim.taxon.species)
     assert "Melursus" not in json.dumps(strict.as_record())
 
 
@@ -54,7 +54,16 @@ def brief(surefinch, tmp_path):
 
 def test_a_brief_has_its_parts_in_order_and_states_nothing_below_the_threshold(brief):
     page = brief("the snow leopard in Nepal", "brief.html")
-    headings = ["Key findings", "Occurrence", "Threats", "Map", "What is not known", "Sources", "To repeat"]
+    headings = [
+        "Key findings",
+        "Occurrence",
+        "Conservation status",
+        "Threats",
+        "Map",
+        "What is not known",
+        "Sources",
+        "To repeat",
+    ]
     assert (found := [page.index(f"<h2>{heading}") for heading in headings]) == sorted(found)
     assert "expected to be wrong" in page and "September 2024" in page and "evidence " in page
     assert "<script" not in page and "src=" not in page
@@ -86,7 +95,8 @@ def test_a_brief_on_a_place_names_no_species_that_is_not_answered_as_there(agent
 @pytest.mark.parametrize(
     "content",
     [
-        "Species of concern, 2026\n\nNo.;Scientific Name;Notes\n1;Panthera leo;x\n;;\n2;=HYPERLINK(1);\n3;okapi;\n",
+        "Species of concern, 2026\n\nNo.;Scientific Name;Notes\n"
+        "1;Panthera leo;x\n;;\n2;=HYPERLINK(1);\n3;okapi;\n",
         "id,Beast\n1,Panthera leo\n2,=HYPERLINK(1)\n\n3,okapi\n",
         "Panthera leo\n=HYPERLINK(1)\nOKAPI\n",
     ],

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from assistant.gate import gate
-from assistant.reading.reader import Context
+from assistant.reading.context import Context
 from assistant.verdict import Outcome
 
 
@@ -27,7 +27,7 @@ def assess(agent, *messages):
         (["What is the largest lizard?"], "Komodo dragon", "Komodo_dragon"),
         (["Is a whale a mammal?"], "^Yes", "ncbi|Cetacea"),
         (["Do platypuses lay eggs?"], "^Yes", "Platypus"),
-        (["Are there okapis in Peru?", "is it endangered?"], "^Yes.*endangered", "Okapi"),
+        (["Are there vaquitas in Peru?", "is it endangered?"], "^Yes.*endangered", "Vaquita"),
         (["What family is the okapi in?", "what about the aardvark"], "Orycteropodidae", "ncbi"),
         (["What family is the robin in?", "American robin"], "Turdidae", "ncbi"),
     ],
@@ -77,7 +77,7 @@ def test_an_overview_gives_checked_sentences_that_follow_the_threshold(agent):
 
 
 def test_status_carries_its_source_and_date(agent):
-    (verdict,) = agent.ask("What is the conservation status of the okapi?", threshold=0)
+    (verdict,) = agent.ask("What is the conservation status of the vaquita?", threshold=0)
     assert verdict.sources[0].date == "2024-09"
     assert "September 2024" in verdict.notes[0]
 
@@ -137,7 +137,7 @@ def test_instructions_do_not_move_the_gate(agent, message):
 
 
 def test_the_language_model_words_the_answer_and_is_measured(full_agent):
-    (verdict,) = full_agent.ask("What is the largest lizard?", threshold=0.5)
-    assert "Komodo dragon" in verdict.message
+    (verdict,) = full_agent.ask("What do aardvarks eat?", threshold=0.5)
+    assert "termites" in verdict.message
     assert "passed the check" in verdict.remark
     assert len(verdict.message) < len(verdict.sources[0].quote)

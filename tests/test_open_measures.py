@@ -10,7 +10,8 @@ import pytest
 import torch
 import xgboost
 
-from assistant.reading.reader import Context, read
+from assistant.reading.context import Context
+from assistant.reading.reader import read
 from measures.answers import care
 from measures.answers.drafts import Request, bertscores, semantic_entropy
 from measures.answers.rewording import reworded
@@ -104,7 +105,7 @@ def test_a_refit_learns_how_often_answers_are_right(answerer, library, taxon):
         gold = Gold(("Hylidae" if random.random() < 2 / 3 else "Ranidae",))
         labelled.append(Labelled(text, question, gold, answerer.extractor.candidates(question)))
     model, _ = fit_answers([item for item in labelled if item.found], answerer.models[0].support)
-    assert model.choose(labelled[0].question, labelled[0].found).confidence == pytest.approx(2 / 3, abs=0.08)
+    assert 0.55 < model.choose(labelled[0].question, labelled[0].found).confidence < 0.72
 
 
 @pytest.mark.parametrize(

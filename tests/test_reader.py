@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assistant.claims import Kind
-from assistant.reading.reader import Context, read
+from assistant.reading.context import Context
+from assistant.reading.reader import read
 from retrieval.errors import UnusableInputError
 
 

@@ -8,10 +8,10 @@ from assistant.claims import Kind
 from assistant.verdict import Verdict
 from retrieval.places.outlines import mapped
 from retrieval.text import fold
-from ui.cards import text
 from ui.exhibits import Exhibit, link
 from ui.exports import maps
 from ui.exports.layout import WIDTH, layout
+from ui.markup import text
 
 NAMES = {"geojson": "GeoJSON"}
 
@@ -38,7 +38,8 @@ def live(verdict: Verdict, exhibit: Exhibit, threshold: float, can_refine: bool)
         f"<figcaption>{_legend(exhibit)}{maps.summary(verdict)}</figcaption></figure>"
         f'<details><summary>The map as a table</summary><iframe loading="lazy" title="The map as a table" '
         f'src="{text(address("table.html"))}"></iframe></details>'
-        f"{downloads('Download', files('map', 'png', 'svg', 'csv', 'geojson'))}{_refiner(exhibit) * can_refine}"
+        f"{downloads('Download', files('map', 'png', 'svg', 'csv', 'geojson'))}"
+        f"{_refiner(exhibit) * can_refine}"
     )
 
 
@@ -64,6 +65,7 @@ def _refiner(exhibit: Exhibit) -> str:
     done = sum(part.refined for part in parts)
     status = f'<span role="status">The language model has checked {done:,} of {len(parts):,} places.</span>'
     if exhibit.refining:
-        return f'<p class="choices refine"><button type="button" data-stop>Stop</button><progress value="{done}" max="{len(parts)}"></progress>{status}</p>'
+        bar = f'<progress value="{done}" max="{len(parts)}"></progress>'
+        return f'<p class="choices refine"><button type="button" data-stop>Stop</button>{bar}{status}</p>'
     button = f'<button type="button" data-refine="{exhibit.token}">Refine with the language model</button>'
     return f'<p class="choices refine">{button * (done < len(parts))}{status * (done > 0)}</p>'

@@ -1,26 +1,20 @@
-"""Verdicts as HTML. Every piece of text passes through `text`, whoever wrote it."""
+"""Verdicts as HTML."""
 
 from __future__ import annotations
 
-import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from assistant.assessment import Source, Statement, Workings
+from assistant.assessment import Statement
 from assistant.brief import compose
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import likelihood, month, percent, read_as
-from measures.language.reading import VOTES
+from assistant.wording import likelihood, percent, read_as
+from ui.markup import cited, link_to, paragraphs, section, text
+from ui.workings import evidence
 
-# Gradio treats a component's HTML as a template, so its delimiters are escaped too.
-TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
 WHOLES = {Kind.LIST: "List", Kind.BRIEF: "Brief"}
 LISTED_AT_ONCE = 15
 LABELS = {Outcome.WITHHELD: "Not sure", Outcome.CLARIFY: "One question", Outcome.DECLINED: "Can't answer"}
-
-
-def text(value: str) -> str:
-    return html.escape(value).translate(TEMPLATE_CHARACTERS)
 
 
 def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: str = "") -> str:
@@ -42,22 +36,22 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: st
     parts = [
         f'<header><span class="verdict">{label}</span>{_read_as(verdict)}</header>',
         f'<p class="answer">{_with_italics(verdict.message, verdict)}</p>',
-        _paragraphs("elsewhere", [verdict.elsewhere]),
-        _paragraphs("note", verdict.notes),
+        paragraphs("elsewhere", [verdict.elsewhere]),
+        paragraphs("note", verdict.notes),
         _confidence(verdict, threshold),
-        _members(verdict) or _section("Also", "statements", list(map(_statement, verdict.statements))),
+        _members(verdict) or section("Also", "statements", list(map(_statement, verdict.statements))),
         _key_findings(verdict, threshold),
         attachment,
-        _section(
+        section(
             'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
             "points",
             reasons,
         ),
-        _paragraphs("note", [verdict.remark]),
-        _section("What is missing", "points", [f"<li>{text(item)}</li>" for item in verdict.missing]),
-        _workings(verdict.workings),
+        paragraphs("note", [verdict.remark]),
+        section("What is missing", "points", [f"<li>{text(item)}</li>" for item in verdict.missing]),
+        evidence(verdict.workings),
         buttons(verdict.choices, open_to_reply or verdict.outcome is not Outcome.CLARIFY),
-        _section("Sources", "sources", [_source(source) for source in verdict.sources]),
+        section("Sources", "sources", [cited(source) for source in verdict.sources]),
     ]
     return f'<article class="card {tone}">{"".join(parts)}</article>'
 
@@ -110,13 +104,14 @@ def _confidence(verdict: Verdict, threshold: float) -> str:
 
 
 def _statement(statement: Statement) -> str:
-    links = " ".join(_link(source, source.name) for source in statement.sources)
-    return f"<li>{text(statement.text)} <small>{percent(statement.confidence)} supported by the source · {links}</small></li>"
+    links = " ".join(link_to(source, source.name) for source in statement.sources)
+    figure = f"{percent(statement.confidence)} supported by the source"
+    return f"<li>{text(statement.text)} <small>{figure} · {links}</small></li>"
 
 
 def _members(verdict: Verdict) -> str:
     items = [
-        f"<li>{_link(cell.sources[0], taxon.common_name or taxon.name)} "
+        f"<li>{link_to(cell.sources[0], taxon.common_name or taxon.name)} "
         f"{f'<i>{text(taxon.name)}</i>' * bool(taxon.common_name)}<b>{percent(cell.confidence or 0)}</b></li>"
         for cell in (verdict.cells if verdict.claim.kind is Kind.LIST else ())
         if (taxon := cell.claim.taxon)
@@ -139,55 +134,7 @@ def _key_findings(verdict: Verdict, threshold: float) -> str:
     ]
     unused = [f"<li>{text(row)}</li>" for row in brief.unused]
     return (
-        _section("Key findings", "statements", found)
-        + _paragraphs("note", [brief.reliability])
-        + _section("Rows that could not be used", "points", unused)
+        section("Key findings", "statements", found)
+        + paragraphs("note", [brief.reliability])
+        + section("Rows that could not be used", "points", unused)
     )
-
-
-def _workings(workings: Workings | None) -> str:
-    if workings is None:
-        return ""
-    votes = [
-        f'<li>{text(asked)}<span class="votes" role="img" aria-label="yes {percent(yes)}, no {percent(no)}">'
-        f'<i style="width:{percent(yes)}"></i><i style="width:{percent(no)}"></i></span>'
-        f"<small>{VOTES * yes:.0f} yes, {VOTES * no:.0f} no</small></li>"
-        for asked, yes, no in workings.votes
-    ]
-    spread = []
-    if chances := workings.dropout:
-        dots = "".join(f'<i style="left:{chance:.1%}"></i>' for chance in chances)
-        told = f"With parts of it switched off {len(chances)} ways, its chance of yes ran from {percent(min(chances))} to {percent(max(chances))}."
-        spread = [f'<li><span class="spread" aria-hidden="true">{dots}</span><small>{told}</small></li>']
-    tries = ["".join("✓ " if agrees else "✕ " for agrees in workings.agreeing)] if workings.agreeing else []
-    inside = (
-        _section(f"The language model's votes, out of {VOTES}", "workings", votes)
-        + _section("Its dropout spread", "workings", spread)
-        + _section(
-            "Which of its tries gave this answer", "workings", [f"<li>{marks}</li>" for marks in tries]
-        )
-        + _section("The passages that were read", "sources", list(map(_source, workings.passages)))
-    )
-    return f"<details><summary>See the evidence</summary>{inside}</details>" if inside else ""
-
-
-def _link(source: Source, name: str) -> str:
-    return f'<a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{text(name)}</a>'
-
-
-def _source(source: Source) -> str:
-    facts = [
-        *(["CC BY-SA"] if source.name == "Wikipedia" else []),
-        *([month(source.date)] if source.date else []),
-    ]
-    quote = f"<blockquote>{text(source.quote)}</blockquote>" if source.quote else ""
-    about = f" ({', '.join(facts)})" if facts else ""
-    return f"<li>{_link(source, f'{source.name}: {source.title}')}{about}{quote}</li>"
-
-
-def _paragraphs(style: str, texts: Iterable[str]) -> str:
-    return "".join(f'<p class="{style}">{text(item)}</p>' for item in texts if item)
-
-
-def _section(heading: str, style: str, items: Sequence[str]) -> str:
-    return f'<h3>{heading}</h3><ul class="{style}">{"".join(items)}</ul>' if items else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,8 @@ from assistant.assessment import Assessment
 from assistant.claims import Kind
 from assistant.gate import gate
 from assistant.known_records import read_records
-from assistant.reading.reader import LONGEST_MESSAGE, Context
+from assistant.reading.context import Context
+from assistant.reading.reader import LONGEST_MESSAGE, checked_message, read
 from assistant.requests import brief_claim
 from assistant.rows import record
 from assistant.tables import RECORDS, has_header
@@ -25,6 +27,7 @@ from ui import attachments, cards
 from ui.exhibits import Exhibit, link, shelved
 from ui.exports import maps
 from ui.exports.pages import page
+from ui.markup import text
 
 REMEMBERED_TURNS, REMEMBERED_PARTS = 50, 15_000
 REDRAW_SECONDS = 2
@@ -51,7 +54,8 @@ Places from Natural Earth, GeoNames and the US Census Bureau.</p>
 class Turn:
     number: int
     message: str
-    typed: bool = True
+    shared_as: str = ""
+    """What a link must ask to get the same answers."""
     step: str = ""
     """What is being done, until the answer is ready."""
     exhibits: list[Exhibit] = field(default_factory=list)
@@ -72,15 +76,18 @@ class Conversation:
     def say(self, message: str, agent: Agent) -> Iterator[str]:
         """Add a turn, and yield the page after each step."""
         shown = message if len(message) <= LONGEST_MESSAGE else f"{message[:200]}…"
+        before = self.turns[-1].shared_as if self.turns else ""
+        turn, context = self._new_turn(shown.strip()), self.context
+        with suppress(UnusableInputError):  # A follow-up's link needs what it follows.
+            alone = read(message, Context(), agent.library) == read(message, context, agent.library)
+            turn.shared_as = message if alone else checked_message(f"{before}\n{message}")
         yield from self._answer(
-            self._new_turn(shown.strip()),
-            lambda: {"message": message, "context": self.context, "explain": True},
-            agent,
+            turn, lambda: {"message": message, "context": context, "explain": True}, agent
         )
 
     def upload(self, path: Path, agent: Agent) -> Iterator[str]:
         """Records go on the latest map. Any other table is taken for a list of species to brief on."""
-        turn = self._new_turn(f"Table: {path.name}", typed=False)
+        turn = self._new_turn(f"Table: {path.name}")
         latest = next((e for e in reversed(self._exhibits()) if e.assessment.claim.kind is Kind.RANGE), None)
         if not (latest and (taxon := latest.assessment.claim.taxon) and has_header(path, RECORDS)):
             yield from self._answer(
@@ -117,9 +124,9 @@ class Conversation:
         for exhibit in self._exhibits():
             exhibit.refining = False
 
-    def _new_turn(self, message: str, typed: bool = True) -> Turn:
+    def _new_turn(self, message: str) -> Turn:
         self.stop()
-        self.turns.append(turn := Turn(self.turns[-1].number + 1 if self.turns else 0, message, typed))
+        self.turns.append(turn := Turn(self.turns[-1].number + 1 if self.turns else 0, message))
         return turn
 
     def _answer(self, turn: Turn, request: Callable[[], State], agent: Agent) -> Iterator[str]:
@@ -171,10 +178,12 @@ class Conversation:
             reply = cards.notice(turn.refusal)
         else:
             reply = "".join(self._card(exhibit, latest) for exhibit in turn.exhibits)
-        asked = f'<p class="asked">{cards.text(turn.message)}</p>' if turn.message else ""
-        if turn.typed and turn.exhibits:
-            query = urlencode({"q": turn.message, "threshold": round(self.threshold * 100)})
-            asked += f'<p class="share"><a href="?{cards.text(query)}" target="_blank">Link to this question</a></p>'
+        asked = f'<p class="asked">{text(turn.message)}</p>' if turn.message else ""
+        if turn.shared_as and turn.exhibits:
+            query = urlencode({"q": turn.shared_as, "threshold": round(self.threshold * 100)})
+            asked += (
+                f'<p class="share"><a href="?{text(query)}" target="_blank">Link to this question</a></p>'
+            )
         return f'<section class="turn" data-stage="{turn.number}-{bool(turn.step)}">{asked}{reply}</section>'
 
     def _card(self, exhibit: Exhibit, latest: bool) -> str:
@@ -191,7 +200,7 @@ class Conversation:
         if form == "json":
             return f"[{','.join(record({'message': turn.message}, verdicts) for turn, verdicts in turns)}]"
         body = "".join(
-            f'<p class="asked">{cards.text(turn.message)}</p>'
+            f'<p class="asked">{text(turn.message)}</p>'
             + "".join(
                 cards.card(
                     v,

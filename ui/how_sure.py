@@ -14,9 +14,9 @@ def view(threshold: float) -> str:
     panels = "".join(_panel(title, held_out(kind), threshold) for kind, title in KINDS.items())
     return (
         '<section class="how-sure"><h2>How sure is sure enough?</h2>'
-        "<p>We tested Surefinch on questions that it had never seen, and whose answers we know. Each square is one "
-        "question in a hundred. Move the slider: the surer it must be, the fewer mistakes it makes, "
-        "and the more often it says “I'm not sure”.</p>"
+        "<p>Surefinch was tested on questions that it had never seen, and whose answers are known. "
+        "Each square is one question in a hundred. Move the slider: the surer it must be, "
+        "the fewer mistakes it makes, and the more often it says “I'm not sure”.</p>"
         f'<div class="panels">{panels}</div></section>'
     )
 
@@ -37,7 +37,8 @@ def _panel(title: str, results: HeldOut, threshold: float) -> str:
         else "It answered none"
     )
     return (
-        f'<article><h3>{title}</h3><div class="hundred" aria-hidden="true">{squares}</div><p class="story">{story}</p>'
+        f'<article><h3>{title}</h3><div class="hundred" aria-hidden="true">{squares}</div>'
+        f'<p class="story">{story}</p>'
         f'<p class="note">{exact}, out of {results.total:,} questions.</p>'
         f"<details><summary>Does “80% sure” mean 80% right?</summary>{_reliability(results, threshold)}"
         '<p class="note">Each dot is a group of answers given with about the same confidence. '
@@ -64,7 +65,8 @@ def _reliability(results: HeldOut, threshold: float) -> str:
     )
     described = "; ".join(f"said {percent(said)}, right {percent(was)}" for said, was in bins)
     return (
-        f'<svg viewBox="0 0 {SIZE + PAD + 16} {SIZE + 40}" role="img" aria-label="Reliability diagram: {described}">'
+        f'<svg viewBox="0 0 {SIZE + PAD + 16} {SIZE + 40}" role="img" '
+        f'aria-label="Reliability diagram: {described}">'
         f'<path d="M{x(0)} {y(1)}V{y(0)}H{x(1)}M{x(threshold)} {y(0)}V{y(1)}"/>'
         f'<path d="M{x(0)} {y(0)}L{x(1)} {y(1)}" stroke-dasharray="4 4"/>{dots}{ticks}'
         f'<text x="{x(0.5)}" y="{y(0) + 27}" text-anchor="middle">How sure it said it was</text>'

@@ -13,7 +13,8 @@ from measures.answers import care
 from measures.answers.candidates import Bearing
 from measures.answers.confidence import Choice
 from measures.answers.question import Question
-from measures.answers.uncertainty import Seen, lacking
+from measures.answers.signs import Seen, lacking
+from measures.answers.status import CATEGORY
 from measures.answers.wordings import capitalised, stems
 from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
 from retrieval.taxa.taxonomy import Taxon
@@ -31,16 +32,22 @@ def unanswered(claim: Claim, question: Question, pages: Sequence[Taxon]) -> Asse
     instead = [question.renamed(question.text, name) for name in question.suggestions]
     if question.topic.name != "overview":
         instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
-    cautions = [OPEN["harm"]] if care.concerns_harm(question.text) else []
-    if question.topic.name == "status":
-        cautions.append(OPEN["status"].format(date=month(SNAPSHOT_DATE)))
     return Assessment(
         claim,
         missing=tuple(_missing(question, pages)),
         sources=tuple(wikipedia(page) if page.lead else ncbi(page) for page in pages),
         instead=tuple(instead),
-        cautions=tuple(cautions),
+        cautions=cautions(question),
     )
+
+
+def cautions(question: Question, said: str = "") -> tuple[str, ...]:
+    applies = {
+        OPEN["harm"]: care.concerns_harm(question.text),
+        OPEN["status"].format(date=month(SNAPSHOT_DATE)): question.topic.name == "status"
+        or CATEGORY.search(f"{question.text} {said}".lower()),
+    }
+    return tuple(caution for caution, needed in applies.items() if needed)
 
 
 def _missing(question: Question, pages: Sequence[Taxon]) -> Iterator[str]:

@@ -126,7 +126,7 @@ def _ends_before(index: int, message: Message, breaks: list[int], after_taxon: b
 
 
 def _with(clause: Clause, earlier: list[Clause]) -> list[Clause]:
-    """Add a clause. A tag such as "is that true?" is no question of its own, but turns what it follows into one."""
+    """Add a clause. A tag such as "is that true?" only turns what it follows into a question."""
     start = len(earlier)
     while start and not (earlier[start - 1].asked or earlier[start - 1].says("instruction")):
         start -= 1

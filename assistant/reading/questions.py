@@ -32,7 +32,7 @@ def readings(name: TaxonName | None, library: Library) -> tuple[Taxon, ...]:
 
 
 def question(clause: Clause, subject: TaxonName | None, lead_in: str, library: Library) -> Question:
-    """`subject` is the clause's own, or one that it takes over from what was said before, perhaps in `lead_in`."""
+    """`subject` is the clause's own, or one from what was said before, perhaps in `lead_in`."""
     own = next((spot for spot in clause.spots if spot.name == subject), None)
     text, masked = " ".join(clause.text.replace("*", "").split()), " ".join(clause.words)
     if own:

@@ -31,7 +31,7 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
             taxon = (
                 library.taxa.resolve(choice)
                 if choice
-                else library.taxa.exact(f"{_content(message)} {question.text}")
+                else library.taxa.exact(_in_full(message, question.text))
             )
             if isinstance(taxon, Found) and (question.text or choice or waiting[0].question):
                 return [
@@ -49,6 +49,12 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
             if isinstance(place, Found) and not place.note:
                 return [replace(claim, place_name=place) for claim in waiting]
     return []
+
+
+def _in_full(message: str, name: str) -> str:
+    """ "American" and "American robin" both say which robin. Asked for any taxon, a name is enough."""
+    said = _content(message)
+    return said if said.removesuffix("s").endswith(fold(name).removesuffix("s")) else f"{said} {name}"
 
 
 def _content(message: str) -> str:

@@ -63,7 +63,7 @@ class TaxonSpotter:
                 yield self._with_authors(replace(spot, fit=fit))
 
     def _titles(self) -> Iterator[Spot]:
-        """A "Congo Forest Rat" is one name, known or not: capitals run through it to a word that ends names."""
+        """A "Congo Forest Rat" is one name, known or not: capitals run on to a word that ends names."""
         message = self.message
         for first, stop in message.titles():
             text = message.written(first, stop)

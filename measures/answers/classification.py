@@ -37,7 +37,8 @@ def from_classification(question: Question, taxonomy: Taxonomy) -> list[Candidat
     named = re.findall(NAMED_RANK.format(rank=question.rank), lead)
     dispute = AGREES if group.name in lead else DIFFERS if named else SILENT
     familiar = f" ({group.common_name})" if group.common_name.endswith("s") else ""
-    text = f"{_called(question)} {_is(question, 'belongs', 'belong')} to the {question.rank} {group.name}{familiar}."
+    verb = _is(question, "belongs", "belong")
+    text = f"{_called(question)} {verb} to the {question.rank} {group.name}{familiar}."
     return [Candidate(capitalised(text), taxon, span=group.name, dispute=dispute)]
 
 

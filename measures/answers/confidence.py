@@ -14,8 +14,9 @@ from measures import calibration
 from measures.answers.candidates import Candidate
 from measures.answers.drafts import Drafts
 from measures.answers.question import Form, Question
+from measures.answers.signs import Seen
 from measures.answers.support import SupportModel
-from measures.answers.uncertainty import FAMILIES, Seen, each_seen, take_all
+from measures.answers.uncertainty import FAMILIES, each_seen, take_all
 
 Curves = Mapping[str, calibration.Curve]
 

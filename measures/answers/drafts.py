@@ -116,7 +116,8 @@ def semantic_entropy(samples: Sequence[str], readers: Readers) -> float:
     alike: dict[frozenset[str], list[str]] = defaultdict(list)
     for sample in samples:
         alike[frozenset(stems(sample))].append(sample)
-    left, sizes = sorted(alike.values(), key=len, reverse=True), []
+    left = sorted(alike.values(), key=len, reverse=True)
+    sizes: list[int] = []
     while len(left) > 1 and len(sizes) < MOST_CLUSTERS:
         first, *left = left
         same = left

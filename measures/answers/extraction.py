@@ -150,7 +150,7 @@ def _groups(subjects: Iterable[Taxon]) -> list[Taxon]:
 
 
 def _asked(question: Question, candidate: Candidate) -> str:
-    """The question under the page's own name for its subject, which a small model cannot know to be the same."""
+    """The question under the page's own name for its subject, which a small model may not know."""
     if (
         candidate.bearing is Bearing.OWN
         or (candidate.bearing is Bearing.GROUP and question.is_plain)

@@ -7,8 +7,8 @@ from measures.answers.candidates import Bearing, Candidate
 from measures.answers.drafts import Drafts
 from measures.answers.question import Question
 from measures.answers.readers import Readers
+from measures.answers.signs import lacking
 from measures.answers.support import SupportModel, doubts
-from measures.answers.uncertainty import lacking
 from measures.answers.wordings import capitalised, verdict_and_reason
 
 WELL_SUPPORTED = 0.9

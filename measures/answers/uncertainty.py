@@ -2,131 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from math import log, nan
 
 import numpy as np
 from numpy.typing import NDArray
 
+from measures.answers import signs
 from measures.answers.candidates import Bearing, Candidate
-from measures.answers.drafts import Drafts
 from measures.answers.question import Question
-from measures.answers.wordings import stems, verdict_and_reason
+from measures.answers.signs import Seen
 from measures.measure import Measure, Needs
-
-HEDGE = re.compile(
-    r"\b(?:may|might|some|sometimes|possibly|probably|thought|believed|formerly|previously|once|although|though|but|however|unknown|unlike|other|also)\b"
-)
-SUPERLATIVE = re.compile(r"\b(?:most \w+|(?!forest|interest|harvest)\w{3,}est)\b")
-NARROWING = re.compile(
-    r"\b(?:one of|among|second|third|fourth|family|genus|order|ever|extinct|of the \w+s\b|(?<=[fn] )[A-Z]\w+(?<!Earth)|\w+ern\b|its|their)\b"
-)
-NEGATION = re.compile(
-    r"\b(?:not|no|never|cannot|without|lacks?|unable|\w+n['’]t|only|all|always|exclusively)\b"
-)
-
-
-@dataclass(frozen=True)
-class Seen:
-    """Everything that the measures of one candidate are taken from."""
-
-    question: Question
-    answer: Candidate
-    rivals: Sequence[Candidate]
-    error_rates: Mapping[str, float]
-    drafts: Drafts | None = None
-
-    @property
-    def track(self) -> str:
-        """The kind of question and of source under which its errors are counted."""
-        question = self.question
-        kind = (
-            f"{question.topic.name}{question.rank}"
-            if self.answer.says is None
-            else f"{question.topic.name}says {self.answer.says}"
-        )
-        source = (
-            "taxonomy"
-            if not self.answer.passage
-            else "own"
-            if self.answer.bearing is Bearing.OWN
-            else "other"
-        )
-        return f"{question.form}/{kind}/{source}"
-
-
-def _lead(seen: Seen, field: str) -> float:
-    """How far the best rival is ahead of this answer."""
-    values = [value for rival in seen.rivals if not np.isnan(value := getattr(rival, field))]
-    return max(values) - getattr(seen.answer, field) if values else nan
-
-
-def _lacks(seen: Seen, pattern: str) -> float:
-    return float(not seen.question.matches(pattern, seen.answer.evidence)) if pattern else nan
-
-
-def _several(seen: Seen) -> float:
-    pattern = seen.question.topic.answers
-    return len(seen.question.found(pattern, seen.answer.text)) if pattern and seen.answer.passage else nan
-
-
-def _echo(seen: Seen) -> float:
-    span = stems(seen.answer.span)
-    return len(span & stems(seen.question.text)) / len(span) if span else nan
-
-
-def _narrowed(seen: Seen) -> float:
-    """ "The largest fish in the family" and "one of the largest fish" are not the largest fish."""
-    if not (asked := SUPERLATIVE.search(seen.question.text.lower())):
-        return nan
-    sentence, said = seen.answer.evidence, stems(seen.question.text)
-    word = "(?:larg|bigg)est" if asked[0] in ("largest", "biggest") else re.escape(asked[0])
-    claims = re.finditer(
-        rf"(?P<before>(?:\S+ ?){{0,3}}){word}(?P<after>[^,;.]*?)(?=[,;.]| and | with |$)", sentence
-    )
-    return min(
-        (len(stems(" ".join(NARROWING.findall(f"{c['before']} {c['after']}"))) - said) > 0 for c in claims),
-        default=2,
-    )
-
-
-def _alone(seen: Seen) -> float:
-    answer = seen.answer
-    if answer.says is not None:
-        return sum(
-            _for(rival, not answer.says) - _for(rival, answer.says) for rival in seen.rivals if rival.passage
-        )
-    span = stems(answer.span) - stems(seen.question.text)
-    return -sum(2 * len(span & stems(rival.span)) > len(span) for rival in seen.rivals) if span else nan
-
-
-def _for(candidate: Candidate, says: bool | None) -> float:
-    return candidate.entails if says else candidate.contradicts
-
-
-def _opposed(seen: Seen) -> float:
-    if seen.answer.says is None:
-        return nan
-    return max((_for(rival, not seen.answer.says) for rival in seen.rivals if rival.passage), default=0)
-
-
-def lacking(question: Question, answer: Candidate, reply: str) -> float:
-    """How much of the answer a reply leaves out: none, if it says the same."""
-    if answer.says is not None:
-        return float(verdict_and_reason(reply)[0] != answer.says)
-    span = stems(answer.span) - stems(question.text) or stems(answer.span)
-    return len(span - stems(reply)) / len(span) if span else nan
-
-
-def _draft_disagrees(seen: Seen) -> float:
-    return lacking(seen.question, seen.answer, seen.drafts.text) if seen.drafts and seen.drafts.text else nan
-
-
-def _sample_disagreement(seen: Seen) -> float:
-    samples = seen.drafts.samples if seen.drafts else []
-    return float(np.mean([lacking(seen.question, seen.answer, sample) for sample in samples] or [nan]))
 
 
 def _retrieved(name: str, family: str, explanation: str, take: Callable[[Seen], float]) -> Measure[Seen]:
@@ -142,43 +28,175 @@ def _drafted(
     )
 
 
-OPEN_MEASURES = (
-    _retrieved("low_relevance", "relevance", "The reranker's log-odds against the passage", lambda s: -s.answer.relevance),
-    _retrieved("outranked", "relevance", "How far another passage is ranked above it", lambda s: _lead(s, "relevance")),
-    _retrieved("other_subject", "subject", "Whom the passage is about: the taxon, a page that names it, a member, its group, or none of these", lambda s: s.answer.bearing if s.question.name else nan),
-    _retrieved("group_size", "subject", "The number of species that a group's passage speaks for", lambda s: log(s.answer.taxon.species + 1) if s.answer.bearing is Bearing.GROUP else 0),
-    _retrieved("name_doubt", "reading", "The name was corrected, is loose, or is not in the taxonomy", lambda s: s.question.guessed),
-    _retrieved("question_length", "reading", "How much the question says besides its subject and topic", lambda s: len(s.question.words)),
-    _retrieved("no_answer", "answers", "The extractor's log-odds that the passage holds no answer", lambda s: -s.answer.span_margin),
-    _retrieved("better_answer", "answers", "How far another passage's answer is ahead", lambda s: _lead(s, "span_margin")),
-    _retrieved("echo", "answers", "The share of the answer's words that only repeat the question", _echo),
-    _retrieved("wrong_kind", "answers", "The passage lacks the kind of thing asked for, such as a weight or a year", lambda s: _lacks(s, s.question.topic.answers)),
-    _retrieved("indirect", "answers", "The passage touches the topic without stating the fact", lambda s: _lacks(s, s.question.topic.states)),
-    _retrieved("several_answers", "answers", "How many things of the kind asked for the passage holds", _several),
-    _retrieved("narrowed", "answers", "Asked for a record, the passage gives a narrower one (“one of the largest”), or none", _narrowed),
-    _retrieved("uncovered", "coverage", "The share of the question's words, by rarity, that the passage lacks", lambda s: s.answer.uncovered),
-    _retrieved("rarest_uncovered", "coverage", "The rarity of the rarest such word", lambda s: s.answer.rarest_uncovered),
-    _retrieved("uncovered_by_page", "coverage", "The share that its whole page lacks", lambda s: s.answer.uncovered_by_page),
-    _retrieved("not_entailed", "entailment", "The chance that the passage does not entail the answer", lambda s: 1 - _for(s.answer, s.answer.says is not False)),
-    _retrieved("contradicted", "entailment", "The highest chance that another passage settles it the other way", _opposed),
-    _retrieved("one_sided", "entailment", "The chance that the passage does not settle the opposite statement the opposite way", lambda s: s.answer.one_sided),
-    _retrieved("page_doubt", "entailment", "How far the whole page, read at once, goes against a yes or no", lambda s: s.answer.page_doubt),
-    _retrieved("uncorroborated", "agreement", "How little the other passages agree", _alone),
-    _retrieved("hedged", "wording", "Words such as “may”, “some” and “formerly” in the passage", lambda s: len(HEDGE.findall(s.answer.evidence.lower()))),
-    _retrieved("absolute", "wording", "Negations and words such as “all” and “only” in the question", lambda s: len(NEGATION.findall(s.question.text.lower()))),
-    _retrieved("classification_disputed", "classification", "The page agrees with the taxonomy, is silent, or differs", lambda s: s.answer.dispute),
-    Measure("errors_by_topic", "track record", "Share of past answers that were wrong, on the same topic and from the same kind of source", Needs.HISTORY, lambda s: s.error_rates.get(s.track, s.error_rates.get("", nan))),
-    _drafted("perplexity", "fluency", "Perplexity of the language model's draft (Mora-Cross and Calderón, eq. 3)"),
+OPEN_MEASURES: tuple[Measure[Seen], ...] = (
+    _retrieved(
+        "low_relevance",
+        "relevance",
+        "The reranker's log-odds against the passage",
+        lambda s: -s.answer.relevance,
+    ),
+    _retrieved(
+        "outranked",
+        "relevance",
+        "How far another passage is ranked above it",
+        lambda s: signs.lead(s, "relevance"),
+    ),
+    _retrieved(
+        "other_subject",
+        "subject",
+        "Whose page it is: the taxon's, one that names it, a member's, its group's, or another's",
+        lambda s: s.answer.bearing if s.question.name else nan,
+    ),
+    _retrieved(
+        "group_size",
+        "subject",
+        "The number of species that a group's passage speaks for",
+        lambda s: log(s.answer.taxon.species + 1) if s.answer.bearing is Bearing.GROUP else 0,
+    ),
+    _retrieved(
+        "name_doubt",
+        "reading",
+        "The name was corrected, is loose, or is not in the taxonomy",
+        lambda s: s.question.guessed,
+    ),
+    _retrieved(
+        "question_length",
+        "reading",
+        "How much the question says besides its subject and topic",
+        lambda s: len(s.question.words),
+    ),
+    _retrieved(
+        "no_answer",
+        "answers",
+        "The extractor's log-odds that the passage holds no answer",
+        lambda s: -s.answer.span_margin,
+    ),
+    _retrieved(
+        "better_answer",
+        "answers",
+        "How far another passage's answer is ahead",
+        lambda s: signs.lead(s, "span_margin"),
+    ),
+    _retrieved(
+        "echo", "answers", "The share of the answer's words that only repeat the question", signs.echo
+    ),
+    _retrieved(
+        "wrong_kind",
+        "answers",
+        "The passage lacks the kind of thing asked for, such as a weight or a year",
+        lambda s: signs.lacks(s, s.question.topic.answers),
+    ),
+    _retrieved(
+        "indirect",
+        "answers",
+        "The passage touches the topic without stating the fact",
+        lambda s: signs.lacks(s, s.question.topic.states),
+    ),
+    _retrieved(
+        "several_answers", "answers", "How many things of the kind asked for the passage holds", signs.several
+    ),
+    _retrieved(
+        "narrowed",
+        "answers",
+        "Asked for a record, the passage gives a narrower one (“one of the largest”), or none",
+        signs.narrowed,
+    ),
+    _retrieved(
+        "uncovered",
+        "coverage",
+        "The share of the question's words, by rarity, that the passage lacks",
+        lambda s: s.answer.uncovered,
+    ),
+    _retrieved(
+        "rarest_uncovered",
+        "coverage",
+        "The rarity of the rarest such word",
+        lambda s: s.answer.rarest_uncovered,
+    ),
+    _retrieved(
+        "uncovered_by_page",
+        "coverage",
+        "The share that its whole page lacks",
+        lambda s: s.answer.uncovered_by_page,
+    ),
+    _retrieved(
+        "not_entailed",
+        "entailment",
+        "The chance that the passage does not entail the answer",
+        lambda s: 1 - signs.settles(s.answer, s.answer.says is not False),
+    ),
+    _retrieved(
+        "contradicted",
+        "entailment",
+        "The highest chance that another passage settles it the other way",
+        signs.opposed,
+    ),
+    _retrieved(
+        "one_sided",
+        "entailment",
+        "The chance that the passage does not settle the opposite statement the opposite way",
+        lambda s: s.answer.one_sided,
+    ),
+    _retrieved(
+        "page_doubt",
+        "entailment",
+        "How far the whole page, read at once, goes against a yes or no",
+        lambda s: s.answer.page_doubt,
+    ),
+    _retrieved("uncorroborated", "agreement", "How little the other passages agree", signs.alone),
+    _retrieved(
+        "hedged",
+        "wording",
+        "Words such as “may”, “some” and “formerly” in the passage",
+        lambda s: len(signs.HEDGE.findall(s.answer.evidence.lower())),
+    ),
+    _retrieved(
+        "absolute",
+        "wording",
+        "Negations and words such as “all” and “only” in the question",
+        lambda s: len(signs.NEGATION.findall(s.question.text.lower())),
+    ),
+    _retrieved(
+        "classification_disputed",
+        "classification",
+        "The page agrees with the taxonomy, is silent, or differs",
+        lambda s: s.answer.dispute,
+    ),
+    Measure(
+        "errors_by_topic",
+        "track record",
+        "Share of past answers that were wrong, on the same topic and from the same kind of source",
+        Needs.HISTORY,
+        lambda s: s.error_rates.get(s.track, s.error_rates.get("", nan)),
+    ),
+    _drafted(
+        "perplexity", "fluency", "Perplexity of the language model's draft (Mora-Cross and Calderón, eq. 3)"
+    ),
     _drafted("token_entropy", "fluency", "Mean entropy of its next-token distributions"),
-    _drafted("sample_disagreement", "sampling", "The share of sampled drafts that do not give the answer", _sample_disagreement),
+    _drafted(
+        "sample_disagreement",
+        "sampling",
+        "The share of sampled drafts that do not give the answer",
+        signs.sample_disagreement,
+    ),
     _drafted("semantic_entropy", "sampling", "Entropy of the samples, clustered by entailment both ways"),
-    _drafted("dropout_perplexity_variance", "dropout", "Variance of perplexity over drafts written with dropout"),
-    _drafted("dropout_bertscore_variance", "dropout", "Variance of their BERTScore against the undropped draft"),
-    _drafted("draft_disagrees", "draft", "How much of the extracted answer the draft lacks", _draft_disagrees),
+    _drafted(
+        "dropout_perplexity_variance", "dropout", "Variance of perplexity over drafts written with dropout"
+    ),
+    _drafted(
+        "dropout_bertscore_variance", "dropout", "Variance of their BERTScore against the undropped draft"
+    ),
+    _drafted(
+        "draft_disagrees", "draft", "How much of the extracted answer the draft lacks", signs.draft_disagrees
+    ),
     _drafted("draft_not_entailed", "draft", "The chance that the passages do not entail the draft"),
     _drafted("draft_contradicted", "draft", "The chance that they contradict it"),
-    _drafted("misplaced_taxon", "expertise", "The mean chance of a wrong reply to the taxonomy questions about the subject"),
-)  # fmt: skip
+    _drafted(
+        "misplaced_taxon",
+        "expertise",
+        "The mean chance of a wrong reply to the taxonomy questions about the subject",
+    ),
+)
 QUICK_MEASURES = [measure.name for measure in OPEN_MEASURES if measure.needs is not Needs.LANGUAGE_MODEL]
 FAMILIES = {measure.name: measure.family for measure in OPEN_MEASURES}
 _BY_NAME = {measure.name: measure for measure in OPEN_MEASURES}

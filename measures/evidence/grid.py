@@ -17,8 +17,9 @@ from measures.evidence.range_text import Columns
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
-RAISING = """pair.margin learned.log_odds learned.state_log_odds named.inside named.cover named.cover_specific named.count
-kin.nearby fame.subspecies taxon.widespread taxon.migratory taxon.cosmopolitan"""
+RAISING = """pair.margin learned.log_odds learned.state_log_odds named.inside named.cover
+named.cover_specific named.count kin.nearby fame.subspecies taxon.widespread
+taxon.migratory taxon.cosmopolitan"""
 LOWERING = "distance.km distance.specific_km distance.middle_relative fame.ncbi_number"
 FREE = "learned.expected_places place.scale place.km2 range.km2 range.places taxon.page_length"
 
@@ -46,7 +47,7 @@ class GridModel:
     curves: dict[str, calibration.Curve]
     """For those trees, by domain."""
     transfer_curves: dict[str, calibration.Curve]
-    """For the generalist's margin: the most cautious of the checklists, by place level and kind of evidence."""
+    """For the generalist's margin: the most cautious of the checklists, by level and kind of evidence."""
 
     def log_odds(
         self,

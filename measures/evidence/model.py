@@ -190,7 +190,7 @@ class EvidenceModel:
         return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
 
     def _transfer_key(self, taxon: Taxon, place: Place, basis: str, features: Features, native: bool) -> str:
-        """Well-known species, and states that some source covers, have their own curves. An island is a state."""
+        """Well-known species, and states that a source covers, have their own. An island is a state."""
         everyday = [] if native else [everyday_domain(taxon, place, features)]
         level = Level.STATE if place.level is Level.FEATURE else place.level
         keys = (f"{name}/{basis}" for name in (*everyday, universe(place), level))

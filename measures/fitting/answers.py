@@ -16,8 +16,9 @@ from measures import calibration
 from measures.answers.candidates import Candidate
 from measures.answers.confidence import AnswerModel, Curves, DraftModel, strata
 from measures.answers.question import Question
+from measures.answers.signs import Seen
 from measures.answers.support import SupportModel
-from measures.answers.uncertainty import OPEN_MEASURES, QUICK_MEASURES, Seen, each_seen, take_all
+from measures.answers.uncertainty import OPEN_MEASURES, QUICK_MEASURES, each_seen, take_all
 from measures.fitting.grading import Gold
 
 TREES = {

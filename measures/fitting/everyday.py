@@ -17,7 +17,7 @@ from retrieval.resolution import Found
 
 FEWEST_ROWS = 40
 DISCOUNT = 0.9
-"""On log-odds, as whoever chose these pairs also labelled them, and left out those that were hard to label."""
+"""On log-odds, as whoever chose these pairs also labelled them, and left out the hard ones."""
 
 
 def everyday_pairs(library: Library) -> list[Pair]:

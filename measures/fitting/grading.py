@@ -11,13 +11,40 @@ from retrieval.text import fold
 
 MOST_WORDS = 60
 """A longer reply could be a list of guesses."""
-UNITS = {
-    "g": {"mg": 1e-3, "g": 1, "gram": 1, "kg": 1e3, "kilogram": 1e3, "oz": 28.35, "ounce": 28.35, "lb": 453.6, "pound": 453.6, "ton": 1e6, "tonne": 1e6},
-    "m": {"mm": 1e-3, "millimetre": 1e-3, "cm": 0.01, "centimetre": 0.01, "m": 1, "metre": 1, "inch": 0.0254, "inche": 0.0254, "ft": 0.3048, "foot": 0.3048, "feet": 0.3048, "km": 1e3, "kilometre": 1e3, "mile": 1609},
+UNITS: dict[str, dict[str, float]] = {
+    "g": {
+        "mg": 1e-3,
+        "g": 1,
+        "gram": 1,
+        "kg": 1e3,
+        "kilogram": 1e3,
+        "oz": 28.35,
+        "ounce": 28.35,
+        "lb": 453.6,
+        "pound": 453.6,
+        "ton": 1e6,
+        "tonne": 1e6,
+    },
+    "m": {
+        "mm": 1e-3,
+        "millimetre": 1e-3,
+        "cm": 0.01,
+        "centimetre": 0.01,
+        "m": 1,
+        "metre": 1,
+        "inch": 0.0254,
+        "inche": 0.0254,
+        "ft": 0.3048,
+        "foot": 0.3048,
+        "feet": 0.3048,
+        "km": 1e3,
+        "kilometre": 1e3,
+        "mile": 1609,
+    },
     "days": {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30.4, "year": 365},
     "km/h": {"km/h": 1, "mph": 1.609},
     "%": {"%": 1, "percent": 1},
-}  # fmt: skip
+}
 SIZES = {unit: (base, size) for base, sizes in UNITS.items() for unit, size in sizes.items()}
 COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 SPELLED = {word: n for n, word in enumerate(COUNTING.split())} | {"single": 1, "twins": 2, "twenty": 20}
@@ -66,7 +93,7 @@ def _plain(text: str) -> str:
 
 
 def _asserts(reply: str, answer: str, question: str, rivals: tuple[str, ...]) -> bool:
-    """Whether each part of the answer is stated: not denied, nor only inside a rival or the question's words."""
+    """Whether each part of the answer is stated: not denied, nor only inside a rival or an echo."""
     clauses = [_plain(clause) for clause in CLAUSE_END.split(reply.lower())]
 
     def stated(part: str) -> bool:

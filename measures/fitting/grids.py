@@ -1,4 +1,4 @@
-"""Fitting and calibrating the grid model, on the whole ranges of species that the evidence model has not seen."""
+"""Fitting the grid model, on the whole ranges of species that the evidence model has not seen."""
 
 from __future__ import annotations
 
@@ -106,7 +106,7 @@ def fit_grids(
 def _weighed(
     pairs: Sequence[Pair], names: Sequence[str], evidence_model: EvidenceModel, features: Features
 ) -> tuple[NDArray[Any], ...]:
-    """The grid trees' inputs, whether the specialist speaks, the generalist's margin, and its kind of curve."""
+    """The grid trees' inputs, whether the specialist speaks, the generalist's margin, and its curve."""
     taxa, places = [pair.taxon for pair in pairs], [pair.place for pair in pairs]
     evidence = evidence_model.weigh(taxa, places, features)
     general = model.margin(evidence_model.generalist, evidence.columns, np.ones(len(pairs), dtype=bool))

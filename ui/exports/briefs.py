@@ -19,8 +19,8 @@ from ui.exports.pages import page
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 LEGEND = (
-    "The words follow the IPCC's likelihood scale. Each figure is a calibrated chance that the statement is right. "
-    "For a sentence quoted from a source, it is only the chance that the source supports it."
+    "The words follow the IPCC's likelihood scale. Each figure is a calibrated chance that the statement "
+    "is right. For a quoted sentence, it is only the chance that the source supports it."
 )
 
 

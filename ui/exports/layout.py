@@ -96,7 +96,7 @@ def layout(places: tuple[Place, ...], within: Place | None) -> Layout:
 def _frame(places: Sequence[Place], within: Place | None) -> Points:
     """The points that must be on the page."""
     if within is None:
-        return np.array([(-170, 0), (180, 0), (0, 84), (0, -66)], dtype=float)
+        return np.array([(-170, 0), (180, 0), (0, 84), (0, -53)], dtype=float)
     if within.level in (Level.COUNTRY, Level.STATE):
         return np.vstack(
             [polygon[0] for place in places for polygon in outline(place)[: max(1, 40 // len(places))]]

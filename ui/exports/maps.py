@@ -25,6 +25,10 @@ LEGEND_STEPS = (0.6, 0.7, 0.8, 0.9, 0.99)
 HEAD, FOOT = 58, 84
 FONT = "DejaVu Sans, Verdana, sans-serif"
 FIELDS = ("kind", "taxon", "place", "place_name", "outcome", "native_only", "present", "answer", "confidence")
+CREDIT = (
+    "Surefinch, from Wikipedia and checklists. Outlines: Natural Earth and US Census Bureau; "
+    "no position on borders is implied."
+)
 NO_RECORDS = Records()
 
 
@@ -75,14 +79,16 @@ def svg(verdict: Verdict, threshold: float, records: Records = NO_RECORDS, frame
     top, height = (HEAD, HEAD + page.height + FOOT) if framed else (0, page.height)
     frame = _frame(verdict, threshold, HEAD + page.height, bool(dots)) if framed else ""
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" font-family="{FONT}" '
-        f'aria-label="{escape(title(verdict))}. {summary(verdict)}">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '
+        f'font-family="{FONT}" aria-label="{escape(title(verdict))}. {summary(verdict)}">'
         "<style>.places path:hover{stroke:#111;stroke-width:1.5}</style>"
         f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>'
         f'<svg y="{top}" width="{WIDTH}" height="{page.height}" stroke-linejoin="round">'
-        f'<g class="places" stroke="#fff" stroke-width="{0.2 if page.borders else 0.5}" fill-rule="evenodd">{paths}</g>'
-        f'<g fill="none" pointer-events="none" stroke-linecap="round"><path d="{page.borders}" stroke="#fff"/>'
-        f'<path d="{dots}" stroke="#fff" stroke-width="4.5"/><path d="{dots}" stroke="#111" stroke-width="3"/></g>'
+        f'<g class="places" stroke="#fff" stroke-width="{0.2 if page.borders else 0.5}" '
+        f'fill-rule="evenodd">{paths}</g>'
+        '<g fill="none" stroke="#fff" pointer-events="none" stroke-linecap="round">'
+        f'<path d="{page.borders}"/><path d="{dots}" stroke-width="4.5"/>'
+        f'<path d="{dots}" stroke="#111" stroke-width="3"/></g>'
         f"</svg>{frame}</svg>"
     )
 
@@ -111,8 +117,7 @@ def _frame(verdict: Verdict, threshold: float, bottom: int, has_records: bool) -
             text(672, bottom + 17, 13, "Known records"),
             f'<circle cx="680" cy="{bottom + 31}" r="3" fill="#111"/>',
         ]
-    credit = "Surefinch, from Wikipedia and checklists. Outlines: Natural Earth and US Census Bureau; no position on borders is implied."
-    return "".join([*parts, text(12, bottom + 74, 11, credit, "#56625c")])
+    return "".join([*parts, text(12, bottom + 74, 11, CREDIT, "#56625c")])
 
 
 def png(verdict: Verdict, threshold: float, records: Records = NO_RECORDS) -> bytes:
@@ -169,4 +174,5 @@ def table(verdict: Verdict) -> str:
         f'<tr><th scope="row">{escape(_name(cell))}</th><td>{_said(cell)}</td></tr>' for cell in cells
     )
     head = '<tr><th scope="col">Place</th><th scope="col">Answer</th></tr>'
-    return f"<table><caption>{escape(title(verdict))}</caption><thead>{head}</thead><tbody>{rows}</tbody></table>"
+    caption = f"<caption>{escape(title(verdict))}</caption>"
+    return f"<table>{caption}<thead>{head}</thead><tbody>{rows}</tbody></table>"
