@@ -82,6 +82,13 @@ def test_status_carries_its_source_and_date(agent):
     assert "September 2024" in verdict.notes[0]
 
 
+def test_nothing_is_said_of_an_unknown_species_itself(agent):
+    (verdict,) = agent.ask("What family is the Lunar Spotted Otter in?", threshold=0)
+    assert (
+        verdict.message == "I don't know “Lunar Spotted Otter”, but otters belong to the family Mustelidae."
+    )
+
+
 def test_a_sentence_from_a_wider_group_says_so(agent):
     (verdict,) = agent.ask("What does Myotis findleyi eat?", threshold=0)
     assert verdict.message.startswith("Of its ")

@@ -85,7 +85,18 @@ def about(asked: Question, subject: TaxonName, library: Library) -> Question:
 def _of(asked: Question, subject: TaxonName, library: Library) -> Question:
     exact = isinstance(subject, Found) and not subject.note
     slips = () if isinstance(subject, Found) or subject.ambiguous else subject.choices
-    return replace(asked, subjects=readings(subject, library), guessed=not exact, suggestions=slips)
+    subjects = readings(subject, library)
+    kind = _kind_named(asked.name, library) if not subjects and asked.is_plain and asked.rank else None
+    return replace(asked, subjects=subjects, guessed=not exact, suggestions=slips, kind=kind)
+
+
+def _kind_named(name: str, library: Library) -> Taxon | None:
+    """The group that an unknown name ends in: a "Tanzanian white-toothed shrew" is one of those shrews."""
+    words = name.split()
+    for tail in (" ".join(words[start:]) for start in range(1, len(words))):
+        if isinstance(found := library.taxa.exact(tail), Found) and found.value.is_group:
+            return found.value
+    return None
 
 
 def _name(subject: TaxonName) -> str:

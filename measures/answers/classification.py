@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from measures.answers.candidates import Candidate
+from measures.answers.candidates import Bearing, Candidate
 from measures.answers.question import Form, Question
 from measures.answers.wordings import capitalised, verdict_and_reason
 from retrieval.documents.passages import subject_of
@@ -17,7 +17,7 @@ NAMED_RANK = r"(?<![a-z]){rank},? (?:of )?([A-Z][a-z]+)"
 
 def from_classification(question: Question, taxonomy: Taxonomy) -> list[Candidate]:
     if not question.subjects:
-        return []
+        return _of_its_kind(question)
     taxon = question.subjects[0]
     lead = taxonomy.described_as(taxon).lead
     if question.membership and question.others:
@@ -40,6 +40,16 @@ def from_classification(question: Question, taxonomy: Taxonomy) -> list[Candidat
     verb = _is(question, "belongs", "belong")
     text = f"{_called(question)} {verb} to the {question.rank} {group.name}{familiar}."
     return [Candidate(capitalised(text), taxon, span=group.name, dispute=dispute)]
+
+
+def _of_its_kind(question: Question) -> list[Candidate]:
+    """Nothing is said of a species that may not exist, only of the group that its name ends in."""
+    kind = question.kind
+    if kind is None or (group := kind.ranked.get(question.rank)) is None:
+        return []
+    members = f"members of {kind.name}" if subject_of(kind) == kind.name else _lowered(subject_of(kind))
+    text = f"I don't know “{question.name}”, but {members} belong to the {question.rank} {group.name}."
+    return [Candidate(text, kind, bearing=Bearing.GROUP, span=group.name, dispute=SILENT)]
 
 
 def _membership(question: Question, group: Taxon, lead: str) -> list[Candidate]:

@@ -66,6 +66,8 @@ class Question:
     """Its subject's name was corrected, or is not in the taxonomy."""
     suggestions: tuple[str, ...] = ()
     """Names that an unknown one may be a slip for."""
+    kind: Taxon | None = None
+    """The group that an unknown name seems to belong to."""
 
     @property
     def is_plain(self) -> bool:

@@ -47,14 +47,8 @@ class Seen:
             if self.answer.says is None
             else f"{question.topic.name}says {self.answer.says}"
         )
-        source = (
-            "taxonomy"
-            if not self.answer.passage
-            else "own"
-            if self.answer.bearing is Bearing.OWN
-            else "other"
-        )
-        return f"{question.form}/{kind}/{source}"
+        source = ("taxonomy", "own") if self.answer.bearing is Bearing.OWN else ("kind", "other")
+        return f"{question.form}/{kind}/{source[self.answer.passage is not None]}"
 
 
 def lead(seen: Seen, field: str) -> float:
