@@ -16,6 +16,8 @@ from measures.scoring import Scores
 from retrieval.errors import UnusableInputError
 from ui.exports.files import export
 
+EVERY_PLACE = 0.5
+"""The paper's maps withhold nothing."""
 PAPER = ("Acer saccharum", "Amorpha canescens", "Dasypus novemcinctus", "white-headed woodpecker")
 
 
@@ -41,11 +43,11 @@ def main(data: Path, folder: Path) -> None:
     export(agent.map("Quercus alba", "US"), "svg", agent.settings)
     for species in PAPER:
         start = time.perf_counter()
-        verdict = agent.map(species, "US")
-        export(verdict, "svg", agent.settings)
+        verdict = agent.map(species, "US", threshold=EVERY_PLACE)
+        export(verdict, "svg", agent.settings, EVERY_PLACE)
         seconds.append(time.perf_counter() - start)
         path = folder / f"{species.lower().replace(' ', '-')}.png"
-        path.write_bytes(export(verdict, "png", agent.settings))
+        path.write_bytes(export(verdict, "png", agent.settings, EVERY_PLACE))
     print(f"{len(verdict.cells):,} counties, assessed, gated and drawn: {statistics.median(seconds):.2f} s")
     header(
         "Maps",

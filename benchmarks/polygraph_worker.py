@@ -17,7 +17,8 @@ ESTIMATORS = {"probability": MaximumSequenceProbability, "sampling": MonteCarloS
 
 
 def main(name: str, longest: int) -> None:
-    weights = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).eval()
+    # It reads the attention weights, which only this implementation gives.
+    weights = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
     settings = GenerationParameters(max_new_tokens=longest)
     model = WhiteboxModel(
         weights, AutoTokenizer.from_pretrained(name), name, "CausalLM", settings, instruct=True

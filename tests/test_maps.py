@@ -78,6 +78,10 @@ def test_a_map_does_not_rule_out_the_coasts_of_a_sea_creature(agent):
     assert False not in (answers["AU"], answers["MX"], answers["PH"])
 
 
+def test_a_prairie_shrub_is_not_ruled_out_of_the_prairie_by_what_trees_do(agent):
+    assert not any(cell.present is False for cell in agent.map("Amorpha canescens", "Iowa").cells)
+
+
 def test_exports(draw):
     assert draw("okapi", "map.PNG").startswith(b"\x89PNG")
     assert b"Okapia johnstoni" in draw("okapi", "map.svg")

@@ -68,13 +68,13 @@ class GridModel:
             for domain in np.unique(domains[covered]):
                 rows = covered & (domains == domain)
                 log_odds[rows] = calibration.apply(self.curves[domain], margins[rows])
-            # Country lists leave introductions out.
-            spread = (
-                covered & (columns["taxon.spread"] > 0) & (columns["place.scale"] >= SCALE[Level.COUNTRY])
+            # Country lists leave introductions out, and the county maps are of a few dozen trees.
+            scale, spread = columns["place.scale"], columns["taxon.spread"] > 0
+            unvouched = covered & (
+                (spread & (scale >= SCALE[Level.COUNTRY])) | (scale == SCALE[Level.COUNTY])
             )
-            log_odds[spread] = np.maximum(
-                log_odds[spread], np.minimum(single[spread], -calibration.UNDECIDED)
-            )
+            floor = np.minimum(single[unvouched], -calibration.UNDECIDED)
+            log_odds[unvouched] = np.maximum(log_odds[unvouched], floor)
         if (rows := ~covered & (single > 0)).any():
             keys = np.array([transfer_key(*pair) for pair in zip(places, model.bases(columns), strict=True)])
             margins = np.zeros(len(single))
