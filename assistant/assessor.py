@@ -164,6 +164,8 @@ class Assessor:
         if not docket.on_grid and self.prior > GRID_PRIOR:
             return with_prior(log_odds, self.prior)
         grid = self.grid_model.log_odds(docket.taxa, docket.places, docket.evidence, self.evidence_model)
+        if not docket.on_grid:  # A lower prior never makes presence likelier.
+            grid = np.minimum(grid, docket.evidence.log_odds)
         doubt = np.minimum(np.sign(grid) * (log_odds - docket.evidence.log_odds), 0)
         return np.sign(grid) * np.maximum(np.abs(grid) + doubt, calibration.UNDECIDED)
 
