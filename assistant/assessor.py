@@ -167,7 +167,7 @@ class Assessor:
         if not docket.on_grid:  # A lower prior never makes presence likelier.
             grid = np.minimum(grid, docket.evidence.log_odds)
         doubt = np.minimum(np.sign(grid) * (log_odds - docket.evidence.log_odds), 0)
-        return np.sign(grid) * np.maximum(np.abs(grid) + doubt, calibration.UNDECIDED)
+        return np.sign(grid) * np.maximum(np.abs(grid) + doubt, np.abs(grid) * calibration.UNDECIDED)
 
     def _assessment(self, claim: Claim, case: Case, log_odds: float) -> Assessment:
         sources = self.pages.sources(case.taxon, None if claim.on_grid else case.place)

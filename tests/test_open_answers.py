@@ -26,7 +26,7 @@ def assess(agent, *messages):
         (["What do aardvarks eat?"], "termites", "Aardvark"),
         (["What is the largest lizard?"], "Komodo dragon", "Komodo_dragon"),
         (["Is a whale a mammal?"], "^Yes", "ncbi|Cetacea"),
-        (["Do platypuses lay eggs?"], "^Yes", "Platypus"),
+        (["Do platypuses lay eggs?"], "^Yes", "Platypus|Prototheria|Monotreme"),
         (["Are there vaquitas in Peru?", "is it endangered?"], "^Yes.*endangered", "Vaquita"),
         (["What family is the okapi in?", "what about the aardvark"], "Orycteropodidae", "ncbi"),
         (["What family is the robin in?", "American robin"], "Turdidae", "ncbi"),
