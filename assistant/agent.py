@@ -127,10 +127,12 @@ class Agent:
         return {"claims": read(state["message"], state["context"], self.library)}
 
     def _plan(self, state: State) -> State:
-        parts, waiting = {}, list(state["claims"])
+        parts: dict[Claim, list[Claim]] = {}
+        waiting = list(state["claims"])
         for claim in waiting:
-            parts[claim] = self.planner.parts(claim)
-            waiting += parts[claim]
+            if claim not in parts:
+                parts[claim] = self.planner.parts(claim)
+                waiting += parts[claim]
         return {"parts": parts}
 
     def _gather(self, state: State) -> State:

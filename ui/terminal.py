@@ -25,6 +25,7 @@ def describe(verdict: Verdict, threshold: float) -> str:
         )
     lines += filter(None, [*verdict.notes, verdict.elsewhere])
     listed = verdict.claim.kind is Kind.LIST
+    findings = compose(verdict, threshold, {}).key_findings if verdict.findings else []
     sections = {
         "Species" if listed else "Also": [
             f"{s.text} ({percent(s.confidence)}{'' if listed else ' supported by the source'})"
@@ -37,10 +38,7 @@ def describe(verdict: Verdict, threshold: float) -> str:
             for c in verdict.cells
             if c.present and c.claim.place
         ],
-        "Key findings": [
-            f"{f.text} ({f.words.lower()}, {percent(f.confidence)})"
-            for f in compose(verdict, threshold, {}).key_findings
-        ],
+        "Key findings": [f"{f.text} ({f.words.lower()}, {percent(f.confidence)})" for f in findings],
         "Why": [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.reasons]
         + [verdict.remark],
         "What is missing": verdict.missing,

@@ -17,7 +17,7 @@ from measures.evidence.relatives import circles
 from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.places.gazetteer import Place, area_of
 from retrieval.ranges.grounding import Mention, Role
-from retrieval.taxa.taxonomy import UNLISTED, Taxon
+from retrieval.taxa.taxonomy import Taxon
 
 MOST_AREAS, RELATIVES_AREAS, LONGEST_QUOTE = 6, 3, 320
 
@@ -29,8 +29,7 @@ def wikipedia(page: Taxon, quote: str = "") -> Source:
 
 
 def ncbi(taxon: Taxon) -> Source:
-    listed = next(group for group in taxon.ancestry() if group.id != UNLISTED)
-    return Source("NCBI Taxonomy", listed.ncbi_url, title=listed.name, date=SNAPSHOT_DATE)
+    return Source("NCBI Taxonomy", taxon.listed.ncbi_url, title=taxon.listed.name, date=SNAPSHOT_DATE)
 
 
 class Pages:

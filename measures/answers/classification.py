@@ -54,7 +54,7 @@ def _of_its_kind(question: Question) -> list[Candidate]:
 
 def _membership(question: Question, group: Taxon, lead: str) -> list[Candidate]:
     """ "Is a killer whale a dolphin?" It is if the group holds it, and is not if they share no member."""
-    inside = {group.holds(next(t for t in s.ancestry() if t.id != UNLISTED)) for s in question.subjects}
+    inside = {group.holds(subject.listed) for subject in question.subjects}
     if len(inside) > 1 or group.id == UNLISTED or any(subject.holds(group) for subject in question.subjects):
         return []
     (says,) = inside

@@ -72,6 +72,11 @@ class Taxon:
         """The taxon and its groups, by rank."""
         return {**(self.parent.ranked if self.parent else {}), self.rank: self}
 
+    @property
+    def listed(self) -> Taxon:
+        """The taxon itself or, if the taxonomy lacks it, the nearest group that it has."""
+        return next(taxon for taxon in self.ancestry() if taxon.id != UNLISTED)
+
     def holds(self, other: Taxon) -> bool:
         return self.id <= other.id <= self.last
 
