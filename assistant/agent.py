@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,15 +14,18 @@ from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
 
 from assistant.assessment import Assessment
-from assistant.assessor import Assessor, Docket
+from assistant.assessor import Assessor
 from assistant.claims import Claim
+from assistant.docket import Docket
 from assistant.gate import gate
+from assistant.looking_up import is_unread, restated, with_gbif_names
 from assistant.planning import Planner
 from assistant.reading.context import Context
 from assistant.reading.reader import context_after, read
-from assistant.requests import brief_claim, map_claim
-from assistant.settings import Settings
+from assistant.requests import brief_claim, map_claim, settled
+from assistant.settings import DEFAULT_MODEL, Settings
 from assistant.verdict import Verdict
+from retrieval.library import Library
 
 if TYPE_CHECKING:
     from assistant.answerer import Answerer
@@ -39,6 +43,8 @@ class State(TypedDict, total=False):
     message: str
     context: Context
     explain: bool
+    began: float
+    """The services share one deadline, which runs from this."""
     claims: list[Claim]
     parts: dict[Claim, list[Claim]]
     """Every claim to assess, with those that it is made of."""
@@ -52,7 +58,7 @@ class Agent:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self.assessor = Assessor(self.settings)
-        self.library, self.planner = self.assessor.library, Planner(self.assessor)
+        self.sources, self.planner = self.assessor.sources, Planner(self.assessor)
 
         graph: Any = StateGraph(State)
         for step in (self._read, self._plan, self._gather, self._consult, self._conclude):
@@ -65,11 +71,17 @@ class Agent:
         graph.add_edge("conclude", END)
         self._graph = graph.compile()
 
+    @property
+    def library(self) -> Library:
+        """With the names of the imports as they are now."""
+        self.sources.imports()
+        return self.assessor.library
+
     @cached_property
     def answerer(self) -> Answerer:
         from assistant.answerer import Answerer  # It imports torch, which --quick occurrence does without.
 
-        return Answerer(self.settings, self.library, self.assessor.language_model)
+        return Answerer(self.settings, self.sources, self.assessor.language_model)
 
     def ask(self, message: str, threshold: float | None = None, history: Sequence[str] = ()) -> list[Verdict]:
         """One verdict for each claim in the message."""
@@ -79,13 +91,19 @@ class Agent:
         return [gate(assessment, self.settings.allowed(threshold)) for assessment in assessments]
 
     def map(self, species: str, within: str = "", by: str = "", threshold: float | None = None) -> Verdict:
-        (assessment,) = self.assess([map_claim(species, within, by, self.library)])
+        (assessment,) = self.assess([self.map_claim(species, within, by)])
         return gate(assessment, self.settings.allowed(threshold))
 
     def brief(self, topic: str | Path, within: str = "", threshold: float | None = None) -> Verdict:
         """`topic` is a request in words, or a table of species."""
-        (assessment,) = self.assess([brief_claim(topic, within, self.library)])
+        (assessment,) = self.assess([self.brief_claim(topic, within)])
         return gate(assessment, self.settings.allowed(threshold))
+
+    def map_claim(self, species: str, within: str = "", by: str = "") -> Claim:
+        return settled(*with_gbif_names([map_claim(species, within, by, self.library)], self.sources))
+
+    def brief_claim(self, topic: str | Path, within: str = "") -> Claim:
+        return settled(*with_gbif_names([brief_claim(topic, within, self.library)], self.sources))
 
     def assess(self, claims: Sequence[Claim]) -> list[Assessment]:
         """Many claims at once, without their reasons."""
@@ -124,25 +142,40 @@ class Agent:
             yield replace(whole, parts=tuple(parts))
 
     def _read(self, state: State) -> State:
-        return {"claims": read(state["message"], state["context"], self.library)}
+        message, context, settings = state["message"], state["context"], self.settings
+        claims = read(message, context, self.library)
+        if (
+            is_unread(claims) and not settings.quick and settings.model != DEFAULT_MODEL
+        ):  # That one is too small.
+            model = self.assessor.language_model()
+            claims = restated(message, model, lambda text: read(text, context, self.library)) or claims
+        return {"claims": claims}
 
     def _plan(self, state: State) -> State:
         parts: dict[Claim, list[Claim]] = {}
-        waiting = list(state["claims"])
+        began = time.monotonic()
+        claims = with_gbif_names(state["claims"], self.sources, began)
+        waiting = list(claims)
         for claim in waiting:
             if claim not in parts:
                 parts[claim] = self.planner.parts(claim)
                 waiting += parts[claim]
-        return {"parts": parts}
+        return {"began": began, "claims": claims, "parts": parts}
 
     def _gather(self, state: State) -> State:
         claims = list(state["parts"])
         asked = [claim for claim in claims if claim.question and not claim.unresolved]
-        inquiries = [self.answerer.retrieve(claim) for claim in _counted(asked, "gather")]
-        return {"dockets": self.assessor.gather(claims), "inquiries": inquiries}
+        dockets, inquiries = self.assessor.gather(claims, state["began"]), []
+        if asked:
+            findings = self.answerer.look_around(asked)
+            inquiries = [self.answerer.retrieve(claim, findings) for claim in _counted(asked, "gather")]
+        return {"dockets": dockets, "inquiries": inquiries}
 
     def _needs_model(self, state: State) -> bool:
-        wanted = [*(not d.on_grid for d in state["dockets"]), *(i.found for i in state["inquiries"])]
+        wanted = [
+            *(not d.on_grid and self.assessor.has_a_say(d) for d in state["dockets"]),
+            *(i.found for i in state["inquiries"]),
+        ]
         return not self.settings.quick and any(wanted)
 
     def _consult(self, state: State) -> State:
@@ -161,11 +194,12 @@ class Agent:
         assessed |= {inquiry.claim: self.answerer.conclude(inquiry) for inquiry in state["inquiries"]}
 
         def whole(claim: Claim) -> Assessment:
-            return (
-                replace(assessed[claim], parts=tuple(whole(part) for part in parts[claim]))
-                if parts[claim]
-                else assessed[claim]
-            )
+            if not parts[claim]:
+                return assessed[claim]
+            own = tuple(map(whole, parts[claim]))
+            outages = [caution for part in own if not part.claim.question for caution in part.cautions]
+            cautions = tuple(dict.fromkeys([*assessed[claim].cautions, *outages]))
+            return replace(assessed[claim], parts=own, cautions=cautions)
 
         return {"assessments": list(map(whole, state["claims"]))}
 

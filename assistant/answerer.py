@@ -6,30 +6,30 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from assistant.assessment import Assessment, Statement
 from assistant.claims import Claim
 from assistant.explaining import answers as explain
-from assistant.settings import Settings
+from assistant.further_reading import further_passages
+from assistant.settings import EVEN, Settings
 from measures import profile_file
 from measures.answers import care, profile
 from measures.answers.candidates import Bearing, Candidate
 from measures.answers.confidence import AnswerModel, DraftModel
 from measures.answers.drafts import Drafter, Drafts, Request
 from measures.answers.extraction import Extractor
-from measures.answers.question import Question
+from measures.answers.question import Form, Question
 from measures.answers.readers import Readers
 from measures.answers.rewording import reworded
 from measures.answers.support import doubts
 from measures.answers.wordings import shortened
+from measures.language.models import LanguageModel
 from retrieval.documents.passages import Passage
 from retrieval.documents.search import Documents
 from retrieval.errors import UnusableInputError
-from retrieval.library import Library
-
-if TYPE_CHECKING:
-    from measures.language.local import LocalModel
+from retrieval.services.web import ServiceDownError
+from retrieval.sources import FEW_TAXA, Findings, Sources
 
 REMEMBERED = 2_000
 OVERVIEW_SENTENCES, FURTHER_SENTENCES, RELEVANT = 4, 2, 4.0
@@ -39,19 +39,27 @@ OVERVIEW_SENTENCES, FURTHER_SENTENCES, RELEVANT = 4, 2, 4.0
 class Inquiry:
     claim: Claim
     question: Question
+    findings: Findings
+    further: Sequence[Passage] = ()
     found: Sequence[Candidate] = ()
     drafts: Drafts | None = None
+
+
+def answers_file(settings: Settings) -> Path:
+    if (path := profile_file.find(profile.ANSWERS_FILE, settings.data_dir)) is None:
+        raise UnusableInputError("The answer profile is missing. Reinstall Surefinch.")
+    return path
 
 
 class Answerer:
     """Profiles and models are loaded with the first open question, so other questions never wait for them."""
 
     def __init__(
-        self, settings: Settings, library: Library, language_model: Callable[[], LocalModel]
+        self, settings: Settings, sources: Sources, language_model: Callable[[], LanguageModel]
     ) -> None:
-        self.settings, self._language_model = settings, language_model
+        self.settings, self.sources, self._language_model = settings, sources, language_model
         self.documents, self.readers = (
-            Documents(library.taxonomy, settings.data_dir, settings.chroma),
+            Documents(sources.library.taxonomy, settings.data_dir, settings.chroma),
             Readers(),
         )
         self.extractor = Extractor(self.documents, self.readers)
@@ -61,20 +69,16 @@ class Answerer:
     @cached_property
     def models(self) -> tuple[AnswerModel, DraftModel | None]:
         """A language model with no profile may still draft, but has no say in the confidence."""
-        answers = profile_file.find(profile.ANSWERS_FILE, self.settings.data_dir)
-        if answers is None:
-            raise UnusableInputError("The answer profile is missing. Reinstall Surefinch.")
-        drafts = profile_file.find(profile.drafts_file(self.settings.model), self.settings.data_dir)
-        usable = drafts and not self.settings.quick and drafts.parent == answers.parent
-        return profile.load_answers(answers), profile.load_drafts(
-            drafts, answers
-        ) if drafts and usable else None
+        answers = answers_file(self.settings)
+        drafts = profile_file.find(profile.drafts_file(self.settings.model_id), self.settings.data_dir)
+        if drafts is None or self.settings.quick or not profile.rests_on(drafts, answers):
+            return profile.load_answers(answers), None
+        return profile.load_answers(answers), profile.load_drafts(drafts, answers)
 
     @cached_property
     def draft(self) -> Callable[[Request], Drafts]:
-        return lru_cache(REMEMBERED)(
-            Drafter(self._language_model(), self.readers, self.documents.embedder).read
-        )
+        drafter = Drafter(self._language_model(), self.readers, self.documents.embedder)
+        return lru_cache(REMEMBERED)(drafter.read if self.models[1] else drafter.write)
 
     def warm_up(self) -> None:
         with self._lock:
@@ -83,30 +87,46 @@ class Answerer:
                 self.models,
                 documents.keywords,
                 documents.meaning,
+                documents.chunks,
                 documents.reranker,
                 readers.extractor,
                 readers.judge,
             )
 
-    def retrieve(self, claim: Claim) -> Inquiry:
-        question = claim.question
+    def look_around(self, claims: Sequence[Claim]) -> Findings:
+        """The articles, imported documents and Red List categories for all these questions, at once."""
+        questions = [claim.question for claim in claims if claim.question]
+        subjects = [s for q in questions if q.form is not Form.CLASSIFICATION for s in q.subjects]
+        rated = [s for q in questions if q.topic.name == "status" for s in q.subjects]
+        briefed = {claim.taxon for claim in claims if claim.section}
+        return self.sources.about_subjects(subjects, rated, len(briefed) <= FEW_TAXA)
+
+    def retrieve(self, claim: Claim, findings: Findings) -> Inquiry:
+        question, sources = claim.question, self.sources
         assert question
         with self._lock:
-            return Inquiry(claim, question, () if question.is_quoted else self.candidates(question))
+            further = further_passages(
+                question, findings, sources.imports(), self.documents, sources.library.taxa
+            )
+            found = () if question.is_quoted else self.candidates(question, further)
+        return Inquiry(claim, question, findings, further, found)
 
     def consult(self, inquiry: Inquiry) -> Inquiry:
         if not inquiry.found:
             return inquiry
-        with self._lock:
-            return replace(inquiry, drafts=self.draft(Request.about(inquiry.question, inquiry.found)))
+        try:
+            with self._lock:
+                return replace(inquiry, drafts=self.draft(Request.about(inquiry.question, inquiry.found)))
+        except ServiceDownError as error:
+            return replace(inquiry, findings=inquiry.findings.without(error))
 
     def conclude(self, inquiry: Inquiry) -> Assessment:
         question = inquiry.question
         pages = [self.documents.taxonomy.described_as(subject) for subject in question.subjects]
-        unanswered = explain.unanswered(inquiry.claim, question, pages)
+        unanswered = explain.unanswered(inquiry.claim, question, pages, inquiry.further, inquiry.findings)
         with self._lock:
             if question.is_quoted:
-                return self._quoted(question, unanswered)
+                return self._quoted(question, inquiry.further, unanswered)
             return self._answer(inquiry, unanswered) if inquiry.found else unanswered
 
     def _answer(self, inquiry: Inquiry, unanswered: Assessment) -> Assessment:
@@ -117,6 +137,8 @@ class Answerer:
         if drafts:
             choice = draft_model.judge(choice, drafts) if draft_model else choice
             text, support = reworded(question, answer, drafts, model.support, self.readers)
+        if explain.is_disputed(question, answer, inquiry.findings):
+            support = EVEN
         further = [
             other.passage
             for other in choice.seen.rivals
@@ -136,13 +158,13 @@ class Answerer:
             cited=(explain.cited(answer.taxon, answer.passage),),
         )
 
-    def _quoted(self, question: Question, unanswered: Assessment) -> Assessment:
+    def _quoted(self, question: Question, further: Sequence[Passage], unanswered: Assessment) -> Assessment:
         """Its page's own account. No one fact was asked for, so the figure is that of the sentence check."""
         each = max(OVERVIEW_SENTENCES // len(question.subjects), 1)
         pages = (
             [
                 p
-                for p in self.documents.about(s)
+                for p in (*self.documents.about(s), *(p for p in further if p.page == s))
                 if care.may_be_said(p.text) and question.matches(question.topic.answers, p.text)
             ][:each]
             for s in question.subjects
@@ -151,7 +173,8 @@ class Answerer:
         if not statements:
             return unanswered
         first, *rest = statements
-        cautions = explain.cautions(question, " ".join(statement.text for statement in statements))
+        said = " ".join(statement.text for statement in statements)
+        cautions = tuple(dict.fromkeys([*explain.cautions(question, said), *unanswered.cautions]))
         cited = tuple(replace(source, quote="") for source in first.sources)
         return replace(
             unanswered,

@@ -18,9 +18,10 @@ from assistant.agent import Agent
 from assistant.provenance import provenance
 from assistant.rows import chunks, csv_header, written
 from assistant.settings import Settings
-from assistant.tables import Row, open_table
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
+from retrieval.tables.files import open_table
+from retrieval.tables.table import Row
 
 Done = tuple[int, bytes, Counter[str]]
 """A chunk's number of rows, its output and its outcomes."""

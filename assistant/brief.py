@@ -10,7 +10,7 @@ from datetime import date
 from assistant.assessment import Source, Statement
 from assistant.planning import Section
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import SAY, brief_title, likelihood, listing, month, percent
+from assistant.wording import SAY, brief_title, dated, likelihood, listing, percent
 from measures.answers.wordings import capitalised
 from retrieval.documents.passages import SNAPSHOT_DATE, subject_of
 from retrieval.taxa.taxonomy import Taxon
@@ -148,7 +148,7 @@ def _unknown(verdict: Verdict, scope: str) -> Iterator[str]:
         yield BRIEFS["unsure"].format(count=verdict.withheld)
     if scope in ("place", "group"):
         yield BRIEFS["incomplete"]
-    yield BRIEFS["dated"].format(date=month(SNAPSHOT_DATE))
+    yield BRIEFS["dated"].format(date=dated(SNAPSHOT_DATE))
 
 
 def legend() -> list[tuple[str, str]]:

@@ -15,8 +15,8 @@ from assistant.agent import Agent
 from assistant.batch import Done
 from assistant.rows import written
 from assistant.settings import Settings
-from assistant.tables import Row
 from retrieval.errors import UnusableInputError
+from retrieval.tables.table import Row
 
 
 class Worker:

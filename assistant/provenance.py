@@ -3,18 +3,33 @@
 from importlib.metadata import version
 
 from assistant.settings import Settings
-from measures import profile_file
+from measures import profile, profile_file
 from retrieval.documents.passages import SNAPSHOT_DATE
+from retrieval.library import open_library
+from retrieval.sources import IMPORTS, SERVICES
 
 
 def provenance(settings: Settings) -> dict[str, str]:
     folders = (profile_file.SHIPPED, settings.data_dir / "profiles")
     paths = {path.stem: path for folder in folders for path in sorted(folder.glob("*.safetensors"))}
-    model = profile_file.stem_for(settings.model)
-    used = [name for name in paths if "--" not in name or (name.endswith(model) and not settings.quick)]
+    model = "quick" if settings.quick else profile_file.stem_for(settings.model_id)
+    prefixes = tuple(f"{profile.CALIBRATED}--{name}--" for name in (model, "quick"))
+    used = [
+        name
+        for name in paths
+        if ("--" not in name or name.endswith(model) or name.startswith(prefixes)) and ".draft" not in name
+    ]
+    imports = [] if IMPORTS in settings.without else open_library(settings.data_dir).imports.current()
+    sources = [
+        f"English Wikipedia and NCBI Taxonomy, as of {SNAPSHOT_DATE}",
+        *(f"{name}, live" for key, (name, *_) in SERVICES.items() if key not in settings.switched_off),
+        *(f"{known.name} (import {known.id})" for known in imports),
+    ]
     return {
         "Surefinch": version("surefinch"),
-        "Language model": "none (--quick)" if settings.quick else settings.model,
-        "Profiles": ", ".join(f"{name} {profile_file.checksum(paths[name])[:8]}" for name in used),
-        "Sources": f"English Wikipedia and NCBI Taxonomy, as of {SNAPSHOT_DATE}",
+        "Language model": "none (--quick)" if settings.quick else settings.model_id,
+        "Profiles": ", ".join(
+            f"{name} {profile_file.read_header(paths[name])['checksum'][:8]}" for name in used
+        ),
+        "Sources": "; ".join(sources),
     }

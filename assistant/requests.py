@@ -8,11 +8,12 @@ from pathlib import Path
 from assistant.claims import Claim, Kind
 from assistant.reading.context import Context
 from assistant.reading.reader import checked_message, read
-from assistant.tables import SPECIES_LIST, open_table
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level
 from retrieval.resolution import Unresolved
+from retrieval.tables.files import open_table
+from retrieval.tables.table import SPECIES_LIST
 
 MOST_ROWS, LARGEST_TABLE = 300, 5_000_000
 LONGEST_NAME = 200
@@ -22,7 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".js
 def map_claim(species: str, within: str, by: str, library: Library) -> Claim:
     taxon = library.taxa.corrected(checked_message(species))
     place = library.places.resolve(checked_message(within)) if within.strip() else None
-    return _settled(Claim(Kind.RANGE, taxon, place, by=Level(by) if by else None))
+    return Claim(Kind.RANGE, taxon, place, by=Level(by) if by else None)
 
 
 def brief_claim(topic: str | Path, within: str, library: Library) -> Claim:
@@ -33,7 +34,7 @@ def brief_claim(topic: str | Path, within: str, library: Library) -> Claim:
     claims = [claim for claim in read(message, Context(), library) if claim.asked is Kind.BRIEF]
     if not claims:
         raise UnusableInputError(f"I found no living thing or place in “{topic}”. Check the spelling.")
-    return _settled(claims[0])
+    return claims[0]
 
 
 def _table_claim(path: Path, within: str, library: Library) -> Claim:
@@ -41,7 +42,7 @@ def _table_claim(path: Path, within: str, library: Library) -> Claim:
     if path.is_file() and path.stat().st_size > LARGEST_TABLE:
         raise UnusableInputError(f"{path.name} is larger than the limit of {LARGEST_TABLE // 10**6} MB.")
     place = library.places.resolve(within) if within.strip() else None
-    _settled(Claim(Kind.BRIEF, None, place))
+    settled(Claim(Kind.BRIEF, None, place))
 
     def is_name(cell: str) -> bool:
         return len(cell) < LONGEST_NAME and library.taxa.exact(cell) is not None
@@ -74,7 +75,7 @@ def _explained(question: Unresolved) -> str:
     return f"{question.question} {'; '.join(question.choices)}".strip()
 
 
-def _settled(claim: Claim) -> Claim:
+def settled(claim: Claim) -> Claim:
     """With nobody to ask back, a doubtful name is input that cannot be used."""
     if claim.unresolved:
         raise UnusableInputError(_explained(claim.unresolved))

@@ -13,10 +13,10 @@ from assistant.claims import Claim, Kind
 from assistant.gate import gate
 from assistant.reading.reader import LONGEST_MESSAGE, context_after, read
 from assistant.sheets import csv_text
-from assistant.tables import Row
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
+from retrieval.tables.table import Row
 
 QUICK_PAIRS, QUICK_QUESTIONS, WITH_MODEL = 1024, 32, 4
 CSV_FIELDS = (
@@ -45,7 +45,8 @@ def answer_rows(
 ) -> Iterator[tuple[Row, list[Verdict]]]:
     threshold = agent.settings.allowed(threshold)
     for chunk in chunks(rows, agent.settings.quick):
-        claims = [claims_of(row, agent.library) for row in chunk]
+        library = agent.library
+        claims = [claims_of(row, library) for row in chunk]
         assessments = iter(agent.assess([claim for own in claims for claim in own]))
         for row, own in zip(chunk, claims, strict=True):
             yield (
@@ -99,5 +100,5 @@ def written(rows: Sequence[Row], agent: Agent, columns: Sequence[str] | None) ->
 
 
 def _cells(row: Row, verdict: Verdict, columns: Sequence[str]) -> list[object]:
-    fields = verdict.as_record() | {"sources": [source.url for source in verdict.sources]}
+    fields = verdict.as_record() | {"sources": [source.url or source.name for source in verdict.sources]}
     return [*map(row.given.get, columns), *map(fields.get, CSV_FIELDS)]

@@ -33,8 +33,9 @@ def listing(names: Sequence[str], most: int = 10, joiner: str = "and", others: s
     return f" {joiner} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def month(iso: str) -> str:
-    return date.fromisoformat(f"{iso[:7]}-01").strftime("%B %Y")
+def dated(iso: str) -> str:
+    """A month, or a day."""
+    return f"{iso[8:].lstrip('0')} {date.fromisoformat(f'{iso[:7]}-01'):%B %Y}".strip()
 
 
 def called(taxon: Taxon) -> str:

@@ -27,13 +27,14 @@ def losses(scores: Scores) -> np.ndarray:
 
 def main(data: Path) -> None:
     samples = {name: random.Random(0).sample(rows, ROWS_EACH) for name, rows in benchmarks(data).items()}
-    quick, full = (Agent(Settings(threshold=0, quick=mode)) for mode in (True, False))
+    quick, full = (Agent(Settings(threshold=0, quick=mode, offline=True)) for mode in (True, False))
     rows = [row for sample in samples.values() for row in sample]
     claims = [claims_of(row, full.library)[0] for row in rows]
     (docket,) = full.assessor.gather(claims)
     queries = list(map(Query.about, docket.taxa, docket.places))
     readings = stored_readings(queries, DEFAULT_MODEL, READINGS)
-    full.assessor.read = dict(zip(queries, readings, strict=True)).__getitem__
+    stored = dict(zip(queries, readings, strict=True))
+    full.assessor.read = lambda asked: [stored[query] for query in asked]
 
     each = {
         label: [score(name, sample, agent) for name, sample in samples.items()]

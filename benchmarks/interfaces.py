@@ -1,121 +1,76 @@
-"""Speed and memory as users meet them (Linux, with Chromium): python -m benchmarks.interfaces DATA"""
+"""Each feature through each interface, with every measure: python -m benchmarks.interfaces DATA"""
 
-import csv
 import random
-import re
-import shutil
-import socket
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+import requests
 
-from assistant.tables import Row
-from benchmarks.labelled import PRIORS, benchmarks, header, line
+from assistant.agent import Agent
+from assistant.settings import Settings
+from benchmarks.labelled import benchmarks, header, line
 from benchmarks.open_questions import questions
+from benchmarks.running import REGATE, chat, gigabytes, seconds, timed, write
 
-SUREFINCH = [sys.executable, "-m", "ui"]
-QUESTIONS = 25
-REGATE = """async (percent) => {
-    const slider = document.querySelector("#threshold input[type=range]"), start = performance.now();
-    slider.value = percent;
-    slider.dispatchEvent(new Event("input", {bubbles: true}));
-    while (!document.querySelector(".confidence").textContent.includes(`asked for ${percent}%`))
-        await new Promise((resume) => setTimeout(resume, 1));
-    return performance.now() - start;
-}"""
+REPEATS = {"Occurrence": 9, "Open question": 9, "List": 3, "World map": 3, "County map": 2, "Brief": 2}
 
 
-def timed(*arguments: object) -> float:
-    start = time.perf_counter()
-    subprocess.run([*SUREFINCH, *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
-def batch_seconds(rows: list[Row], *options: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "pairs.csv")
-        with source.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(
-                [("species", "place"), *((r.fields["species"], r.fields["place"]) for r in rows)]
-            )
-        return timed("batch", source, "--out", Path(folder, "out.jsonl"), "--offline", *options)
-
-
-def chat(asked: dict[str, list[str]]) -> None:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    start = time.perf_counter()
-    server = subprocess.Popen(
-        [*SUREFINCH, "--offline", "--no-browser", "--port", str(port)], stderr=subprocess.PIPE, text=True
+def messages(data: Path) -> dict[str, Iterator[str]]:
+    """No message is asked twice, so no answer comes from a cache."""
+    tables, chance = benchmarks(data), random.Random(3)
+    pairs, groups, trees = (
+        chance.sample([row.fields for row in tables[name]], 200)
+        for name in ("familiar", "groups", "trees-counties")
     )
-    try:
-        assert any("is ready" in message for message in server.stderr or ())
-        line("Chat up, with the language model loaded", f"{time.perf_counter() - start:.1f} s")
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            assert any("Open questions are ready" in message for message in server.stderr or ())
-            line("Chat ready for open questions", f"{time.perf_counter() - start:.1f} s")
-            page.goto(f"http://127.0.0.1:{port}")
-            for label, messages in asked.items():
-                waits = []
-                for message in messages:
-                    turn = page.locator(".turn").count() + 1
-                    page.get_by_label("Your question").fill(message)
-                    start = time.perf_counter()
-                    page.keyboard.press("Enter")
-                    page.wait_for_function(
-                        f"document.querySelector('.turn:nth-child({turn}) .card')", timeout=90_000
-                    )
-                    waits.append(time.perf_counter() - start)
-                line(
-                    f"{label} in the browser, every measure (median and slowest of {len(waits)})",
-                    f"{statistics.median(waits):.2f} s, {max(waits):.2f} s",
-                )
-            regates = []
-            for percent in range(50, 100, 2):
-                page.wait_for_timeout(200)
-                regates.append(page.evaluate(REGATE, percent))
-            line(
-                f"Slider moved to page redrawn, {turn} turns (median)",
-                f"{statistics.median(regates):.0f} ms",
-            )
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0]
-        line("Peak memory of the chat", f"{int(peak) / 1e6:.1f} GB")
-    finally:
-        server.terminate()
+    species = (pair["species"] for pair in pairs[100:])
+    return {
+        "Occurrence": ("Does {species} live in {place}?".format(**pair) for pair in pairs),
+        # Most of these reach the language model, whereas many a table question is withheld at once.
+        "Open question": (item["question"] for item in questions(data)[::-1] if item["topic"] == "general"),
+        "List": ("List the {species} of {place}".format(**pair) for pair in groups),
+        "World map": (f"Where does {name} live?" for name in species),
+        "County map": (f"Map {pair['species']} in the United States" for pair in trees),
+        "Brief": (f"Write a brief on {name}" for name in species),
+    }
 
 
 def main(data: Path) -> None:
-    tables = benchmarks(data)
-    mixed = [row for name, rows in tables.items() if name not in PRIORS for row in rows]
-    random.Random(2).shuffle(mixed)
-    header("What", "Time")
+    asked, cells = messages(data), {feature: list[str]() for feature in REPEATS}
+
+    def column(answer: Callable[[str], object]) -> None:
+        for feature, repeats in REPEATS.items():
+            waits = [seconds(answer, message) for message in islice(asked[feature], repeats)]
+            cells[feature].append(f"{statistics.median(waits):.2f}")
+
+    with chat() as server:
+        column(server.say)
+        column(lambda message: requests.post(f"{server.address}/api/ask", json={"message": message}).json())
+        regates = [server.page.evaluate(REGATE, percent) for percent in range(50, 100, 2)]
+        peak = gigabytes(server.process, "VmHWM")
+    agent = Agent(Settings(offline=True))
+    agent.answerer.warm_up()
+    agent.assessor.language_model()
+    column(agent.ask)
+    for feature in REPEATS:
+        cells[feature] += [
+            f"{timed('ask', next(asked[feature]), *options):.1f}" for options in ([], ["--quick"])
+        ]
+    header("Seconds", "Chat", "HTTP API", "Python", "`ask`, cold", "`ask --quick`, cold")
+    for feature, row in cells.items():
+        line(feature, *row)
+    print()
+    header("What", "Measured")
     line("`--help`", f"{timed('--help'):.2f} s")
-    for kind, message in (("occurrence", "Do lions live in Kenya?"), ("open", "What do lions eat?")):
-        for options in (["--quick"], []):
-            line(
-                f"`{' '.join(['ask', *options])}` from a cold process, {kind}",
-                f"{timed('ask', message, '--offline', *options):.1f} s",
-            )
-    started = min(batch_seconds(mixed[:1], "--quick") for _ in range(2))
-    for label, rows in (
-        ("shuffled pairs", mixed[:2000]),
-        ("shuffled pairs", mixed),
-        ("pairs of world maps", tables["world-maps"]),
-    ):
-        line(
-            f"`batch --quick`, {len(rows):,} {label}, once started",
-            f"{len(rows) / (batch_seconds(rows, '--quick') - started):,.0f} pairs/s",
-        )
-    pairs = ["Does {species} live in {place}?".format(**row.fields) for row in mixed[-QUESTIONS:]]
-    # Most of these reach the language model, whereas many a table question is withheld at once.
-    general = [item["question"] for item in questions(data) if item["topic"] == "general"]
-    chat({"Occurrence": pairs, "Open question": general[-QUESTIONS:]})
+    line("Chat up, and with every model loaded", f"{server.up:.1f} s, {server.warm:.1f} s")
+    line("Slider moved to page redrawn (median)", f"{statistics.median(regates):.0f} ms")
+    line("Peak memory of the chat", f"{peak:.1f} GB")
+    with tempfile.TemporaryDirectory() as folder:
+        table = write(Path(folder, "in.csv"), [["question"], *([m] for m in islice(asked["Occurrence"], 40))])
+        line("`batch`, 40 pairs, cold", f"{timed('batch', table, '--out', Path(folder, 'out.csv')):.1f} s")
 
 
 if __name__ == "__main__":

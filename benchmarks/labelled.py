@@ -1,15 +1,19 @@
 """Scoring the product on the labelled benchmarks, through the same path as `surefinch batch`."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from assistant.agent import Agent
 from assistant.rows import answer_rows
-from assistant.settings import EVEN
-from assistant.tables import Row, open_table
+from assistant.settings import EVEN, Settings
 from measures.scoring import OpenScores, Scores
+from retrieval.library import open_library
+from retrieval.tables.files import open_table
+from retrieval.tables.table import Row
 
 PRIORS = {"world-maps": 0.07}
 
@@ -58,3 +62,13 @@ def header(*columns: str) -> None:
 
 def line(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+@contextmanager
+def scratch_dir() -> Iterator[Path]:
+    """A data folder with no imports, profiles or cached replies, on the usual indexes."""
+    usual = Settings().data_dir
+    open_library(usual)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "index").symlink_to(usual / "index")
+        yield Path(folder)

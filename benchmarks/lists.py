@@ -16,6 +16,7 @@ from assistant.settings import Settings
 from benchmarks.labelled import header, line
 from measures.fitting.grids import UNTOUCHED, part_of
 from measures.fitting.pairs import CALIBRATION_FOLD, Checklist, fold_of, read_checklists
+from measures.fitting.refit import without_calibration_species
 from retrieval.resolution import Found
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
@@ -23,7 +24,9 @@ SIZES, FEWEST_SCORED = (50, 600), 2
 
 
 def main(data: Path) -> None:
-    agent, chance = Agent(Settings(quick=True)), random.Random(0)
+    agent, chance = Agent(Settings(quick=True, offline=True)), random.Random(0)
+    profiles = agent.assessor.profiles
+    profiles.evidence = without_calibration_species(data, profiles.evidence, agent.assessor.features)
     genera: dict[tuple[str, Taxon], list[Checklist]] = defaultdict(list)
     for checklist in read_checklists(data, agent.library):
         if genus := checklist.taxon.ranked.get("genus"):

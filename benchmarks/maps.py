@@ -9,11 +9,11 @@ import numpy as np
 
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
-from assistant.tables import Row
 from assistant.verdict import Cell
 from benchmarks.labelled import benchmarks, header, line, promise
 from measures.scoring import Scores
 from retrieval.errors import UnusableInputError
+from retrieval.tables.table import Row
 from ui.exports.files import export
 
 EVERY_PLACE = 0.5
@@ -39,7 +39,7 @@ def scored(rows: list[Row], within: str, agent: Agent) -> Scores:
 
 
 def main(data: Path, folder: Path) -> None:
-    agent, tables, seconds = Agent(Settings(quick=True)), benchmarks(data), []
+    agent, tables, seconds = Agent(Settings(quick=True, offline=True)), benchmarks(data), []
     export(agent.map("Quercus alba", "US"), "svg", agent.settings)
     for species in PAPER:
         start = time.perf_counter()

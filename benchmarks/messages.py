@@ -8,7 +8,7 @@ from typing import Any
 from assistant.agent import Agent
 from assistant.rows import answer_rows
 from assistant.settings import Settings
-from assistant.tables import Row
+from retrieval.tables.table import Row
 
 
 def matches(expected: dict[str, Any], claim: dict[str, Any]) -> bool:
@@ -26,7 +26,7 @@ def main(data: Path, show_misses: bool) -> None:
     items = [item for item in items if item["group"] != "spanish"]
     rows = [Row(item, {"question": item["message"], "history": item["history"]}) for item in items]
     read = labelled = answered = right = 0
-    for row, verdicts in answer_rows(rows, Agent(Settings(quick=True))):
+    for row, verdicts in answer_rows(rows, Agent(Settings(quick=True, offline=True))):
         expected, claims = row.given["expect"], [verdict.as_record() for verdict in verdicts]
         exact = len(expected) == len(claims) and all(map(matches, expected, claims))
         read += exact

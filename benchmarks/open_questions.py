@@ -71,7 +71,7 @@ def report(pipeline: str, items: Sequence[Item], scores: OpenScores, answers: Se
 
 def main(data: Path) -> None:
     items, grade = [item for item in questions(data) if item["gold"]], grader(data)
-    quick, full = Agent(Settings(quick=True)), resumable(Agent(Settings()))
+    quick, full = Agent(Settings(quick=True, offline=True)), resumable(Agent(Settings(offline=True)))
     full.answerer.candidates = quick.answerer.candidates  # The same for both, and remembered.
     header(
         *("Pipeline", "Questions", "Rows", "Assessed", "Answered at 90% precision", "Answered at 0.8"),

@@ -75,7 +75,7 @@ def quality(items: Sequence[Item], agent: Agent, peer: Peer, grade: Callable[[It
 
 
 def main(data: Path, python: str) -> None:
-    items, agent = [item for item in questions(data) if item["gold"]], Agent(Settings())
+    items, agent = [item for item in questions(data) if item["gold"]], Agent(Settings(offline=True))
     worker = [python, str(Path(__file__).with_name("polygraph_worker.py")), DEFAULT_MODEL, str(LONGEST_DRAFT)]
     with subprocess.Popen(
         [worker[0], "-P", *worker[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

@@ -11,7 +11,7 @@ from measures.scoring import OpenScores
 
 
 def main(data: Path) -> None:
-    agent = Agent(Settings(threshold=0, quick=True))
+    agent = Agent(Settings(threshold=0, quick=True, offline=True))
     results = {name: score(name, rows, agent) for name, rows in benchmarks(data).items()}
     results["all but world-maps"] = pooled([s for name, s in results.items() if name not in PRIORS])
     results["all"] = pooled(list(results.values())[:-1])

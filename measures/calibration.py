@@ -69,6 +69,12 @@ def capped(curve: Curve, margin: NDArray[np.floating], present: NDArray[np.bool_
     return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes]), ceiling(margin[yes], present[yes]))
 
 
+def no_surer(log_odds: NDArray[np.floating], before: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The same answer as before, with at most the same confidence."""
+    floor = before * UNDECIDED
+    return np.clip(log_odds, np.minimum(before, floor), np.maximum(before, floor))
+
+
 def most_cautious(curves: Sequence[Curve]) -> Curve:
     """At each margin, the least confident of the curves, and all but even odds where they disagree."""
     lowest, highest = np.min(curves, axis=0), np.max(curves, axis=0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from measures import calibration
 from measures.evidence.model import Evidence
 from measures.history import History
 from measures.language.reading import VOTES, Reading
-from measures.uncertainty import MEASURES, Observations, Vote, take_all
+from measures.uncertainty import BY_NAME, Observations, Vote, take_all
 from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
 
@@ -31,9 +31,12 @@ class Prediction:
 
     vote: Vote
     vote_weight: float
+    evidence_weight: float = 1
+    """Zero gives the paper's own method."""
 
     def log_odds(self, evidence: Evidence, readings: Sequence[Reading]) -> NDArray[np.floating]:
-        return evidence.log_odds + self.vote_weight * self.vote.score(*mean_votes(readings))
+        votes = self.vote_weight * self.vote.score(*mean_votes(readings)) if self.vote_weight else 0
+        return self.evidence_weight * evidence.log_odds + votes
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,24 @@ class Judgement:
 @dataclass(frozen=True)
 class ConfidenceModel:
     language_model: str
+    """Empty if it uses none."""
     prediction: Prediction
     history: History
     trees: dict[str, Any]
     """For each side, monotone trees that adjust the prediction's log-odds of being right."""
     curve: calibration.Curve
+    never_missing: Sequence[str] = ()
+    """The trees have not learned what it means for one of these to be missing, so it counts as the worst."""
+    sampled: bool = False
+    """Its model's votes were sampled, and not worked out from log-probabilities."""
+    sources: Sequence[str] = ()
+    """The keys of the services and imports that its measures were taken from."""
+    domains: Sequence[str] | None = None
+    """Where it was calibrated. With none, wherever the evidence model's specialist was."""
+
+    @property
+    def measures(self) -> list[str]:
+        return list(self.trees["present"].feature_names)
 
     def margins(
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
@@ -64,25 +80,31 @@ class ConfidenceModel:
         seen = Observations(
             start > 0, evidence.log_odds, evidence.columns, readings, self.prediction.vote, rates
         )
-        names = self.trees["present"].feature_names
+        names = self.measures
         values, pushes = take_all(seen, names), np.zeros((len(start), len(names) + 1))
+        values[np.isnan(values) & np.isin(names, self.never_missing)] = np.finfo(np.float32).max
         for side, present in SIDES.items():
             if (rows := seen.predicted == present).any():
                 data = xgboost.DMatrix(values[rows], feature_names=names)
                 pushes[rows] = self.trees[side].predict(data, pred_contribs=True) * (1 if present else -1)
-        family = np.array([next(m.family for m in MEASURES if m.name == name) for name in names])
+        family = np.array([BY_NAME[name].family for name in names])
         influences = {str(name): pushes[:, :-1][:, family == name].sum(axis=1) for name in np.unique(family)}
         influences["votes"] = influences.get("votes", 0) + start - evidence.log_odds
         return Judgement(start + pushes.sum(axis=1), influences)
+
+    def calibrated(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
+    ) -> Judgement:
+        raw = self.margins(taxa, places, evidence, readings)
+        return replace(raw, log_odds=calibration.apply(self.curve, raw.log_odds))
 
     def judge(
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
     ) -> Judgement:
         """Outside the domains that they were calibrated in, these measures can only lower confidence."""
-        raw = self.margins(taxa, places, evidence, readings)
-        quick, floor = evidence.log_odds, evidence.log_odds * calibration.UNDECIDED
-        lowest = np.where(evidence.specialist, evidence.limits[:, 0], np.minimum(quick, floor))
-        highest = np.where(evidence.specialist, evidence.limits[:, 1], np.maximum(quick, floor))
-        return Judgement(
-            np.clip(calibration.apply(self.curve, raw.log_odds), lowest, highest), raw.influences
-        )
+        judged = self.calibrated(taxa, places, evidence, readings)
+        if self.domains is not None:
+            return judged
+        within = np.clip(judged.log_odds, *evidence.limits.T)
+        lowered = calibration.no_surer(judged.log_odds, evidence.log_odds)
+        return replace(judged, log_odds=np.where(evidence.specialist, within, lowered))

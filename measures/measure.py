@@ -10,6 +10,7 @@ Observed = TypeVar("Observed")
 
 class Needs(StrEnum):
     EVIDENCE = "retrieved evidence"
+    RECORDS = "services or imports"
     HISTORY = "past results"
     LANGUAGE_MODEL = "language model"
 

@@ -2,40 +2,47 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from measures import profile_file as file
 from measures.confidence import ConfidenceModel, Prediction
 from measures.evidence.grid import GridModel
-from measures.evidence.model import EvidenceModel
+from measures.evidence.model import EvidenceModel, Specialist
 from measures.evidence.range_model import RangeModel
 from measures.history import History
 from measures.language.reading import PROCEDURE
+from measures.records.weight import RecordsModel
 from measures.uncertainty import Vote
 from retrieval.library import edition
 
 EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
+RECORDS_FILE, CALIBRATED = "records.safetensors", "calibrated"
+RECORDS_FIELDS = ("counts", "gaps", "gap_domains", "listing_domains")
 
 
 def confidence_file(language_model: str) -> str:
     return f"{file.stem_for(language_model)}.safetensors"
 
 
+def calibrated_file(model: ConfidenceModel) -> str:
+    """A new calibration replaces an earlier one only for the same model, sources and domains."""
+    scope = hashlib.sha256(repr((sorted(model.sources), model.domains)).encode()).hexdigest()[:8]
+    return f"{CALIBRATED}--{file.stem_for(model.language_model or 'quick')}--{scope}.safetensors"
+
+
 def save_evidence(model: EvidenceModel, path: Path, about: Mapping[str, Any]) -> None:
     ranges = model.ranges
     header = {"index": edition(), "about": about, "places": ranges.places, "universes": ranges.universes}
-    arrays: file.Arrays = {
-        f"ranges/{name}": values.astype(np.float16) for name, values in ranges.weights.items()
-    }
+    arrays: file.Arrays = {f"ranges/{name}": values for name, values in ranges.weights.items()}
     arrays |= {f"curves/{key}": curve for key, curve in model.curves.items()}
     arrays |= {f"transfer/{key}": curve for key, curve in model.transfer_curves.items()}
     arrays |= {
-        "specialist": file.pack(model.specialist.save_raw()),
+        "specialist": file.pack(model.specialist.trees.save_raw()),
+        "counties": file.pack(model.specialist.county_trees.save_raw()),
         "generalist": file.pack(model.generalist.save_raw()),
     }
     file.save(path, header, arrays | {"vocabulary": file.pack("\n".join(ranges.vocabulary).encode())})
@@ -46,11 +53,14 @@ def load_evidence(path: Path) -> EvidenceModel:
         if header["index"] != edition():
             raise ValueError("it was fitted on another edition of the place and range indexes")
         tokens = file.unpack(arrays["vocabulary"]).decode().split("\n")
-        weights = {name: values.astype(np.float32) for name, values in file.under("ranges", arrays).items()}
+        weights = file.under("ranges", arrays)
         ranges = RangeModel(
             {token: row for row, token in enumerate(tokens)}, header["places"], header["universes"], weights
         )
-        trees = (file.trees(arrays["specialist"]), file.trees(arrays["generalist"]))
+        trees = (
+            Specialist(file.trees(arrays["specialist"]), file.trees(arrays["counties"])),
+            file.trees(arrays["generalist"]),
+        )
         return EvidenceModel(ranges, *trees, file.under("curves", arrays), file.under("transfer", arrays))
 
     return file.load(path, build)
@@ -64,6 +74,7 @@ def save_confidence(model: ConfidenceModel, path: Path, evidence: Path, about: M
         "about": about,
         "prediction": asdict(model.prediction),
         "history": model.history.rates,
+        "scope": {name: getattr(model, name) for name in ("never_missing", "sampled", "sources", "domains")},
     }
     trees = {f"trees/{side}": file.pack(trees.save_raw()) for side, trees in model.trees.items()}
     file.save(path, header, trees | {"curve": model.curve})
@@ -74,10 +85,15 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
         if header["procedure"] != PROCEDURE:
             raise ValueError("it was fitted with other prompts or sampling settings")
         _check_beneath(header, evidence)
-        prediction = Prediction(Vote(**header["prediction"]["vote"]), header["prediction"]["vote_weight"])
+        prediction = Prediction(**header["prediction"] | {"vote": Vote(**header["prediction"]["vote"])})
         trees = {side: file.trees(packed) for side, packed in file.under("trees", arrays).items()}
         return ConfidenceModel(
-            header["language_model"], prediction, History(header["history"]), trees, arrays["curve"]
+            header["language_model"],
+            prediction,
+            History(header["history"]),
+            trees,
+            arrays["curve"],
+            **header["scope"],
         )
 
     return file.load(path, build)
@@ -96,6 +112,23 @@ def load_grids(path: Path, evidence: Path) -> GridModel:
         return GridModel(
             file.trees(arrays["trees"]), file.under("curves", arrays), file.under("transfer", arrays)
         )
+
+    return file.load(path, build)
+
+
+def save_records(model: RecordsModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
+    header = {"evidence": file.read_header(evidence)["checksum"], "about": about}
+    header |= {name: getattr(model, name) for name in RECORDS_FIELDS}
+    curves = {f"curves/{key}": curve for key, curve in model.count_curves.items()}
+    file.save(path, header, curves | {"listings": model.listings})
+
+
+def load_records(path: Path, evidence: Path) -> RecordsModel:
+    def build(header: dict[str, Any], arrays: file.Arrays) -> RecordsModel:
+        _check_beneath(header, evidence)
+        curves = file.under("curves", arrays)
+        fields = {name: header[name] for name in RECORDS_FIELDS}
+        return RecordsModel(count_curves=curves, listings=arrays["listings"], **fields)
 
     return file.load(path, build)
 

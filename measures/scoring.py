@@ -68,6 +68,15 @@ class OpenScores:
         precise = np.cumsum(right[order]) >= precision * count
         return float(count[reachable & precise].max(initial=0) / len(self.right))
 
+    def right_in_top(self, share: float) -> float:
+        """The precision of the most confident share. Those tied at its edge count evenly."""
+        confidence, right = self._assessed
+        if not (count := share * len(right)):
+            return np.nan
+        edge = np.sort(confidence)[-int(np.ceil(count))]
+        above = confidence > edge
+        return float((right[above].sum() + (count - above.sum()) * right[confidence == edge].mean()) / count)
+
     def precisions(self, answer: str = "any") -> list[Precision]:
         """At each threshold that answers anything."""
         given = {threshold: self.right[self.confidence >= threshold] for threshold in THRESHOLDS}
@@ -101,6 +110,14 @@ class Scores:
         """Over every row, so one that was not assessed counts as wrong."""
         return float(self.right.mean())
 
+    @property
+    def brier(self) -> float:
+        return float(np.mean((self.confidence - self.right)[self.assessed] ** 2))
+
+    def side(self, present: bool) -> OpenScores:
+        """The predictions of presence, or those of absence."""
+        return OpenScores(self.confidence[self.predicted == present], self.right[self.predicted == present])
+
     def answered(self, threshold: float) -> float:
         return float(np.mean(self.confidence >= threshold))
 
@@ -114,9 +131,4 @@ class Scores:
 
     def precisions(self) -> list[Precision]:
         """For "yes" and "no" at each threshold that answers anything."""
-        sides = {"yes": self.predicted, "no": ~self.predicted}
-        return [
-            p
-            for name, side in sides.items()
-            for p in OpenScores(self.confidence[side], self.right[side]).precisions(name)
-        ]
+        return self.side(True).precisions("yes") + self.side(False).precisions("no")

@@ -6,6 +6,7 @@ The feature matrix, the monotone constraints, the explanations and the table in 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from measures.language.reading import VOTES, Reading
 from measures.measure import Measure, Needs
 
 Values = NDArray[np.floating]
+OWN_RECORDS = "own records"
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,31 @@ def _retrieved(name: str, explanation: str, take: Callable[[Observations], Value
     return Measure(name, "evidence", explanation, Needs.EVIDENCE, take)
 
 
+def _context(code: str, subject: str, column: str) -> Measure[Observations]:
+    """Eq. 13."""
+    return Measure(
+        f"{code}_few_records_of_{subject}",
+        "context",
+        f"How few records there are for the {subject}",
+        Needs.RECORDS,
+        lambda seen: 1 / (1 + seen.columns[f"records.{column}"]),
+    )
+
+
+def _outside(name: str, family: str, what: str, column: str, per: str = "") -> Measure[Observations]:
+    def take(seen: Observations) -> Values:
+        values = seen.columns[f"records.{column}"]
+        return seen.against(values / (1 + seen.columns[f"records.{per}"]) if per else values)
+
+    return Measure(name, family, f"{what}, counted against the prediction", Needs.RECORDS, take)
+
+
+def _kin_records(rank: str, where: str, share: bool) -> Measure[Observations]:
+    what = f"Its {rank}'s other records in the {'place' if where == 'here' else where}"
+    name, per = f"{rank}_{'share' if share else 'records'}_{where}", f"life_{where}" * share
+    return _outside(name, "kin records", what + " as a share of all there" * share, f"{rank}_{where}", per)
+
+
 MEASURES = (
     _intrinsic("a1_dissenting_votes", "votes", "Replies out of ten that go against the prediction", _dissent),
     _intrinsic("a2_split_vote", "votes", "How evenly the replies divide between yes and no", _split),
@@ -137,11 +164,17 @@ MEASURES = (
     _quiz("d2", "order"),
     _quiz("d3", "family"),
     _quiz("d4", "genus"),
+    _context("e1", "species", "total"),
+    _context("e2", "family", "family_total"),
+    _context("e3", "phylum", "phylum_total"),
+    _context("e4", "county", "county"),
+    _context("e5", "state", "state"),
+    _context("e6", "country", "country"),
     _intrinsic(
         "dropout_variance",
         "dropout",
         "Variance of the chance of “yes” when parts of the model are switched off at random",
-        lambda seen: expit(seen.read("dropout_log_odds")).var(axis=1),
+        lambda seen: np.array([expit(r.dropout_log_odds or [np.nan]).var() for r in seen.readings]),
     ),
     _intrinsic(
         "answer_perplexity",
@@ -183,10 +216,28 @@ MEASURES = (
         "How few of its relatives have range text",
         lambda seen: 1 / (1 + seen.columns["kin.pages"]),
     ),
+    _outside("records_here", OWN_RECORDS, "Its records in the place", "here"),
+    _outside("records_per_total", OWN_RECORDS, "Those as a share of all its records", "here", "total"),
+    _outside("records_per_effort", OWN_RECORDS, "Those as a share of its class's there", "here", "effort"),
+    _outside("checklist_has_it", OWN_RECORDS, "Whether a checklist has it there", "listed"),
+    *(
+        _kin_records(rank, where, share=rank in ("class", "phylum"))
+        for rank in ("genus", "family", "class", "phylum")
+        for where in ("here", "state")
+    ),
+    _kin_records("family", "here", share=True),
+    _kin_records("family", "state", share=True),
+    _outside(
+        "document_names_it", "documents", "Whether an article or an import names the place", "documented"
+    ),
 )
+
+
+BY_NAME = {measure.name: measure for measure in MEASURES}
+PAPER = [measure.name for measure in MEASURES if re.match(r"[a-e]\d_", measure.name)]
+"""Its twenty."""
 
 
 def take_all(seen: Observations, names: Sequence[str]) -> NDArray[np.float32]:
     """One column for each named measure."""
-    measures = {measure.name: measure for measure in MEASURES}
-    return np.column_stack([measures[name].take(seen) for name in names]).astype(np.float32)
+    return np.column_stack([BY_NAME[name].take(seen) for name in names]).astype(np.float32)

@@ -16,10 +16,13 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from retrieval.documents import vocabulary
+from retrieval.errors import UnusableInputError
+from retrieval.imports.shelf import Imports
 from retrieval.places.gazetteer import GAZETTEER_FILE, Gazetteer, gazetteer
 from retrieval.places.names import PlaceNames, place_names
 from retrieval.ranges import atlas
 from retrieval.ranges.grounding import CUES_FILE, Grounder
+from retrieval.ranges.notes import NOTES_FILE
 from retrieval.resolution import Found
 from retrieval.storage import replacing
 from retrieval.taxa.names import TaxonNames
@@ -27,9 +30,9 @@ from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 T = TypeVar("T")
 STATUS_FILE = CUES_FILE.with_name("status.toml")
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 """Raise it when the code that builds an index changes what it writes."""
-GROUNDING_VERSION = 1
+GROUNDING_VERSION = 2
 """And this when it changes where the pages put species, which needs a refit."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
 
@@ -42,6 +45,7 @@ class Library:
     taxa: TaxonNames
     atlas: atlas.Atlas
     english: frozenset[str]
+    imports: Imports
 
     @cached_property
     def grounder(self) -> Grounder:
@@ -59,14 +63,23 @@ class Library:
 
 def edition() -> str:
     """Identifies the indexes, and with them the evidence that a profile was fitted on."""
-    sources = GAZETTEER_FILE.read_bytes() + CUES_FILE.read_text(encoding="utf-8").encode()
+    texts = "".join(path.read_text(encoding="utf-8") for path in (CUES_FILE, NOTES_FILE))
+    sources = GAZETTEER_FILE.read_bytes() + texts.encode()
     return f"{GROUNDING_VERSION}-{hashlib.sha256(sources).hexdigest()[:8]}"
 
 
 @cache
 def open_library(data_dir: Path) -> Library:
-    folder = data_dir / "index"
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder := data_dir / "index").mkdir(parents=True, exist_ok=True)
+    taxonomy, ranges, english = _indexes(folder.resolve())
+    names = TaxonNames(taxonomy)
+    return Library(
+        gazetteer(), place_names(), taxonomy, names, ranges, english, Imports(data_dir / "imports", names)
+    )
+
+
+@cache
+def _indexes(folder: Path) -> tuple[Taxonomy, atlas.Atlas, frozenset[str]]:
     taxonomy = open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
     ranges = open_or_build(
         folder / f"ranges-{INDEX_VERSION}-{edition()}.npz",
@@ -78,7 +91,7 @@ def open_library(data_dir: Path) -> Library:
         vocabulary.stored,
         lambda draft: vocabulary.build(draft, taxonomy),
     )
-    return Library(gazetteer(), place_names(), taxonomy, TaxonNames(taxonomy), ranges, english)
+    return taxonomy, ranges, english
 
 
 def _build_taxonomy(path: Path) -> None:
@@ -103,6 +116,10 @@ def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path],
     try:
         with replacing(path) as draft:
             build(draft)
+    except sqlite3.OperationalError as error:
+        raise UnusableInputError(
+            f"{path} could not be written ({error}). See if the disk is full."
+        ) from error
     finally:
         lock.release()
     return read(path)

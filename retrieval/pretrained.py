@@ -1,4 +1,4 @@
-"""Loading pretrained models for fast, exact float32 inference."""
+"""Loading pretrained models for fast inference."""
 
 from __future__ import annotations
 
@@ -21,21 +21,23 @@ BATCH, LONGEST_INPUT = 8, 256
 class PackedLinear(torch.nn.Module):
     """A linear layer on oneDNN with its weights laid out once. Torch's default repacks them on each call."""
 
-    def __init__(self, linear: torch.nn.Linear) -> None:
+    def __init__(self, linear: torch.nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), TYPICAL_ROWS)
-        self.bias = linear.bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().to(dtype), TYPICAL_ROWS)
+        self.bias, self.dtype = linear.bias, dtype
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(rows, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(
+            rows.to(self.dtype), self.packed, self.bias, "none", [], ""
+        ).float()
 
 
 class Encoder:
     """A model that reads a text, or a pair of texts, in one pass."""
 
-    def __init__(self, name: str, head: str = "AutoModel") -> None:
+    def __init__(self, name: str, head: str = "AutoModel", halved: bool = False) -> None:
         self.tokenizer, self.model = load(name, head)
-        pack_weights(self.model)
+        pack_weights(self.model, halved)
         self.lock = threading.Lock()
 
     def run(
@@ -92,12 +94,14 @@ def _load(name: str, head: str, local_files_only: bool) -> tuple[Any, Any]:
     return tokenizer, model.to(device).eval().requires_grad_(False)
 
 
-def pack_weights(model: Any) -> None:
-    """Swap in `PackedLinear` where it applies: on x86 processors."""
+def pack_weights(model: Any, halved: bool = False) -> None:
+    """Swap in `PackedLinear` on x86 processors. With `halved`, it uses bfloat16 where that is native."""
     if model.device.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
         return
+    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    dtype = torch.bfloat16 if halved and native else torch.float32
     names = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
     for name in names:
-        model.set_submodule(name, PackedLinear(model.get_submodule(name)))
+        model.set_submodule(name, PackedLinear(model.get_submodule(name), dtype))
     for parameter in model.parameters():  # What is left would otherwise pin the whole checkpoint in memory.
         parameter.data = parameter.data.clone()

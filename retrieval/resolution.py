@@ -12,6 +12,8 @@ class Found(Generic[T]):
     value: T
     note: str = ""
     """How the name was read, where that differs from how it was written."""
+    narrower: str = ""
+    """The subspecies that was asked about, where only its species was found."""
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 import os
 import runpy
 import subprocess
@@ -9,12 +10,15 @@ import pytest
 
 from assistant.agent import Agent
 from assistant.settings import Settings
+from benchmarks.standins import Raw, Services
 from retrieval.library import open_library
 
+SHARED = Path(__file__).parents[2] / "shared"
 OFFLINE = Path(__file__).with_name("offline")
 REFUSED = Path(tempfile.mkdtemp(), "refused-hosts")
-for variable in [name for name in os.environ if name.startswith("SUREFINCH_")]:
+for variable in [name for name in os.environ if name.startswith(("SUREFINCH_", "OPENAI_"))]:
     del os.environ[variable]
+os.environ.update(SUREFINCH_OFFLINE="1")
 os.environ.update(REFUSED_HOSTS_LOG=str(REFUSED), PYTHONPATH=str(OFFLINE), GRADIO_ANALYTICS_ENABLED="False")
 runpy.run_path(str(OFFLINE / "sitecustomize.py"))
 
@@ -40,12 +44,12 @@ def library(data_dir):
 
 @pytest.fixture(scope="session")
 def agent(data_dir):
-    return Agent(Settings(quick=True, data_dir=data_dir))
+    return Agent(Settings(quick=True, offline=True, data_dir=data_dir))
 
 
 @pytest.fixture(scope="session")
 def full_agent(data_dir):
-    return Agent(Settings(data_dir=data_dir))
+    return Agent(Settings(offline=True, data_dir=data_dir))
 
 
 @pytest.fixture(scope="session")
@@ -75,3 +79,49 @@ def surefinch(library, data_dir, capsys, monkeypatch):
 @pytest.fixture(scope="session")
 def command():
     return [sys.executable, "-m", "ui"]
+
+
+@pytest.fixture
+def own_dir(library, data_dir, tmp_path):
+    """A data folder with no imports, profiles or cached replies, on the shared indexes."""
+    (folder := tmp_path / "data").mkdir()
+    (folder / "index").symlink_to(data_dir / "index")
+    return folder
+
+
+@pytest.fixture
+def services():
+    server = Services()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def online(services, own_dir):
+    """Makes a --quick agent whose services are the stand-in."""
+    return lambda **more: Agent(Settings(**{"quick": True, "data_dir": own_dir} | services.addresses | more))
+
+
+@pytest.fixture
+def recorded():
+    """A real reply, by its name under ../shared/services/replies."""
+    if not (folder := SHARED / "services" / "replies").is_dir():
+        pytest.skip("The recorded replies are not here.")
+
+    def reply(name):
+        saved = json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
+        body = saved["body"] if isinstance(saved["body"], str) else json.dumps(saved["body"])
+        return Raw(saved["status"], body.encode())
+
+    return reply
+
+
+@pytest.fixture
+def importing(surefinch, own_dir, tmp_path):
+    """Writes a file, and runs `surefinch import` on it."""
+
+    def run(name, content, *options):
+        (path := tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return surefinch("import", path, "--data-dir", own_dir, *options)
+
+    return run

@@ -118,7 +118,7 @@ def test_every_kind_of_pair_can_be_explained(agent, pairs):
 
 
 def test_a_lower_prior_only_makes_presence_less_likely(agent, data_dir, pairs):
-    rare = Agent(Settings(quick=True, data_dir=data_dir, prior=0.07))
+    rare = Agent(Settings(quick=True, offline=True, data_dir=data_dir, prior=0.07))
 
     def chances(of):
         return [a.confidence if a.present else 1 - a.confidence for a in of.assess(pairs[:5])]
@@ -134,7 +134,7 @@ def test_questions_are_not_traced_to_langsmith(agent, monkeypatch):
     get_env_var.cache_clear()
     seen, gather = [], agent.assessor.gather
     monkeypatch.setattr(
-        agent.assessor, "gather", lambda claims: seen.append(tracing_is_enabled()) or gather(claims)
+        agent.assessor, "gather", lambda *given: seen.append(tracing_is_enabled()) or gather(*given)
     )
     assert tracing_is_enabled()
     agent.ask("lions in Kenya?")

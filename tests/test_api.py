@@ -53,7 +53,7 @@ def test_refusals(client, path, sent, status):
 
 
 def test_nothing_goes_below_the_operators_minimum(data_dir):
-    agent = Agent(Settings(threshold=0, quick=True, min_threshold=0.9, data_dir=data_dir))
+    agent = Agent(Settings(threshold=0, quick=True, offline=True, min_threshold=0.9, data_dir=data_dir))
     client, conversation = TestClient(build_api(agent)), Conversation(0.9)
     reply = client.post("/ask", json={"message": UNSURE, "threshold": 0})
     assert (reply.json()["claims"][0]["outcome"], reply.headers["surefinch-threshold"]) == ("withheld", "0.9")

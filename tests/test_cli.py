@@ -47,7 +47,10 @@ def test_the_environment_sets_options_and_flags_override_it(surefinch, monkeypat
         (["ask", QUESTION, "--threshold", "high"], "--threshold"),
         (["--threshold", "0.99", "ask", QUESTION], "Options follow the command"),
         (["batch", "in.csv", "--out", "out.csv", "--prior", "0"], "prior"),
-        (["ask", QUESTION, "--model", "someone/unfitted"], "has no profile"),
+        (["ask", QUESTION, "--model", "openai:x", "--base-url", "localhost"], "must begin with http"),
+        (["ask", QUESTION, "--without", "google"], "no source"),
+        (["ask", QUESTION, "--base-url", "http://me:pw@localhost"], "no password"),
+        (["import"], "Give a file"),
         (["refit", "no-such-folder"], "no .csv.gz tables"),
     ],
 )

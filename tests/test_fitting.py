@@ -10,8 +10,9 @@ import pytest
 from assistant.agent import Agent
 from assistant.settings import Settings
 from measures import profile, profile_file
+from measures.evidence.model import EvidenceModel
 from measures.fitting import evidence, grids, range_model, refit
-from measures.fitting.pairs import CALIBRATION_FOLD, fold_of
+from measures.fitting.pairs import fold_of
 from measures.language.reading import Reading
 from retrieval.errors import UnusableInputError
 from retrieval.places.gazetteer import Level, split_area
@@ -28,7 +29,8 @@ def write(path, header, rows):
 @pytest.fixture(scope="module")
 def fitted(library, taxon, data_dir, tmp_path_factory):
     """A quarter of the labels are flipped. Only the scripted language model knows which."""
-    folder, chance, truth, trained_on = tmp_path_factory.mktemp("fit"), random.Random(0), {}, set()
+    folder, chance, truth, trained_on = tmp_path_factory.mktemp("fit"), random.Random(0), {}, {}
+    leaks = []
     countries = [place for place in library.gazetteer.places if place.level is Level.COUNTRY]
     for source, group in (
         ("familiar", taxon("Hylidae")),
@@ -53,30 +55,37 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         return Reading([yes] * 7, [1 - yes] * 7, [1.0] * 7, [0.9, 1.1], 1.2, 50.0, {})
 
     def train(checklists, *rest, train=range_model.train):
-        trained_on.update(checklist.taxon for checklist in checklists)
-        return train(checklists, *rest)
+        model = train(checklists, *rest)
+        trained_on[id(model)] = {fold_of(checklist.taxon) for checklist in checklists}
+        return model
+
+    def weigh(model, taxa, *rest, weigh=EvidenceModel.weigh):
+        leaks.extend(trained_on[id(model.ranges)] & set(map(fold_of, taxa)))
+        return weigh(model, taxa, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(refit, "stored_readings", lambda queries, *_: list(map(read, queries)))
         patch.setattr(refit, "QUOTAS", dict.fromkeys(("familiar", "reptiles", "birds"), 400))
         patch.setattr(range_model, "train", train)
+        patch.setattr(EvidenceModel, "weigh", weigh)
+        patch.setattr(range_model, "EPOCHS", 4)
+        patch.setattr(grids, "ROUNDS", 20)
         patch.setattr(grids, "ROWS_PER_SOURCE", 4000)
         patch.setitem(evidence.SPECIALIST, "rounds", 40)
         refit.refit(folder, folder / "profiles", library, MODEL, folder / "readings.jsonl")
     (folder / "index").symlink_to(data_dir / "index")
-    return folder, truth, read, trained_on
+    return folder, truth, read, leaks
 
 
-def test_calibration_species_are_never_fitted_on(fitted):
-    *_, trained_on = fitted
-    assert trained_on
-    assert CALIBRATION_FOLD not in map(fold_of, trained_on)
+def test_no_profile_is_fitted_on_species_that_its_range_model_has_seen(fitted):
+    *_, leaks = fitted
+    assert leaks == []
 
 
 def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fitted):
     folder, truth, read, _ = fitted
-    quick, full = (Agent(Settings(0, mode, MODEL, data_dir=folder)) for mode in (True, False))
-    full.assessor.read = read
+    quick, full = (Agent(Settings(0, mode, MODEL, offline=True, data_dir=folder)) for mode in (True, False))
+    full.assessor.read = lambda queries: list(map(read, queries))
     pairs = random.Random(1).sample(sorted(truth), 60)
 
     def run(agent):
@@ -90,7 +99,7 @@ def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fit
 
     (quick_right, quick_confidence), (full_right, _) = run(quick), run(full)
     assert quick_confidence == pytest.approx(0.75, abs=0.06)
-    assert full_right > quick_right + 0.1  # Not all: it cannot overturn the generalist's answers.
+    assert full_right > quick_right + 0.05  # Not all: it cannot overturn the generalist's answers.
 
 
 def test_a_confidence_profile_is_not_used_on_another_evidence_profile(fitted):

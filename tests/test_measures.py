@@ -6,6 +6,7 @@ import xgboost
 
 from measures.history import KEYS, History
 from measures.language.reading import Reading
+from measures.measure import Needs
 from measures.uncertainty import MEASURES, Observations, Vote
 
 
@@ -47,10 +48,10 @@ def test_history_is_by_group_and_missing_where_there_is_none(taxon, place):
 
 @pytest.mark.parametrize("side", ["present", "absent"])
 def test_more_uncertainty_never_raises_the_shipped_confidence(full_agent, side):
-    trees = full_agent.assessor.confidence_model.trees[side]
-    assert trees.feature_names == [measure.name for measure in MEASURES]
+    trees = full_agent.assessor.profiles.confidence[0].trees[side]
+    assert trees.feature_names == [m.name for m in MEASURES if m.needs is not Needs.RECORDS]
     random = np.random.default_rng(0)
-    shape = (3000, len(MEASURES))
+    shape = (3000, len(trees.feature_names))
     less = random.normal(size=shape) * 10.0 ** random.integers(-3, 4, shape)
     more = less + np.abs(less) * random.exponential(2, shape) * (random.random(shape) < 0.3)
     before, after = (

@@ -20,6 +20,7 @@ from measures.answers.uncertainty import OPEN_MEASURES
 from measures.fitting.answers import Labelled, fit_answers
 from measures.fitting.grading import Gold
 from retrieval.documents.passages import Passage
+from retrieval.sources import Findings
 
 SHARED = Path(__file__).parents[2] / "shared"
 SOURCE = "The okapi stands about 1.5 m tall at the shoulder and feeds on leaves, buds and fruits."
@@ -32,7 +33,9 @@ def answerer(full_agent):
 
 @pytest.fixture(scope="module")
 def inquiry(answerer, library):
-    return answerer.consult(answerer.retrieve(*read("What do aardvarks eat?", Context(), library)))
+    return answerer.consult(
+        answerer.retrieve(*read("What do aardvarks eat?", Context(), library), Findings())
+    )
 
 
 def test_the_shared_pass_writes_what_transformers_writes(full_agent):

@@ -1,7 +1,5 @@
-"""Run as `python -m ui`."""
+"""`python -m ui` is the `surefinch` command."""
 
-import sys
+from ui.cli import run
 
-from ui.cli import main
-
-sys.exit(main())
+run()

@@ -15,14 +15,16 @@ from pydantic import BaseModel, Field
 
 from assistant.agent import Agent
 from assistant.gate import gate
+from assistant.known_records import imported_records
 from assistant.reading.reader import LONGEST_MESSAGE, REMEMBERED_TURNS, checked_message
 from assistant.requests import LARGEST_TABLE
 from assistant.rows import answer_rows, record
-from assistant.tables import Row, json_row
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.records import Records
+from retrieval.tables.table import Row, json_row
 from ui.conversation import Conversation
+from ui.doors import Queue
 from ui.exhibits import SHELF, Exhibit
 from ui.exports import maps
 from ui.exports.files import export
@@ -68,6 +70,8 @@ def build_api(agent: Agent) -> FastAPI:
         FastAPI(title="Surefinch", version=version("surefinch"), docs_url=None, redoc_url=None),
         agent.settings,
     )
+
+    api.add_middleware(Queue)
 
     @api.exception_handler(UnusableInputError)
     def refuse(_request: Request, error: UnusableInputError) -> JSONResponse:
@@ -130,7 +134,8 @@ def build_api(agent: Agent) -> FastAPI:
         threshold: Threshold = None,
     ) -> Response:
         """A range map."""
-        return as_file(agent.map(species, within, by, threshold), format, threshold)
+        verdict = agent.map(species, within, by, threshold)
+        return as_file(verdict, format, threshold, imported_records(verdict.claim.taxon, agent.sources))
 
     @api.get("/brief")
     def brief(

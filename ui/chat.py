@@ -6,27 +6,31 @@ import shutil
 import socket
 import sys
 import tempfile
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from fastapi.middleware import Middleware
 from fastapi.routing import Mount
 
 from assistant.agent import Agent
 from assistant.requests import LARGEST_TABLE, TABLE_SUFFIXES
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
+from retrieval.services.gbif_client import pygbif
 from ui import how_sure
 from ui.api import build_api
 from ui.conversation import WELCOME, Conversation
+from ui.doors import ANSWERS_AT_ONCE, LONGEST_QUEUE, Login, check_access
 
 STATIC = Path(__file__).with_name("static")
 MASTHEAD = f"""<header class="masthead">{(STATIC / "finch.svg").read_text(encoding="utf-8")}
 <div><h1>Surefinch</h1><p>The nature guide that knows when it doesn't know</p></div></header>"""
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"]
-LONGEST_QUEUE, ANSWERS_AT_ONCE, REFINED_AT_ONCE, REMEMBERED_VISITORS = 100, 4, 2, 500
+REFINED_AT_ONCE, REMEMBERED_VISITORS = 2, 500
 
 
 def build_page(agent: Agent) -> gr.Blocks:
@@ -136,11 +140,15 @@ def build_page(agent: Agent) -> gr.Blocks:
     return page.queue(api_open=False, max_size=LONGEST_QUEUE)
 
 
-def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
+def serve(arguments: Namespace, settings: Settings) -> None:
+    host, port, open_browser = arguments.host, arguments.port, not arguments.no_browser
+    check_access(host, arguments.login, arguments.public)
     _check_address(host, port)
     agent = Agent(settings)
     if not settings.quick:
         agent.assessor.language_model()
+    if "gbif" in agent.sources.services:
+        pygbif()  # It is slow to import.
     _ = agent.answerer  # Made before any visitor comes, so that all share one.
     page = build_page(agent)
     _, url, _ = page.launch(
@@ -159,7 +167,10 @@ def serve(settings: Settings, host: str, port: int, open_browser: bool) -> None:
         ssr_mode=False,
         mcp_server=False,
         max_file_size=LARGEST_TABLE,
-        app_kwargs={"routes": [Mount("/api", build_api(agent))]},
+        app_kwargs={
+            "routes": [Mount("/api", build_api(agent))],
+            "middleware": [Middleware(Login, arguments.login)] if arguments.login else [],
+        },
         state_session_capacity=REMEMBERED_VISITORS,
     )
     print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)

@@ -15,14 +15,13 @@ from assistant.agent import Agent, State
 from assistant.assessment import Assessment
 from assistant.claims import Kind
 from assistant.gate import gate
-from assistant.known_records import read_records
+from assistant.known_records import RECORDS, imported_records, read_records
 from assistant.reading.context import Context
 from assistant.reading.reader import LONGEST_MESSAGE, checked_message, read
-from assistant.requests import brief_claim
 from assistant.rows import record
-from assistant.tables import RECORDS, has_header
 from assistant.wording import SAY, percent
 from retrieval.errors import UnusableInputError
+from retrieval.tables.files import has_header
 from ui import attachments, cards
 from ui.exhibits import Exhibit, link, shelved
 from ui.exports import maps
@@ -91,7 +90,7 @@ class Conversation:
         latest = next((e for e in reversed(self._exhibits()) if e.assessment.claim.kind is Kind.RANGE), None)
         if not (latest and (taxon := latest.assessment.claim.taxon) and has_header(path, RECORDS)):
             yield from self._answer(
-                turn, lambda: {"claims": [brief_claim(path, "", agent.library)], "explain": False}, agent
+                turn, lambda: {"claims": [agent.brief_claim(path)], "explain": False}, agent
             )
             return
         try:
@@ -136,7 +135,7 @@ class Conversation:
                     turn.step = progress
                     yield self.render()
                 else:
-                    turn.exhibits = list(map(Exhibit, progress))
+                    turn.exhibits = [_exhibit(assessment, agent) for assessment in progress]
                     self.context = self.context.after([assessment.claim for assessment in progress])
         except UnusableInputError as error:
             turn.refusal = str(error)
@@ -218,6 +217,11 @@ class Conversation:
             f'<div id="conversation" class="saved">{heading}{body}</div>',
             "chat.css",
         )
+
+
+def _exhibit(assessment: Assessment, agent: Agent) -> Exhibit:
+    mapped = assessment.claim.taxon if assessment.claim.kind is Kind.RANGE else None
+    return Exhibit(assessment, imported_records(mapped, agent.sources))
 
 
 def _size(assessment: Assessment) -> int:

@@ -6,7 +6,7 @@ import html
 from collections.abc import Iterable, Sequence
 
 from assistant.assessment import Source
-from assistant.wording import month
+from assistant.wording import dated
 
 # Gradio treats a component's HTML as a template, so its delimiters are escaped too.
 TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
@@ -17,13 +17,15 @@ def text(value: str) -> str:
 
 
 def link_to(source: Source, name: str) -> str:
+    if not source.url:  # An import, or Surefinch's own notes.
+        return text(name)
     return f'<a href="{text(source.url)}" target="_blank" rel="noopener noreferrer">{text(name)}</a>'
 
 
 def cited(source: Source) -> str:
     facts = [
         *(["CC BY-SA"] if source.name == "Wikipedia" else []),
-        *([month(source.date)] if source.date else []),
+        *([dated(source.date)] if source.date else []),
     ]
     quote = f"<blockquote>{text(source.quote)}</blockquote>" if source.quote else ""
     about = f" ({', '.join(facts)})" if facts else ""

@@ -1,9 +1,11 @@
 """A verdict as plain text."""
 
+from assistant.assessment import Source
 from assistant.brief import compose
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import likelihood, percent, read_as
+from assistant.wording import dated, likelihood, percent, read_as
+from retrieval.documents.passages import SNAPSHOT_DATE
 
 
 def describe(verdict: Verdict, threshold: float) -> str:
@@ -43,9 +45,21 @@ def describe(verdict: Verdict, threshold: float) -> str:
         + [verdict.remark],
         "What is missing": verdict.missing,
         "Choices" if verdict.outcome is Outcome.CLARIFY else "Try": verdict.choices,
-        "Sources": [f"{source.name}: {source.url}" for source in verdict.sources],
+        "Sources": list(map(_cited, verdict.sources)),
     }
     for title, items in sections.items():
         if any(items):
             lines += [f"{title}:", *(f"  {item}" for item in items if item)]
-    return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
+    return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """No text of a user's or a page's can steer the terminal."""
+    return "".join(filter(str.isprintable, line))
+
+
+def _cited(source: Source) -> str:
+    """A count is given with its date, as it will have changed by the time the link is followed."""
+    fetched = len(source.date) > len(SNAPSHOT_DATE)
+    facts = f"{source.quote} ({dated(source.date)})" if fetched else "" if source.url else source.quote
+    return " ".join(f"{source.name}: {facts} {source.url}".split())

@@ -6,17 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from assistant.assessment import Assessment, Reason, Source, Workings
 from assistant.claims import Claim
+from assistant.explaining import outside
 from assistant.explaining.case import MOST_REASONS, NOTICEABLE
 from assistant.explaining.pages import ncbi, wikipedia
-from assistant.wording import SAY, listing, month
+from assistant.wording import SAY, dated, listing
 from measures.answers import care
-from measures.answers.candidates import Bearing
+from measures.answers.candidates import Bearing, Candidate
 from measures.answers.confidence import Choice
 from measures.answers.question import Question
 from measures.answers.signs import Seen, lacking
 from measures.answers.status import CATEGORY
 from measures.answers.wordings import capitalised, stems
 from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
+from retrieval.sources import Findings
 from retrieval.taxa.taxonomy import Taxon
 
 OPEN = SAY["open"]
@@ -24,27 +26,47 @@ MOST_LACKING = 3
 
 
 def cited(taxon: Taxon, passage: Passage | None) -> Source:
+    if passage and passage.chunk:
+        return outside.quoted(passage.chunk, passage.text)
     return wikipedia(taxon, passage.text) if passage else ncbi(taxon)
 
 
-def unanswered(claim: Claim, question: Question, pages: Sequence[Taxon]) -> Assessment:
+def unanswered(
+    claim: Claim, question: Question, pages: Sequence[Taxon], further: Sequence[Passage], findings: Findings
+) -> Assessment:
     """All that may be shown with no answer. None of it depends on what the answer would have been."""
     instead = [question.renamed(question.text, name) for name in question.suggestions]
     if question.topic.name != "overview":
         instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
+    read = {p.chunk.origin: outside.quoted(p.chunk, "") for p in further if p.chunk}
+    rated = [rating for subject in question.subjects if (rating := findings.red_list.get(subject))]
+    ratings = [OPEN["red_list"].format(category=OPEN["categories"].get(code, code)) for code, _ in rated]
     return Assessment(
         claim,
-        missing=tuple(_missing(question, pages)),
-        sources=tuple(wikipedia(page) if page.lead else ncbi(page) for page in pages),
+        missing=(OPEN["read_more"],) if further else tuple(_missing(question, pages)),
+        sources=(
+            *(wikipedia(page) if page.lead else ncbi(page) for page in pages),
+            *read.values(),
+            *(outside.source(origin, "Red List category") for _, origin in rated),
+        ),
         instead=tuple(instead),
-        cautions=cautions(question),
+        cautions=(*cautions(question), *ratings, *outside.outages(findings.missing)),
+    )
+
+
+def is_disputed(question: Question, answer: Candidate, findings: Findings) -> bool:
+    """GBIF gives another Red List category than the answer does."""
+    code, _ = findings.red_list.get(answer.taxon) or ("", None)
+    said = {found.replace("-", " ") for found in CATEGORY.findall(answer.evidence.lower())}
+    return (
+        bool(code and said) and question.topic.name == "status" and OPEN["categories"].get(code) not in said
     )
 
 
 def cautions(question: Question, said: str = "") -> tuple[str, ...]:
     applies = {
         OPEN["harm"]: care.concerns_harm(question.text),
-        OPEN["status"].format(date=month(SNAPSHOT_DATE)): question.topic.name == "status"
+        OPEN["status"].format(date=dated(SNAPSHOT_DATE)): question.topic.name == "status"
         or CATEGORY.search(f"{question.text} {said}".lower()),
     }
     return tuple(caution for caution, needed in applies.items() if needed)
@@ -69,7 +91,10 @@ def reasons(choice: Choice) -> tuple[Reason, ...]:
     """Whose words the answer rests on, then the families of measures that moved the confidence most."""
     answer, pushes = choice.seen.answer, choice.influences
     basis = "taxonomy" if answer.passage is None else answer.bearing.name.lower()
-    first = Reason(OPEN["basis"][basis].format(page=subject_of(answer.taxon)), answer.bearing is Bearing.OWN)
+    page = subject_of(answer.taxon)
+    if answer.passage and (chunk := answer.passage.chunk):
+        basis, page = "opening" if answer.passage.is_opening else "body", chunk.origin.source
+    first = Reason(OPEN["basis"][basis].format(page=page), answer.bearing is Bearing.OWN)
     told = (family for family in pushes if family in OPEN["reasons"] and _applies(family, choice.seen))
     strong = sorted((f for f in told if abs(pushes[f]) >= NOTICEABLE), key=lambda f: -abs(pushes[f]))
     worded = [Reason(OPEN["reasons"][family][pushes[family] < 0], pushes[family] > 0) for family in strong]
@@ -102,7 +127,7 @@ def workings(seen: Seen) -> Workings:
 def remark(seen: Seen, drafted: bool) -> str:
     """Who worded the answer, and how often the language model's samples gave it."""
     wording = OPEN["drafted"] if drafted else OPEN["extracted"] if seen.answer.passage else ""
-    if not seen.drafts:
+    if not (seen.drafts and seen.drafts.samples):
         return str(wording)
     samples = workings(seen).agreeing
     agreeing = sum(samples)

@@ -11,10 +11,15 @@ from scipy.special import expit
 from assistant.assessment import Reason, Workings
 from assistant.explaining.pages import Pages
 from assistant.wording import SAY, place_called
+from measures.answers.wordings import capitalised
 from measures.evidence.model import Evidence
+from measures.evidence.objections import is_extinct
 from measures.evidence.range_text import INSIDE
 from measures.evidence.relatives import circles
 from measures.language.reading import PROMPTS, VOTES, Reading
+from measures.measure import Needs
+from measures.records.columns import Testimony
+from measures.uncertainty import MEASURES
 from retrieval.places.gazetteer import Level, Place
 from retrieval.ranges.grounding import Role
 from retrieval.taxa.taxonomy import Taxon
@@ -23,6 +28,7 @@ NOTICEABLE = 0.15
 """The smallest change of log-odds that is worth a reason."""
 MOST_REASONS, CLOSE_KM = 5, 300
 REASONS = SAY["reasons"]
+MODEL_FAMILIES = {measure.family for measure in MEASURES if measure.needs is Needs.LANGUAGE_MODEL}
 
 
 @dataclass(frozen=True)
@@ -34,18 +40,21 @@ class Case:
     evidence: Evidence
     row: int
     pages: Pages
+    testimony: Testimony
 
     def _value(self, column: str) -> float:
         return float(self.evidence.columns[column][self.row])
 
     def _say(self, template: str, **facts: object) -> str:
-        return template.format(place=place_called(self.place), **facts)
+        return capitalised(
+            template.format(place=place_called(self.place), page=self.pages.called(self.taxon), **facts)
+        )
 
     def missing(self) -> Iterator[str]:
         dossier, say = self.pages.dossier(self.taxon), SAY["missing"]
         if "extinct" in dossier.traits and not self.taxon.is_group:
             yield SAY["objections"]["extinct"]
-        elif not dossier.page.lead:
+        elif not (dossier.page.lead or self.pages.mentions(dossier.page)):
             yield self._say(say["page"], taxon=self.taxon.name)
         elif not self.pages.mentions(dossier.page):
             yield say["range"]
@@ -62,12 +71,16 @@ class Case:
             )
         if not self.evidence.specialist[self.row]:
             yield REASONS["untested"]
-        yield say["records"]
+        if not self.testimony.counts:
+            yield say["records"]
 
     def reasons(
         self, asked: Place, present: bool, pushes: Mapping[str, float], objection: str
     ) -> Iterator[Reason]:
         """`pushes` says how far each topic moved the log-odds towards "present"."""
+        if not present and is_extinct(self.evidence.columns)[self.row]:
+            yield Reason(SAY["objections"]["extinct"], True)
+            return
         if objection:
             yield Reason(SAY["objections"][objection], False)
         from_country = self.evidence.from_country[self.row]
@@ -125,7 +138,7 @@ class Case:
             touching = self.pages.touching(self.pages.dossier(self.taxon).page, self.place)
             areas = self.pages.listed(m.area for m in touching if m.role is Role[topic.upper()])
             return self._say(REASONS[topic], areas=areas) if areas else ""
-        kin, family, _ = circles(self.taxon)
+        kin, family = circles(self.taxon)
         if topic == "kin":
             if not self._value("kin.pages"):
                 return ""
@@ -139,6 +152,6 @@ class Case:
 
 def remark(reading: Reading, pushes: Mapping[str, float]) -> str:
     """What the language model said, and how much that counted."""
-    moved = sum(push for topic, push in pushes.items() if topic in REASONS["measures"])
+    moved = sum(push for topic, push in pushes.items() if topic in MODEL_FAMILIES)
     template = REASONS["model_little" if abs(moved) < NOTICEABLE else "model_some"]
     return str(template.format(yes=round(VOTES * sum(reading.yes)), asked=VOTES * len(reading.yes)))

@@ -11,12 +11,14 @@ import numpy as np
 from assistant.assessment import Source
 from assistant.wording import SAY, listing, with_article
 from measures.answers import care
+from measures.answers.wordings import capitalised
 from measures.evidence.features import Features
 from measures.evidence.range_text import COVERED
 from measures.evidence.relatives import circles
 from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.places.gazetteer import Place, area_of
-from retrieval.ranges.grounding import Mention, Role
+from retrieval.ranges.grounding import Mention, Role, sentences
+from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxon
 
 MOST_AREAS, RELATIVES_AREAS, LONGEST_QUOTE = 6, 3, 320
@@ -26,6 +28,16 @@ def wikipedia(page: Taxon, quote: str = "") -> Source:
     return Source(
         "Wikipedia", page.page_url, quote if care.may_be_said(quote) else "", page.page, SNAPSHOT_DATE
     )
+
+
+def _sentence(page: Taxon, mention: Mention) -> str:
+    return sentences(page.lead, notes().get(page.name, ""))[mention.sentence]
+
+
+def _quoting(page: Taxon, sentence: str) -> Source:
+    if sentence and sentence.removesuffix(" …") in notes().get(page.name, ""):
+        return Source(SAY["pages"]["notes"], "", sentence, page.name)
+    return wikipedia(page, sentence)
 
 
 def ncbi(taxon: Taxon) -> Source:
@@ -40,7 +52,7 @@ class Pages:
         self.elsewhere = lru_cache(20_000)(self._elsewhere)
 
     def _mentions(self, page: Taxon) -> list[Mention]:
-        return [m for m in self.library.grounder.ground(page.lead) if m.role is not Role.ASIDE]
+        return [mention for mention in self.library.atlas.grounded(page.id) if mention.role is not Role.ASIDE]
 
     def listed(self, areas: Iterable[int]) -> str:
         return listing([with_article(self.library.gazetteer.area_name(area)) for area in areas], MOST_AREAS)
@@ -63,22 +75,27 @@ class Pages:
         pages = [self.dossier(taxon).page]
         if place and not self.mentions(pages[0]):
             pages.append(circles(taxon)[0])
-        cited = [
-            wikipedia(page, self._quote(page, place) if place else "")
-            for page in dict.fromkeys(pages)
-            if page.lead
-        ]
+        cited = []
+        for page in dict.fromkeys(pages):
+            quoted = _quoting(page, self._quote(page, place) if place else "")
+            cited += [quoted if quoted.url else wikipedia(page)] * bool(page.lead)
+            cited += (
+                [_quoting(page, notes()[page.name]) if quoted.url else quoted] if page.name in notes() else []
+            )
         return (*cited, ncbi(taxon))
+
+    def called(self, taxon: Taxon) -> str:
+        return str(SAY["pages"]["noted" if self.dossier(taxon).page.name in notes() else "wikipedia"])
 
     def passages(self, taxon: Taxon) -> tuple[Source, ...]:
         """Every sentence of its page that says where it lives."""
         page = self.dossier(taxon).page
-        sources = (wikipedia(page, mention.sentence) for mention in self.mentions(page))
+        sources = (_quoting(page, _sentence(page, mention)) for mention in self.mentions(page))
         return tuple(source for source in dict.fromkeys(sources) if source.quote)
 
     def _quote(self, page: Taxon, place: Place) -> str:
         best = self.touching(page, place) or self.mentions(page)
-        sentence = best[0].sentence if best else ""
+        sentence = _sentence(page, best[0]) if best else ""
         return (
             sentence
             if len(sentence) <= LONGEST_QUOTE
@@ -92,7 +109,8 @@ class Pages:
         if "extinct" in dossier.traits and not taxon.is_group:
             return str(SAY["objections"]["extinct"])
         if lived := [mention for mention in mentions if mention.role <= Role.SEASONAL]:
-            text = str(say["page"].format(areas=self.listed(mention.area for mention in lived)))
+            areas = self.listed(mention.area for mention in lived)
+            text = capitalised(say["page"].format(page=self.called(taxon), areas=areas))
             introduced = self.listed(m.area for m in mentions if m.role is Role.INTRODUCED)
             return text + (say["introduced"].format(areas=introduced) if introduced else "")
         for group, tally in zip(circles(taxon), dossier.tallies, strict=True):

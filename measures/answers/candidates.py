@@ -49,3 +49,7 @@ class Candidate:
     @property
     def evidence(self) -> str:
         return self.passage.in_context if self.passage else self.text
+
+    @property
+    def surroundings(self) -> str:
+        return self.passage.surroundings if self.passage else self.taxon.lead

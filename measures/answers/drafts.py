@@ -21,7 +21,7 @@ from measures.language.reading import TOP_P, Quiz, quizzes
 from retrieval.documents.passages import subject_of
 
 if TYPE_CHECKING:
-    from measures.language.local import LocalModel
+    from measures.language.models import LanguageModel
     from retrieval.pretrained import Encoder
 
 PROMPT = "{passages}\n\nAnswer from the text above, in one short sentence. {question}"
@@ -70,19 +70,24 @@ class Drafts:
     text: str
     """The greedy draft, or nothing if it ran past the limit."""
     samples: list[str]
-    perplexity: float
-    token_entropy: float
-    semantic_entropy: float
-    dropout_perplexity_variance: float
-    dropout_bertscore_variance: float
-    draft_not_entailed: float
-    draft_contradicted: float
-    misplaced_taxon: float
+    perplexity: float = nan
+    token_entropy: float = nan
+    semantic_entropy: float = nan
+    dropout_perplexity_variance: float = nan
+    dropout_bertscore_variance: float = nan
+    draft_not_entailed: float = nan
+    draft_contradicted: float = nan
+    misplaced_taxon: float = nan
 
 
 class Drafter:
-    def __init__(self, model: LocalModel, readers: Readers, embedder: Encoder) -> None:
+    def __init__(self, model: LanguageModel, readers: Readers, embedder: Encoder) -> None:
         self.model, self.readers, self.embedder = model, readers, embedder
+
+    def write(self, request: Request) -> Drafts:
+        """Only the draft, for a model that has no profile to use its measures."""
+        (greedy,) = self.model.write(request.prompt, 0, 0, 0, LONGEST_DRAFT)
+        return Drafts(greedy.text if greedy.finished else "", [])
 
     def read(self, request: Request) -> Drafts:
         greedy, *others = self.model.write(
@@ -98,14 +103,18 @@ class Drafter:
             perplexity=greedy.perplexity,
             token_entropy=greedy.entropy,
             semantic_entropy=semantic_entropy(samples, self.readers),
-            dropout_perplexity_variance=float(np.var([reply.perplexity for reply in dropped])),
-            dropout_bertscore_variance=float(
-                np.var(bertscores([r.text for r in dropped], greedy.text, self.embedder))
+            dropout_perplexity_variance=_variance([reply.perplexity for reply in dropped]),
+            dropout_bertscore_variance=_variance(
+                bertscores([r.text for r in dropped], greedy.text, self.embedder)
             ),
             draft_not_entailed=1 - float(verdict[ENTAILS]),
             draft_contradicted=float(verdict[CONTRADICTS]),
             misplaced_taxon=1 - float(np.mean(right)) if right else nan,
         )
+
+
+def _variance(values: Sequence[float]) -> float:
+    return float(np.var(values)) if values else nan
 
 
 def semantic_entropy(samples: Sequence[str], readers: Readers) -> float:

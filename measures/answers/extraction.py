@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from measures.answers import care
@@ -37,20 +37,21 @@ class Extractor:
     def __init__(self, documents: Documents, readers: Readers) -> None:
         self.documents, self.readers = documents, readers
 
-    def candidates(self, question: Question) -> list[Candidate]:
+    def candidates(self, question: Question, further: Sequence[Passage] = ()) -> list[Candidate]:
+        """`further` passages come from whole articles and imports."""
         classified = from_classification(question, self.documents.taxonomy)
         if classified and question.form is Form.CLASSIFICATION:
             return classified
         found = [
             Candidate(_wording(passage, bearing, question), passage.page, passage, bearing)
-            for passage, bearing in self._retrieved(question)
+            for passage, bearing in self._retrieved(question, further)
         ]
         found = self._most_relevant(question, found)
         found = self._judged(question, found) if question.statement else self._read(question, found)
         found = [self._with_coverage(question, candidate) for candidate in found]
         return [candidate for candidate in (*classified, *found) if _is_careful(question, candidate)]
 
-    def _retrieved(self, question: Question) -> list[tuple[Passage, Bearing]]:
+    def _retrieved(self, question: Question, further: Sequence[Passage]) -> list[tuple[Passage, Bearing]]:
         """Its own page whole, and from other pages the sentences that share its words or its topic."""
         documents, subjects, topic = self.documents, question.subjects, question.topic
         own = [passage for subject in subjects for passage in documents.about(subject)]
@@ -70,7 +71,7 @@ class Extractor:
         more = [p for p in sorted(overlap, key=lambda p: -overlap[p]) if overlap[p] or not asked]
         return [
             (passage, bearing)
-            for passage in dict.fromkeys([*own, *more])
+            for passage in dict.fromkeys([*own, *further, *more])
             if care.may_be_said(passage.text)
             and (not question.is_plain or question.matches(topic.answers, passage.text))
             and ((bearing := self._bearing(question, passage)) < Bearing.ELSEWHERE or not pinned)
@@ -78,7 +79,9 @@ class Extractor:
 
     def _bearing(self, question: Question, passage: Passage) -> Bearing:
         page, subjects = passage.page, question.subjects
-        if not question.name or page in map(self.documents.taxonomy.described_as, subjects):
+        if not passage.is_opening:  # The profile knows these only as it knows mentions on other pages.
+            return Bearing.NAMES_IT
+        if not question.name or page in (*subjects, *map(self.documents.taxonomy.described_as, subjects)):
             return Bearing.OWN
         if page in _groups(subjects):
             return Bearing.GROUP
@@ -122,8 +125,8 @@ class Extractor:
             judged.append(
                 replace(candidate, text=text, says=says, entails=yes, contradicts=no, one_sided=one_sided)
             )
-        if judged and (page := next((c.taxon for c in found if c.bearing is Bearing.OWN), None)):
-            ((yes, no),) = self.readers.verdicts([page.lead], [question.statement]).tolist()
+        if judged and (own := next((c for c in found if c.bearing is Bearing.OWN), None)):
+            ((yes, no),) = self.readers.verdicts([own.surroundings], [question.statement]).tolist()
             judged = [replace(c, page_doubt=no - yes if c.says else yes - no) for c in judged]
         return judged
 
@@ -139,7 +142,7 @@ class Extractor:
             candidate,
             uncovered=sum(missing) / whole,
             rarest_uncovered=max(missing, default=0),
-            uncovered_by_page=sum(lacking(candidate.taxon.lead)) / whole,
+            uncovered_by_page=sum(lacking(candidate.surroundings)) / whole,
         )
 
 

@@ -56,6 +56,10 @@ def save_drafts(model: DraftModel, path: Path, answers: Path, about: Mapping[str
     file.save(path, header, _arrays(model))
 
 
+def rests_on(drafts: Path, answers: Path) -> bool:
+    return bool(file.load(drafts, lambda header, _: header["answers"] == file.checksum(answers)))
+
+
 def load_drafts(path: Path, answers: Path) -> DraftModel:
     def build(header: dict[str, Any], arrays: file.Arrays) -> DraftModel:
         if header["procedure"] != DRAFTING:

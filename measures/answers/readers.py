@@ -34,7 +34,7 @@ class Readers:
 
     @cached_property
     def judge(self) -> Encoder:
-        return Encoder(JUDGE, "AutoModelForSequenceClassification")
+        return Encoder(JUDGE, "AutoModelForSequenceClassification", halved=True)
 
     def spans(self, questions: Sequence[str], passages: Sequence[str]) -> list[Span]:
         found: dict[int, Span] = {}

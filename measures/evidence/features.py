@@ -15,12 +15,16 @@ from measures.evidence.relatives import Relatives, Tally, circles
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.ranges.grounding import TRAITS, traits
+from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
 CHUNK = 1024
 SMALL_GROUP = 100
 SCALE = {Level.COUNTY: 0, Level.STATE: 1, Level.FEATURE: 1, Level.COUNTRY: 2, Level.REGION: 3}
-TAXON_COLUMNS = ("group", "species", "unlisted", "namesake", "page_length", "genus_species", *TRAITS)
+TAXON_COLUMNS = (
+    "group", "species", "unlisted", "namesake", "page_length", "genus_species", "ncbi_number", "subspecies",
+    "common_name", "noted", *TRAITS,
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ class Features:
     def _dossier(self, taxon: Taxon) -> Dossier:
         page = self.library.taxonomy.described_as(taxon)
         rows = self.atlas.rows(page.id, page.id)
-        kin, *wider = circles(taxon)
+        (kin, family), listed = circles(taxon), taxon.namesake or taxon
         travelled = taxon.id in self._travelled or page.id in self._travelled
         said = traits(page.lead) | ({"spread"} if travelled else set())
         if not self._extinct.isdisjoint(taxon.ancestry()) or page in self._extinct:
@@ -74,9 +78,13 @@ class Features:
             taxon.namesake is not None,
             len(page.lead),
             kin.species,
+            listed.ncbi or np.nan,  # Well-known species range widely, and NCBI numbered them first.
+            listed.last - listed.id if not taxon.is_group else np.nan,
+            bool(listed.common_name),
+            page.name in notes(),
             *((name in said) if page.lead or name in said else np.nan for name in TRAITS),
         )
-        tallies = (self.relatives.of(kin, without=rows), *map(self.relatives.of, wider))
+        tallies = (self.relatives.of(kin, without=rows), self.relatives.of(family))
         return Dossier(page, rows, tallies, said, travelled, tuple(map(float, values)))
 
     def columns(self, taxa: Sequence[Taxon], places: Sequence[Place], native: bool = False) -> Columns:

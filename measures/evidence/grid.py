@@ -17,22 +17,12 @@ from measures.evidence.range_text import Columns
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
-RAISING = """pair.margin learned.log_odds learned.state_log_odds named.inside named.cover
-named.cover_specific named.count kin.nearby fame.subspecies taxon.widespread
-taxon.migratory taxon.cosmopolitan"""
-LOWERING = "distance.km distance.specific_km distance.middle_relative fame.ncbi_number"
-FREE = "learned.expected_places place.scale place.km2 range.km2 range.places taxon.page_length"
+PAIR_MARGIN = "pair.margin"
 
 
-def grid_columns(taxa: Sequence[Taxon], evidence: Evidence, evidence_model: EvidenceModel) -> Columns:
-    """Well-known species range more widely than their pages say. NCBI numbered them first."""
-    return evidence.columns | {
-        "pair.margin": model.margin(
-            evidence_model.specialist, evidence.columns, np.ones(len(taxa), dtype=bool)
-        ),
-        "fame.ncbi_number": np.array([(taxon.namesake or taxon).ncbi or np.nan for taxon in taxa]),
-        "fame.subspecies": np.array([taxon.last - taxon.id for taxon in taxa], dtype=float),
-    }
+def grid_columns(evidence: Evidence, evidence_model: EvidenceModel) -> Columns:
+    every = np.ones(len(evidence.log_odds), dtype=bool)
+    return evidence.columns | {PAIR_MARGIN: evidence_model.specialist.margin(evidence.columns, every)}
 
 
 def transfer_key(place: Place, basis: str) -> str:
@@ -62,9 +52,7 @@ class GridModel:
         covered = evidence.specialist & np.isin(domains, list(self.curves)) & (columns["taxon.group"] == 0)
         log_odds = single.copy()
         if covered.any():
-            margins = model.margin(
-                self.trees, grid_columns(taxa, evidence, evidence_model), np.ones_like(covered)
-            )
+            margins = model.margin(self.trees, grid_columns(evidence, evidence_model), np.ones_like(covered))
             for domain in np.unique(domains[covered]):
                 rows = covered & (domains == domain)
                 log_odds[rows] = calibration.apply(self.curves[domain], margins[rows])

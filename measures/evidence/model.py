@@ -11,7 +11,7 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from numpy.typing import NDArray
 
 from measures import calibration
 from measures.evidence.features import SCALE, Features, matrix
-from measures.evidence.range_model import RangeModel, bag, universe
+from measures.evidence.objections import is_extinct
+from measures.evidence.range_model import RangeModel, bag, members, universe
 from measures.evidence.range_text import INSIDE, Columns
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
@@ -28,7 +29,7 @@ from retrieval.taxa.taxonomy import Taxon
 CLADES = {"Tetrapoda": "land vertebrates", "Anthophila": "bees", "Tracheophyta": "vascular plants"}
 OTHER_CLADE = "other life"
 FAR_KM = 3500
-EVERYDAY = "everyday"
+EVERYDAY, EXTINCT = "everyday", "extinct"
 WELL_KNOWN_LEAD = 300
 FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
 
@@ -106,9 +107,27 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Specialist:
+    trees: Any
+    county_trees: Any
+    """Few species have county maps, and trees that serve every level neglect them. The two are averaged."""
+
+    def trees_for(self, columns: Columns, row: int) -> list[Any]:
+        return [self.trees, *[self.county_trees] * bool(columns["place.scale"][row] == SCALE[Level.COUNTY])]
+
+    def margin(self, columns: Columns, rows: NDArray[np.bool_]) -> NDArray[np.floating]:
+        margins, county = margin(self.trees, columns, rows), columns["place.scale"] == SCALE[Level.COUNTY]
+        if county[rows].any():
+            margins[county[rows]] = (
+                margins[county[rows]] + margin(self.county_trees, columns, rows & county)
+            ) / 2
+        return margins
+
+
+@dataclass(frozen=True)
 class EvidenceModel:
     ranges: RangeModel
-    specialist: Any
+    specialist: Specialist
     generalist: Any
     curves: dict[str, calibration.Curve]
     """For the specialist, by domain and kind of evidence."""
@@ -146,9 +165,9 @@ class EvidenceModel:
         self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
     ) -> Evidence:
         columns = features.columns(taxa, places, native)
-        position = {taxon: row for row, taxon in enumerate(dict.fromkeys(taxa))}
-        embeddings = self.ranges.embed([bag(taxon, features) for taxon in position])
-        columns |= self.ranges.columns(embeddings, np.array([position[taxon] for taxon in taxa]), places)
+        columns |= self.ranges.columns(
+            taxa, places, lambda taxon: bag(taxon, features), lambda group: members(group, features)
+        )
         shown = columns
         if native:
             shown = columns | {
@@ -166,12 +185,12 @@ class EvidenceModel:
             ]
         )
         log_odds, limits = np.empty(len(taxa)), np.empty((len(taxa), 2))
-        for trees, curves, chosen in (
-            (self.specialist, self.curves, specialist),
-            (self.generalist, self.transfer_curves, ~specialist),
+        for margins, curves, chosen in (
+            (self.specialist.margin, self.curves, specialist),
+            (partial(margin, self.generalist), self.transfer_curves, ~specialist),
         ):
             if chosen.any():
-                log_odds[chosen] = margin(trees, shown, chosen)
+                log_odds[chosen] = margins(shown, chosen)
             for key in np.unique(keys[chosen]):
                 some, curve = chosen & (keys == key), curves[key]
                 log_odds[some], limits[some] = calibration.apply(curve, log_odds[some]), curve[[0, -1]]
@@ -187,6 +206,9 @@ class EvidenceModel:
             travelled = np.array([features.dossier(taxon).travelled for taxon in taxa])
             limits[unvouched & travelled, 0] = -calibration.UNDECIDED
             log_odds = np.maximum(log_odds, limits[:, 0])
+            extinct = is_extinct(columns)
+            log_odds[extinct] = limits[extinct] = self.transfer_curves[EXTINCT][0]
+            specialist &= ~extinct
         return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
 
     def _transfer_key(self, taxon: Taxon, place: Place, basis: str, features: Features, native: bool) -> str:
@@ -200,10 +222,13 @@ class EvidenceModel:
         """How far each topic of `features.toml` moved one pair towards "present", by tree SHAP."""
         import xgboost
 
-        trees = self.specialist if evidence.specialist[row] else self.generalist
-        names = trees.feature_names
+        special = evidence.specialist[row]
+        sets = self.specialist.trees_for(evidence.columns, row) if special else [self.generalist]
+        names = sets[0].feature_names
         values = xgboost.DMatrix(matrix(evidence.subset(np.array([row])).columns, names), feature_names=names)
-        *pushes, _bias = trees.predict(values, pred_contribs=True)[0].tolist()
+        *pushes, _bias = np.mean(
+            [trees.predict(values, pred_contribs=True)[0] for trees in sets], axis=0
+        ).tolist()
         totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
         for name, push in zip(names, pushes, strict=True):
             totals[FEATURES["topics"][name.partition(".")[0]]] += push

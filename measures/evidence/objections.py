@@ -16,6 +16,10 @@ FEW_SPECIES = 10
 """When the page of a larger group says "extinct", it means some of its members."""
 
 
+def is_extinct(columns: Columns) -> NDArray[np.bool_]:
+    return (columns["taxon.extinct"] > 0) & (columns["taxon.species"] <= FEW_SPECIES)
+
+
 def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
     """For each objection, the pairs that it applies to."""
     named, introduced = columns["named.inside"] > INSIDE, columns["introduced.match"] > COVERED
@@ -23,7 +27,7 @@ def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
     within_a_country = columns["place.scale"] < SCALE[Level.COUNTRY]
     inland = within_a_country & (columns["place.coast"] == 0)
     found = {
-        "extinct": (columns["taxon.extinct"] > 0) & (columns["taxon.species"] <= FEW_SPECIES),
+        "extinct": is_extinct(columns),
         "former": (columns["doubtful.inside"] > INSIDE) & ~named,
         "overseas": within_a_country & (columns["distance.km"] > OVERSEAS_KM) & ~spread,
         "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & ~named,

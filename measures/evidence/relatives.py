@@ -13,18 +13,16 @@ from measures.evidence.range_text import INSIDE, Columns, arc_km
 from retrieval.ranges.atlas import Atlas, Shapes
 from retrieval.taxa.taxonomy import Taxon
 
-CIRCLES = ("kin", "family", "order")
+CIRCLES = ("kin", "family")
 
 
-def circles(taxon: Taxon) -> tuple[Taxon, Taxon, Taxon]:
-    """Ever wider groups. The first is a species' genus, or a group itself."""
-    groups = [group for group in taxon.ancestry() if group.is_group]
-    kin = taxon if taxon.is_group else taxon.ranked.get("genus", groups[0])
-    family, order = (
-        next((group for group in groups if group.rank in ranks and group.holds(kin)), kin)
-        for ranks in (("family", "order", "class", "phylum"), ("order", "class", "phylum"))
-    )
-    return kin, family, order
+@lru_cache(20_000)
+def circles(taxon: Taxon) -> tuple[Taxon, Taxon]:
+    """A species' genus, or a group itself; and the family, or the next wider group that it has."""
+    groups = [group for group in taxon.listed.ancestry() if group.is_group]
+    kin = groups[0] if taxon.is_group else taxon.ranked.get("genus", groups[0])
+    wider = (group for group in groups if group.rank in ("family", "order", "class", "phylum"))
+    return kin, next((group for group in wider if group.holds(kin)), kin)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from measures import calibration
 from measures.evidence import model
 from measures.evidence.features import Features
+from measures.evidence.objections import is_extinct
 from measures.fitting.pairs import Pair
 from retrieval.library import Library
 from retrieval.resolution import Found
@@ -20,11 +22,9 @@ DISCOUNT = 0.9
 """On log-odds, as whoever chose these pairs also labelled them, and left out the hard ones."""
 
 
-def everyday_pairs(library: Library) -> list[Pair]:
+def everyday_pairs(library: Library, kind: str = "pairs") -> list[Pair]:
     pairs = []
-    for line in tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))[
-        "pairs"
-    ].splitlines():
+    for line in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[kind].splitlines():
         name, *codes = (part.strip() for part in line.split("|"))
         if isinstance(taxon := library.taxa.resolve(name), Found):
             for present, listed in zip((True, False), codes, strict=True):
@@ -43,10 +43,20 @@ def everyday_curves(generalist: Any, features: Features) -> dict[str, calibratio
     for domain in filter(None, np.unique(domains).tolist()):
         rows = domains == domain
         overall = calibration.fit(margins[rows], present[rows])
-        for basis in model.Basis:
+        # Too few of these species lack range text to show what their relatives' pages are worth.
+        for basis in (basis for basis in model.Basis if basis is not model.Basis.RELATIVES):
             if (some := rows & (bases == basis)).sum() >= FEWEST_ROWS:
                 curve = calibration.fit(margins[some], present[some], overall)
                 curves[f"{domain}/{basis}"] = DISCOUNT * calibration.capped(
                     curve, margins[some], present[some]
                 )
-    return curves
+    return curves | {model.EXTINCT: _extinct_curve(features)}
+
+
+def _extinct_curve(features: Features) -> calibration.Curve:
+    """How often a taxon that is read as extinct really is. The public lists often count such as present."""
+    pairs = everyday_pairs(features.library, "extinct")
+    flagged = is_extinct(features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs]))
+    gone = np.array([not pair.present for pair in pairs])[flagged]
+    supported = calibration.wilson(gone.mean(), np.array(len(gone)), -calibration.SUPPORT_Z)
+    return np.full_like(calibration.KNOTS, -DISCOUNT * logit(supported))

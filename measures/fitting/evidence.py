@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, product
+from itertools import chain, compress, product
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,9 @@ from tqdm import tqdm
 
 from measures import calibration
 from measures.evidence import model
-from measures.evidence.features import Features, matrix
-from measures.evidence.model import FEATURES, Basis, EvidenceModel
-from measures.evidence.range_model import Bag, RangeModel, bag, universe
+from measures.evidence.features import SCALE, Features, matrix
+from measures.evidence.model import FEATURES, Basis, EvidenceModel, Specialist
+from measures.evidence.range_model import Bag, RangeModel, bag, members, universe
 from measures.evidence.range_text import Columns
 from measures.fitting import range_model
 from measures.fitting.everyday import everyday_curves
@@ -31,12 +31,13 @@ from measures.fitting.pairs import (
     Pair,
     fold_of,
 )
-from retrieval.places.gazetteer import Level
+from retrieval.places.gazetteer import Gazetteer, Level
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import words
 
 Mask = NDArray[np.bool_]
-SPECIALIST = {"max_depth": 7, "eta": 0.06, "rounds": 450, "rows_per_source": 40_000}
+SPECIALIST = {"max_depth": 8, "eta": 0.06, "rounds": 480, "rows_per_source": 80_000}
+COUNTIES = {"max_depth": 5, "eta": 0.04, "rounds": 400, "rows_per_source": 20_000, "rows_per_species": 40}
 GENERALIST = {"max_depth": 6, "eta": 0.12, "rounds": 120, "rows_per_source": 6_000}
 ROWS_PER_SPECIES = 12
 FEWEST_DOMAIN_ROWS = 500
@@ -53,13 +54,16 @@ class Examples:
     checklists: list[Checklist]
     columns: Columns
     bags: dict[Taxon, Bag]
+    members: dict[Taxon, list[Taxon]]
 
     @classmethod
     def gather(cls, pairs: Sequence[Pair], checklists: list[Checklist], features: Features) -> Examples:
         pairs = sorted(pairs, key=lambda pair: (pair.source, pair.taxon.name))
         columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
         taxa = dict.fromkeys(item.taxon for item in (*pairs, *checklists))  # type: ignore[attr-defined]
-        return cls(pairs, checklists, columns, {taxon: bag(taxon, features) for taxon in taxa})
+        groups = {taxon: members(taxon, features) for taxon in taxa if taxon.is_group}
+        bags = {taxon: bag(taxon, features) for taxon in dict.fromkeys(chain(taxa, *groups.values()))}
+        return cls(pairs, checklists, columns, bags, groups)
 
     def without(self, source: str) -> Examples:
         """With nothing of the source: its pairs, its checklists, and the pairs for regions made from them."""
@@ -68,9 +72,8 @@ class Examples:
         derived = np.array([pair.source == REGION_SOURCE and pair.taxon in dropped for pair in self.pairs])
         keep = (self.source != source) & ~derived
         pairs = list(compress(self.pairs, keep))
-        return Examples(
-            pairs, checklists, {name: values[keep] for name, values in self.columns.items()}, self.bags
-        )
+        columns = {name: values[keep] for name, values in self.columns.items()}
+        return Examples(pairs, checklists, columns, self.bags, self.members)
 
     @cached_property
     def source(self) -> NDArray[np.str_]:
@@ -89,32 +92,42 @@ class Examples:
         return model.bases(self.columns)
 
 
-def fit_evidence(examples: Examples, features: Features) -> EvidenceModel:
-    ranges, learned = stack_range_model(examples, features)
-    columns = examples.columns | learned
-    fitting = examples.fold != CALIBRATION_FOLD
-    specialist = fit_trees(examples, columns, fitting, SPECIALIST)
-    curves = domain_curves(examples, model.margin(specialist, columns, np.ones_like(fitting)))
+def fit_evidence(examples: Examples, ranges: Mapping[int, RangeModel], features: Features) -> EvidenceModel:
+    """It holds the range model that lacks the calibration species."""
+    columns = examples.columns | learned_columns(examples, ranges)
+    specialist = fit_specialist(examples, columns)
+    curves = domain_curves(examples, specialist.margin(columns, np.ones(len(examples.pairs), dtype=bool)))
     generalist, margins = fit_generalist(examples)
     transfer = transfer_curves(examples, margins) | everyday_curves(generalist, features)
-    return EvidenceModel(ranges, specialist, generalist, curves, transfer)
+    return EvidenceModel(ranges[CALIBRATION_FOLD], specialist, generalist, curves, transfer)
 
 
-def stack_range_model(examples: Examples, features: Features) -> tuple[RangeModel, Columns]:
-    """The model to ship, and each pair's learned columns from a model that never saw its species."""
+def range_models(examples: Examples, gazetteer: Gazetteer) -> dict[int, RangeModel]:
+    """For each fold of the species, one that was trained without it."""
+    return {
+        fold: range_model.train(
+            [c for c in examples.checklists if fold_of(c.taxon) != fold], examples.bags, gazetteer
+        )
+        for fold in tqdm(range(FOLDS), desc="Fitting range models")
+    }
+
+
+def learned_columns(examples: Examples, models: Mapping[int, RangeModel]) -> Columns:
+    """Each pair's, from the model that never saw its species."""
     learned: Columns = {}
-    models = {}
-    for fold in tqdm(range(FOLDS), desc="Fitting range models"):
-        seen = [c for c in examples.checklists if fold_of(c.taxon) not in (fold, CALIBRATION_FOLD)]
-        ranges = models[fold] = range_model.train(seen, examples.bags, features.library.gazetteer)
+    for fold, ranges in models.items():
         rows = np.flatnonzero(examples.fold == fold)
-        pairs = [examples.pairs[row] for row in rows]
-        position = {taxon: row for row, taxon in enumerate(dict.fromkeys(pair.taxon for pair in pairs))}
-        embeddings = ranges.embed([examples.bags[taxon] for taxon in position])
-        taxon = np.array([position[pair.taxon] for pair in pairs])
-        for name, values in ranges.columns(embeddings, taxon, [pair.place for pair in pairs]).items():
+        taxa, places = zip(*((examples.pairs[r].taxon, examples.pairs[r].place) for r in rows), strict=True)
+        found = ranges.columns(taxa, places, examples.bags.__getitem__, examples.members.__getitem__)
+        for name, values in found.items():
             learned.setdefault(name, np.empty(len(examples.pairs), dtype=np.float32))[rows] = values
-    return models[CALIBRATION_FOLD], learned
+    return learned
+
+
+def monotone(names: Sequence[str]) -> tuple[int, ...]:
+    return tuple(
+        (name in words(FEATURES["raising"])) - (name in words(FEATURES["lowering"])) for name in names
+    )
 
 
 def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[str, Any]) -> Any:
@@ -126,10 +139,9 @@ def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[s
     # A species' rows rise and fall together. Unweighted, one oak's many counties could fill a leaf alone.
     species = [(examples.pairs[row].source, examples.pairs[row].taxon) for row in picks]
     counts = Counter(species)
-    weights *= [min(1, ROWS_PER_SPECIES / counts[key]) for key in species]
+    weights *= [min(1, settings.get("rows_per_species", ROWS_PER_SPECIES) / counts[key]) for key in species]
     names = list(columns)
     values = matrix({name: columns[name][picks] for name in names}, names)
-    signs = [(name in words(FEATURES["raising"])) - (name in words(FEATURES["lowering"])) for name in names]
     parameters = {
         "objective": "binary:logistic",
         "base_score": 0.5,
@@ -139,12 +151,22 @@ def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[s
         "min_child_weight": 20,
         "lambda": 10,
         "colsample_bytree": 0.5,
-        "monotone_constraints": tuple(signs),
+        "monotone_constraints": monotone(names),
     }
     data = xgboost.QuantileDMatrix(
         values, examples.present[picks], weight=weights, feature_names=names, max_bin=128
     )
     return xgboost.train(parameters, data, settings["rounds"])
+
+
+def fit_specialist(examples: Examples, columns: Columns) -> Specialist:
+    """The county trees learn from the states of the same countries too."""
+    fitting = examples.fold != CALIBRATION_FOLD
+    counties = examples.columns["place.scale"] == SCALE[Level.COUNTY]
+    mapped = {pair.place.within(Level.COUNTRY) for pair in compress(examples.pairs, counties)}
+    within = np.array([p.place.level is Level.STATE and p.place.parent in mapped for p in examples.pairs])
+    trees, fine = fit_trees(examples, columns, fitting, SPECIALIST), fitting & (counties | within)
+    return Specialist(trees, fit_trees(examples, columns, fine, COUNTIES) if fine.any() else trees)
 
 
 def fit_generalist(examples: Examples) -> tuple[Any, NDArray[np.floating]]:

@@ -48,7 +48,7 @@ def fold_of(taxon: Taxon) -> int:
     return zlib.crc32(species.name.encode()) % FOLDS
 
 
-def _tables(folder: Path) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
+def tables(folder: Path) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
     paths = sorted(folder.glob("*.csv.gz"))
     if not paths:
         raise UnusableInputError(f"{folder} holds no .csv.gz tables.")
@@ -60,7 +60,7 @@ def _tables(folder: Path) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
 def read_pairs(data: Path, library: Library) -> list[Pair]:
     """Rows whose name or place would get a question, or be judged only by its container, are left out."""
     pairs = []
-    for source, rows in _tables(data / "fit"):
+    for source, rows in tables(data / "fit"):
         for row in rows:
             groups = tuple(row[rank] for rank in ("kingdom", "phylum", "family") if row.get(rank))
             taxon, place = library.taxa.resolve(row["species"], groups), library.places.resolve(row["place"])
@@ -73,7 +73,7 @@ def read_pairs(data: Path, library: Library) -> list[Pair]:
 
 def read_checklists(data: Path, library: Library) -> list[Checklist]:
     checklists = []
-    for source, rows in _tables(data / "checklists"):
+    for source, rows in tables(data / "checklists"):
         ranges: dict[str, tuple[set[Place], set[Place]]] = defaultdict(lambda: (set(), set()))
         for row in rows:
             if place := library.gazetteer.by_code.get(row["place_code"]):

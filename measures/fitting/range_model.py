@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from measures.fitting.pairs import Checklist
 from retrieval.places.gazetteer import Gazetteer, Level, Place, area_of
 from retrieval.taxa.taxonomy import Taxon
 
-WIDTH, HIDDEN = 96, 256
+WIDTH, HIDDEN = 176, 256
 EPOCHS, BATCH = 12, 512
 RATE, TOKEN_RATE = 6e-3, 0.1
 TOKEN_DROPOUT, DROPOUT = 0.55, 0.2
@@ -120,7 +121,9 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
         "place_bias": vectors[:, 0],
         "usual": torch.from_numpy(logit(((labels == 1).sum(axis=0) + 0.5) / ((labels >= 0).sum(axis=0) + 1))),
     }
-    # Rounded to the precision in which they are stored, so that calibration sees what is shipped.
-    arrays = {name: np.ascontiguousarray(t.detach().half().float().numpy()) for name, t in fitted.items()}
+    arrays: dict[str, Any] = {name: np.ascontiguousarray(t.detach().float()) for name, t in fitted.items()}
+    # The tokens are most of a profile's size, and a byte for each weight is enough.
+    scale = np.abs(arrays["tokens"]).max(axis=1) / 127
+    arrays |= {"tokens": np.round(arrays["tokens"] / scale[:, None]).astype(np.int8), "token_scale": scale}
     codes = {str(place.code): row for place, row in column.items()}
     return RangeModel(vocabulary, codes, [universe(place) for place in places], arrays)

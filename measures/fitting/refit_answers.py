@@ -14,14 +14,16 @@ import numpy as np
 from tqdm import tqdm
 
 from measures.answers import profile
-from measures.answers.confidence import Curves, calibrated
+from measures.answers.confidence import AnswerModel, Curves, calibrated
 from measures.answers.drafts import Drafter, Drafts, Request
 from measures.answers.extraction import Extractor
 from measures.answers.question import Form, Question
+from measures.answers.readers import Readers
 from measures.answers.rewording import reworded
 from measures.fitting.answers import Chosen, Labelled, fit_answers, fit_drafts
 from measures.fitting.grading import Gold
 from measures.fitting.support import doubts_of, fit_support, labelled_sentences
+from measures.language.models import load_model
 from measures.language.store import stored
 from measures.scoring import OpenScores
 from retrieval.errors import UnusableInputError
@@ -68,14 +70,12 @@ def refit_answers(
     support = fit_support(doubts_of(sentences, readers), np.array([one.supported for one in sentences]))
     model, chosen = fit_answers(labelled, support)
     paths = [out / profile.ANSWERS_FILE]
-    profile.save_answers(model, paths[0], _about(chosen, model.curves))
+    profile.save_answers(model, paths[0], about(chosen, model.curves))
     if not language_model:
         return paths
 
-    def drafter() -> Callable[[Request], Drafts]:
-        from measures.language.local import LocalModel
-
-        return Drafter(LocalModel(language_model), readers, extractor.documents.embedder).read
+    def drafter() -> Drafter:
+        return Drafter(load_model(language_model), readers, extractor.documents.embedder)
 
     # Answers from the classification are many and alike, so half of them are enough.
     chosen = [
@@ -83,19 +83,31 @@ def refit_answers(
         for c in chosen
         if c.seen.question.form is not Form.CLASSIFICATION or zlib.crc32(c.labelled.text.encode()) % 2 == 0
     ]
-    requests = [Request.about(one.seen.question, one.labelled.found) for one in chosen]
-    drafted = []
-    for one, fields in zip(chosen, stored(requests, language_model, drafts, drafter), strict=True):
-        taken = Drafts(**fields)
-        text, _ = reworded(one.seen.question, one.seen.answer, taken, support, readers)
-        drafted.append(replace(one, seen=replace(one.seen, drafts=taken), right=one.labelled.accepts(text)))
+    drafted = with_drafts(chosen, model, readers, language_model, drafts, drafter)
     full, judged = fit_drafts(drafted, language_model)
     paths.append(out / profile.drafts_file(language_model))
-    profile.save_drafts(full, paths[1], paths[0], _about(judged, full.curves) | {"precision": "float32"})
+    profile.save_drafts(full, paths[1], paths[0], about(judged, full.curves) | {"precision": "float32"})
     return paths
 
 
-def _about(chosen: Sequence[Chosen], curves: Curves) -> dict[str, Any]:
+def with_drafts(
+    chosen: Sequence[Chosen],
+    model: AnswerModel,
+    readers: Readers,
+    name: str,
+    path: Path,
+    load: Callable[[], Drafter],
+) -> list[Chosen]:
+    """Each answer with the language model's drafts, and right or wrong as it would then be worded."""
+    requests, drafted = [Request.about(one.seen.question, one.labelled.found) for one in chosen], []
+    for one, fields in zip(chosen, stored(requests, name, path, lambda: load().read), strict=True):
+        taken = Drafts(**fields)
+        text, _ = reworded(one.seen.question, one.seen.answer, taken, model.support, readers)
+        drafted.append(replace(one, seen=replace(one.seen, drafts=taken), right=one.labelled.accepts(text)))
+    return drafted
+
+
+def about(chosen: Sequence[Chosen], curves: Curves) -> dict[str, Any]:
     confidence = np.array([calibrated(curves, one.seen, one.margin) for one in chosen])
     scores = OpenScores(confidence, np.array([one.right for one in chosen]))
     return {

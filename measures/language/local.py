@@ -20,10 +20,11 @@ from measures.language.reading import (
     Query,
     Quiz,
     Reading,
+    Reply,
 )
 from measures.language.sampling import nucleus
 from measures.language.tree import TokenTree
-from measures.language.writer import Reply, Writer
+from measures.language.writer import Writer
 from retrieval import pretrained
 from retrieval.errors import UnusableInputError
 
@@ -71,8 +72,25 @@ class LocalModel:
         return list(os.path.commonprefix(prompts))  # noqa: RUF071 (these are not paths)
 
     def read(self, query: Query) -> Reading:
+        return self.read_all([query])[0]
+
+    def read_all(self, queries: Sequence[Query]) -> list[Reading]:
+        """In one pass, sharing the words that they open with. No branch sees another."""
         with self._lock, torch.inference_mode():
-            return self._read(query)
+            tree, groups, asked, names = self._trunk.copy(), [], [], []
+            for query in queries:
+                prompts = self.phrasings(query)
+                paths, name = (
+                    [tree.add(prompt) for prompt in prompts],
+                    self._name_tokens(prompts[0], query.species),
+                )
+                groups += [[path[-1] for path in paths], paths[0][name.start - 1 : name.stop - 1]]
+                asked.append(paths[0][-1])
+                names.append(prompts[0][name])
+            quizzes = [quiz for query in queries for quiz in query.quizzes]
+            *scored, dropped = self._score(tree, groups, quizzes, twinned=asked)
+            parts = (queries, names, scored[::2], scored[1::2], dropped.chunk(len(queries)))
+            return [self._reading(*own) for own in zip(*parts, strict=True)]
 
     def quiz(self, quizzes: Sequence[Quiz]) -> list[float]:
         """The probability of the known answer to each taxonomy question."""
@@ -90,7 +108,7 @@ class LocalModel:
         self._quiz_accuracy.clear()
 
     def _score(
-        self, tree: TokenTree, groups: list[list[int]], quizzes: Sequence[Quiz], twinned: int | None = None
+        self, tree: TokenTree, groups: list[list[int]], quizzes: Sequence[Quiz], twinned: Sequence[int] = ()
     ) -> list[torch.Tensor]:
         """One pass: the log-probabilities after each group of nodes, and last after the dropout twins."""
         if len(self._quiz_accuracy) > REMEMBERED_QUIZZES:
@@ -101,7 +119,7 @@ class LocalModel:
             asked, answered = self.quiz_prompts(quiz)
             start = len(self.shared_prefix(asked, answered))
             spans[quiz] = (tree.add(answered[:-1])[start - 1 :], answered[start:])
-        twins = [] if twinned is None else [tree.twin(twinned) for _ in range(self.masks.shape[1])]
+        twins = [tree.twin(node) for node in twinned for _ in range(self.masks.shape[1])]
 
         cache = DynamicCache()
         trunk: list[Any] = self._trunk_cache.layers
@@ -117,14 +135,10 @@ class LocalModel:
             self._quiz_accuracy[quiz] = scores[range(len(tokens)), tokens].sum().exp().item()
         return list(scored[: len(groups) + 1])
 
-    def _read(self, query: Query) -> Reading:
-        tree = self._trunk.copy()
-        prompts = self.phrasings(query)
-        paths = [tree.add(prompt) for prompt in prompts]
-        name = self._name_tokens(prompts[0], query.species)
-        groups = [[path[-1] for path in paths], paths[0][name.start - 1 : name.stop - 1]]
-        answers, named, dropped = self._score(tree, groups, query.quizzes, twinned=paths[0][-1])
-        name_scores = named[range(len(named)), prompts[0][name]]
+    def _reading(
+        self, query: Query, name: list[int], answers: torch.Tensor, named: torch.Tensor, dropped: torch.Tensor
+    ) -> Reading:
+        name_scores = named[range(len(named)), name]
         sampled = nucleus(answers.exp())
         return Reading(
             yes=sampled[:, self.yes_tokens].sum(-1).tolist(),
@@ -141,13 +155,13 @@ class LocalModel:
 
     @contextmanager
     def dropout(self, rows: tuple[Any, ...]) -> Iterator[None]:
-        """Drop units of each feed-forward output at `rows`, which select one position for each mask.
+        """Drop units of each feed-forward output at `rows`, which take the masks in turn.
 
         Llama-type models have no dropout modules, so `train()` would give no variance at all.
         """
 
         def drop(mask: torch.Tensor, _module: object, _inputs: object, output: torch.Tensor) -> None:
-            output[rows] *= mask
+            output[rows] *= mask.repeat(len(output[rows]) // len(mask), 1)
 
         layers = zip(self.model.base_model.layers, self.masks, strict=True)
         hooks = [layer.mlp.register_forward_hook(partial(drop, mask)) for layer, mask in layers]

@@ -57,13 +57,26 @@ class Reading:
     """For each phrasing, the chance that a reply sampled at `TOP_P` is "yes"."""
     no: list[float]
     log_odds: list[float]
-    """For each phrasing, log P(yes) − log P(no) before the nucleus is cut."""
+    """For each phrasing, log P(yes) − log P(no) before the nucleus is cut. Empty if votes were sampled."""
     dropout_log_odds: list[float]
     """The same for the original question, once for each dropout mask."""
     answer_perplexity: float
     name_perplexity: float
     quiz_accuracy: dict[str, float]
     """By rank, the probability of the known answer."""
+
+    @property
+    def sampled(self) -> bool:
+        return not self.log_odds
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    perplexity: float
+    """Mora-Cross and Calderón, eq. 3."""
+    entropy: float
+    finished: bool
 
 
 def quizzes(lineage: Mapping[str, str]) -> tuple[Quiz, ...]:

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from tqdm import tqdm
 
+from measures.language.models import LanguageModel, load_model
 from measures.language.reading import Query, Reading
 
 
@@ -21,32 +22,38 @@ class Keyed(Protocol):
 Asked = TypeVar("Asked", bound=Keyed)
 
 
-def stored_readings(queries: Sequence[Query], model: str, path: Path) -> list[Reading]:
-    def reader() -> Callable[[Query], Reading]:
-        from measures.language.local import LocalModel
+def stored_readings(
+    queries: Sequence[Query], model: str, path: Path, load: Callable[[], LanguageModel] | None = None
+) -> list[Reading]:
+    fields = stored(queries, model, path, lambda: (load() if load else load_model(model)).read)
+    return [Reading(**own) for own in fields]
 
-        return LocalModel(model).read
 
-    return [Reading(**fields) for fields in stored(queries, model, path, reader)]
+def unread(queries: Sequence[Asked], model: str, path: Path) -> list[Asked]:
+    known = _known(path)
+    return [query for query in dict.fromkeys(queries) if query.key(model) not in known]
+
+
+def _known(path: Path) -> dict[str, dict[str, Any]]:
+    known = {}
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with suppress(ValueError, KeyError, TypeError, AttributeError):  # A kill can cut the last line short.
+            fields = json.loads(line)
+            known[fields.pop("key")] = fields
+    return known
 
 
 def stored(
     queries: Sequence[Asked], model: str, path: Path, load_reader: Callable[[], Callable[[Asked], Any]]
 ) -> list[dict[str, Any]]:
     """The fields of each query's reading. Those that the JSON Lines file lacks are taken and appended."""
-    text = path.read_text(encoding="utf-8") if path.exists() else ""
-    known = {}
-    for line in text.splitlines():
-        with suppress(ValueError):  # A kill can cut the last line short.
-            fields = json.loads(line)
-            known[fields.pop("key")] = fields
-    missing = [query for query in dict.fromkeys(queries) if query.key(model) not in known]
-    if missing:
+    known = _known(path)
+    if missing := unread(queries, model, path):
         read = load_reader()
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8", buffering=1) as file:
-            file.write("\n" if text and not text.endswith("\n") else "")
-            for query in tqdm(missing, desc="Taking readings", mininterval=5, delay=10):
+            file.write("\n" if file.tell() and not path.read_bytes().endswith(b"\n") else "")
+            for query in tqdm(missing, desc="Taking readings", mininterval=2, delay=2):
                 exact = json.dumps(asdict(read(query)))
                 fields = known[query.key(model)] = json.loads(
                     exact, parse_float=lambda x: float(f"{float(x):.4g}")

@@ -13,18 +13,10 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
+from measures.language.reading import Reply
 from measures.language.sampling import nucleus
 
 SENTENCE_ENDED = re.compile(r"[\w)\"”]{2}(?<!\d\d)(?<!\d)[.!?]$|\S\n")
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    perplexity: float
-    """Mora-Cross and Calderón, eq. 3."""
-    entropy: float
-    finished: bool
 
 
 @dataclass

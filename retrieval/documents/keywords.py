@@ -13,7 +13,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from retrieval.documents.passages import Passage, passages, sentences
+from retrieval.storage import read_only
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
+from retrieval.text import any_of
 
 PER_PAGE = 64
 """A sentence's row is its taxon's number times this, plus its position, so a group is a range of rows."""
@@ -41,9 +43,7 @@ def build(path: Path, taxonomy: Taxonomy) -> None:
 class KeywordIndex:
     def __init__(self, path: Path, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
-        self._database = sqlite3.connect(
-            f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False
-        )
+        self._database = read_only(path)
         self._lock = threading.Lock()
         self.frequency = lru_cache(50_000)(self._frequency)
         self._commonest = self.frequency("is")
@@ -53,7 +53,7 @@ class KeywordIndex:
             return [row for (row,) in self._database.execute(query, values)]
 
     def _frequency(self, word: str) -> int:
-        return self._rows("SELECT count(*) FROM sentences WHERE sentences MATCH ?", _quoted([word]))[0]
+        return self._rows("SELECT count(*) FROM sentences WHERE sentences MATCH ?", any_of([word]))[0]
 
     def rarity(self, word: str) -> float:
         """Inverse document frequency."""
@@ -69,14 +69,9 @@ class KeywordIndex:
             "SELECT hit FROM (SELECT rowid AS hit, rank FROM sentences WHERE sentences MATCH ? "
             "AND rowid BETWEEN ? AND ? ORDER BY rank LIMIT ?) JOIN pages ON id = hit / ? "
             "ORDER BY rank - length * ?, hit LIMIT ?",
-            _quoted(sorted(useful, key=self.frequency)[:RAREST_TERMS]),
+            any_of(sorted(useful, key=self.frequency)[:RAREST_TERMS]),
             group.id * PER_PAGE,
             (group.last + 1) * PER_PAGE - 1,
             *(SHORTLIST, PER_PAGE, FAME, most),
         )
         return [passages(self.taxonomy.get(row // PER_PAGE))[row % PER_PAGE] for row in rows]
-
-
-def _quoted(words: Iterable[str]) -> str:
-    """In quotes, a user's word is never read as search syntax."""
-    return " OR ".join('"' + word.replace('"', '""') + '"' for word in words)

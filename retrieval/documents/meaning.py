@@ -22,10 +22,12 @@ SHORTEST_EMBEDDED, OPENING_TOKENS = 1000, 48
 UPLOAD = 2_000
 
 
-def embed(embedder: Encoder, texts: Sequence[str], progress: str = "") -> NDArray[np.float32]:
+def embed(
+    embedder: Encoder, texts: Sequence[str], progress: str = "", longest: int = OPENING_TOKENS
+) -> NDArray[np.float32]:
     vectors = np.empty((len(texts), embedder.model.config.hidden_size), dtype=np.float32)
     with tqdm(desc=progress, total=len(texts), disable=not progress, mininterval=1) as bar:
-        for rows, inputs, outputs in embedder.run(texts, longest=OPENING_TOKENS):
+        for rows, inputs, outputs in embedder.run(texts, longest=longest):
             vectors[rows] = (
                 (outputs.last_hidden_state * inputs.attention_mask[..., None]).sum(1).cpu().numpy()
             )
@@ -59,7 +61,7 @@ class MeaningIndex:
         name = f"surefinch-{hashlib.sha256(repr((EMBEDDER, pages)).encode()).hexdigest()[:12]}"
         index: Any = {"hnsw": {"space": "cosine", "ef_construction": 64, "ef_search": 400}}
         try:
-            self._collection = _client(server).get_or_create_collection(
+            self._collection = client(server).get_or_create_collection(
                 name, configuration=index, embedding_function=None
             )
             if self._collection.count() < len(pages):
@@ -83,7 +85,7 @@ class MeaningIndex:
         return UnusableInputError(f"{where} cannot be used: {error}")
 
 
-def _client(server: str) -> Any:
+def client(server: str) -> Any:
     import chromadb
 
     settings = chromadb.Settings(anonymized_telemetry=False)

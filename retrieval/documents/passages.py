@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from retrieval.documents.document import Chunk
 from retrieval.taxa.taxonomy import Taxon
 
 SNAPSHOT_DATE = "2024-09"
@@ -26,6 +27,17 @@ class Passage:
     position: int
     text: str
     """As it stands on the page."""
+    chunk: Chunk | None = None
+    """Where it comes from, if not from the page's lead."""
+
+    @property
+    def is_opening(self) -> bool:
+        """It is from a lead, or from the like part of another document on the same taxon."""
+        return self.chunk is None or (self.chunk.opening and self.chunk.subject == self.page.name)
+
+    @property
+    def surroundings(self) -> str:
+        return self.chunk.text if self.chunk else self.page.lead
 
     @cached_property
     def standalone(self) -> str:
@@ -38,7 +50,8 @@ class Passage:
             # The "they" of a species' page may be its males or its eggs, and a group's "it" one member.
             return name if bool(match["many"]) == self.page.is_group else match[0]
 
-        text = PRONOUN.sub(named, self.text)
+        on_another = self.chunk and self.chunk.subject != self.page.name
+        text = self.text if on_another else PRONOUN.sub(named, self.text)
         return text[0].upper() + text[1:]
 
     @cached_property

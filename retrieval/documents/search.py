@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from retrieval.documents import keywords, meaning
+from retrieval.documents.chunks import ChunkIndex
 from retrieval.documents.models import EMBEDDER, RERANKER
 from retrieval.documents.passages import Passage, passages
 from retrieval.library import INDEX_VERSION, open_or_build
@@ -42,6 +43,10 @@ class Documents:
             lambda draft: meaning.build(draft, self.taxonomy, self.embedder),
         )
         return meaning.MeaningIndex(pages, vectors, self.taxonomy, self.embedder, self._server)
+
+    @cached_property
+    def chunks(self) -> ChunkIndex:
+        return ChunkIndex(self.embedder)
 
     @cached_property
     def reranker(self) -> Encoder:

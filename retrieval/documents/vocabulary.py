@@ -18,7 +18,7 @@ def build(path: Path, taxonomy: Taxonomy) -> None:
 
 
 def stored(path: Path) -> frozenset[str]:
-    *words, end = path.read_text("utf-8").split()
-    if end != END:
-        raise ValueError("The word list is cut short.")
+    *words, end = (text := path.read_text("utf-8")).split()
+    if end != END or not text.islower():
+        raise ValueError("The word list is damaged.")
     return frozenset(words)

@@ -55,6 +55,11 @@ class Place:
         return next((place for place in self.ancestry() if place.level is level), None)
 
     @property
+    def key(self) -> str:
+        """What it is stored under."""
+        return self.code or self.label
+
+    @property
     def label(self) -> str:
         """The name with its state and country: "Cook County, Illinois, United States"."""
         outer = list(self.ancestry())[1:][-1 if self.level is Level.STATE else -2 :]
@@ -91,6 +96,10 @@ class Gazetteer:
             self.places.append(Place(index, entry["name"], Level(entry["level"]), entry.get("code"), parent))
         self.by_code = {place.code: place for place in self.places if place.code}
         self.points = cache(self._points)
+
+    @cached_property
+    def by_key(self) -> dict[str, Place]:
+        return {place.key: place for place in reversed(self.places)}
 
     def _points(self, area: int) -> NDArray[np.int32]:
         """The points of an area, in an order in which every prefix is an even sample."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -33,6 +33,8 @@ METROPOLIS = 1_000_000
 
 
 def place_key(text: str) -> str:
+    if text.isascii() and text.isalpha():  # As most of the 45,000 names that are read at start-up are.
+        return SPELLED_OUT.get(text.lower(), text.lower())
     words = [SPELLED_OUT.get(word, word) for word in fold(text).split()]
     if len(words) > 1 and words[-1] in ("co", "cty", "par"):
         words[-1] = "county"
@@ -95,6 +97,24 @@ class PlaceNames:
         division = DIVISION_WORD.match(fold(name).removeprefix("the "))
         found = self.named.get(place_key(division[1] or division[2]), []) if division else []
         return [place for place in found if place.level is Level.STATE]
+
+    def division(self, name: str, within: Place) -> Place | None:
+        """The state of a country, or the county of a state, as a collector or another database spells it."""
+        level = Level.STATE if within.level is Level.COUNTRY else Level.COUNTY
+        for spelling in (name, re.sub(r"\(.*?\)", "", name), COUNTY_WORD.sub("", name)):
+            named = self._any_named(spelling.strip(), as_container=False)
+            found = [p for p in named if p.level is level and within in p.ancestry()]
+            if found:  # Baltimore is the county, and Baltimore city says so.
+                found = [p for p in found if not p.name.endswith(" city")] or found
+                return found[0] if len(found) == 1 else None
+        return None
+
+    def country(self, code_or_name: str) -> Place | None:
+        """Only "NA" is Namibia's code: "N.A." and "n/a" say that there is no country."""
+        coded = self._codes.get(code_or_name.upper())
+        found = [coded] if coded else self.named.get(place_key(code_or_name), [])
+        countries = [place for place in found if place.level is Level.COUNTRY]
+        return countries[0] if len(countries) == 1 else None
 
     def postal(self, code: str) -> list[Place]:
         """The states and provinces with this two-letter abbreviation."""
@@ -200,7 +220,7 @@ class PlaceNames:
         )
 
     def _unknown(self, text: str, container: Place | None) -> Unresolved:
-        near = [p for p in self.near(text) if container is None or container in p.ancestry()][
+        near = [p for p in self.near(text, container) if container is None or container in p.ancestry()][
             : MOST_CHOICES - 2
         ]
         choices = tuple(dict.fromkeys(self.unambiguous(place) for place in (*near, container) if place))
@@ -208,11 +228,28 @@ class PlaceNames:
         advice = "Did you mean one of these?" if choices else "Try a country, state, province or US county."
         return Unresolved(text, f"I don't know a place called “{text}”{where}. {advice}", choices)
 
-    def near(self, text: str) -> list[Place]:
+    def _keys(self, country: Place | None) -> list[str]:
+        return self._keys_by_country[country] if country else list(self.named)
+
+    @cached_property
+    def _keys_by_country(self) -> dict[Place | None, list[str]]:
+        keys = defaultdict(list)
+        for key, places in self.named.items():
+            for country in {place.within(Level.COUNTRY) for place in places}:
+                keys[country].append(key)
+        return keys
+
+    def near(self, text: str, within: Place | None = None) -> list[Place]:
         """Places spelled almost like this, best known first."""
         key = place_key(text)
         edits = 0 if len(key) < 4 else 1 if len(key.removesuffix("county")) < 9 else 2
-        matches = process.extract(key, self.named.keys(), scorer=OSA.distance, score_cutoff=edits, limit=40)
+        matches = process.extract(
+            key,
+            self._keys(within and within.within(Level.COUNTRY)),
+            scorer=OSA.distance,
+            score_cutoff=edits,
+            limit=40,
+        )
         scored = [(distance, place) for name, distance, _ in matches for place in self.named[name]]
         return [place for _, place in sorted(scored, key=lambda item: (item[0], self.prominence(item[1])))]
 

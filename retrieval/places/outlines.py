@@ -25,8 +25,8 @@ def _stored() -> dict[str, list[list[list[int]]]]:
 
 
 def outline(place: Place) -> list[Polygon]:
-    """Largest first."""
-    polygons = _stored()[str(place.index)]
+    """Largest first. Divisions that only group others have none."""
+    polygons = _stored().get(str(place.index), [])
     return [
         [np.reshape(ring, (-1, 2)).cumsum(axis=0) / STEPS_PER_DEGREE for ring in rings] for rings in polygons
     ]

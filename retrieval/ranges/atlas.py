@@ -14,12 +14,16 @@ from scipy import sparse
 from tqdm import tqdm
 
 from retrieval.places.gazetteer import Gazetteer, Place, area_of
-from retrieval.ranges.grounding import Grounder, Role
+from retrieval.ranges.grounding import Grounder, Mention, Role
+from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxonomy
 
 MENTION = np.dtype(
-    [("taxon", "i4"), ("area", "i4"), ("role", "i1"), ("exclusive", "?"), ("span", "?"), ("container", "?")]
-)
+    [
+        ("taxon", "i4"), ("area", "i4"), ("role", "i1"), ("exclusive", "?"), ("span", "?"),
+        ("container", "?"), ("sentence", "i2"),
+    ]
+)  # fmt: skip
 EARTH_KM = 6371.0
 SURROUNDINGS_KM = 250
 AREA_SAMPLE, PLACE_SAMPLE = 48, 16
@@ -60,9 +64,10 @@ def build(path: Path, taxonomy: Taxonomy, grounder: Grounder) -> None:
     from scipy.spatial import KDTree
 
     rows, gazetteer = [], grounder.gazetteer
-    leads = taxonomy.leads()
-    for taxon, lead in tqdm(leads, desc="Reading ranges (first run only)", unit=" pages", mininterval=1):
-        rows += [(taxon, m.area, m.role, m.exclusive, m.span, m.container) for m in grounder.ground(lead)]
+    texts = taxonomy.described(list(notes()))
+    for taxon, name, lead in tqdm(texts, "Reading ranges (first run only)", unit=" pages", mininterval=1):
+        found = grounder.ground(lead, notes().get(name, ""))
+        rows += [(taxon, m.area, m.role, m.exclusive, m.span, m.container, m.sentence) for m in found]
     mentions = np.array(rows, dtype=MENTION)
     areas, mentions["area"] = np.unique(mentions["area"], return_inverse=True)
     sets = [gazetteer.points(area) for area in areas.tolist()]
@@ -102,6 +107,12 @@ class Atlas:
         """The rows of `mentions` for the taxa numbered from `first` to `last`."""
         start, stop = self._taxa.searchsorted(np.array([first, last + 1], dtype=self._taxa.dtype)).tolist()
         return slice(start, stop)
+
+    def grounded(self, taxon: int) -> list[Mention]:
+        return [
+            Mention(int(self.areas[area]), Role(role), *rest)
+            for _, area, role, *rest in self.mentions[self.rows(taxon, taxon)].tolist()
+        ]
 
     def shapes(self, places: Sequence[Place]) -> Shapes:
         sets = [self.gazetteer.points(area_of(place.index)) for place in places]

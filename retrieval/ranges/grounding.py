@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from retrieval.documents.passages import SENTENCE_END
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place, area_of
 from retrieval.places.names import PlaceNames, place_key
 from retrieval.text import fold
@@ -21,13 +22,13 @@ CUES_FILE = Path(__file__).with_name("cues.toml")
 CUES = tomllib.loads(CUES_FILE.read_text(encoding="utf-8").replace("|\n", "|"))
 ROLE_CUE = re.compile(r"\b(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["roles"].items()) + ")")
 EXCLUSIVE, SPAN = (re.compile(rf"\b(?:{CUES['other'][key]})") for key in ("exclusive", "span"))
-AFTERTHOUGHT, PERSON, NEW_PHRASE = (
-    re.compile(CUES["other"][key]) for key in ("afterthought", "person", "new_phrase")
+AFTERTHOUGHT, PERSON, NEW_PHRASE, RANGING, TERRAIN = (
+    re.compile(CUES["other"][key]) for key in ("afterthought", "person", "new_phrase", "ranging", "terrain")
 )
-TRAITS = tuple(CUES["traits"])
+TRAITS = (*CUES["traits"], "extinct")
+EXTINCT = re.compile(CUES["other"]["extinct"])
 TRAIT_CUE = re.compile(r"\b(?=[a-z])(?:" + "|".join(f"(?P<{k}>{v})" for k, v in CUES["traits"].items()) + ")")
 
-SENTENCE_END = re.compile(r"(?<=[\w)\]\"”]{2}[.!?])(?<!Mt\.)(?<!St\.)\s+(?=[A-Z])")
 CAPITAL = r"(?:U\.S\.(?:A\.)?|(?:St|Mt)\.|(?:sub-)?[A-ZÀ-ÖØ-Þ][\w'’]*)"
 JOINER = r"(?:of the|and the|of|and|de la|de|del|da|do|d'\w+)"
 GENERIC = (
@@ -44,14 +45,18 @@ DIRECTIONS_BEFORE = re.compile(
     r"( (?:parts?|half|portions?|regions?|coasts?|tip|areas?|corner) of| of)? (?:the )?$"
 )
 ONE_DIRECTION = re.compile(DIRECTION)
-SHARED_AMERICA = re.compile(
-    r"\b(North|Central|South)(?=(?:,| and| or|, and| to) "
-    r"(?:Central(?:,| and|, and) )?(?:\w+ )?(?:North|Central|South) America)"
+PART = "(?:North|Central|South|West|East|Southeast)"
+SHARED_CONTINENT = re.compile(
+    rf"\b({PART})(?=(?:,| and| or|, and| to) "
+    rf"(?:{PART}(?:,| and|, and) )?(?:\w+ )?{PART} (America|Africa|Asia))"
 )
 BRACKETS = re.compile(r"\([^()]*\)")
 COPULA = re.compile(r" (?:is|are|was|were) ")
 LONGEST_NAME = 7
-WELL_KNOWN_DIVISIONS = ("US", "CA", "AU", "MX", "BR", "IN", "CN", "ID", "MY", "ZA", "AR", "RU", "JP")
+WELL_KNOWN_DIVISIONS = (
+    "US", "CA", "AU", "MX", "BR", "IN", "CN", "ID", "MY", "ZA", "AR", "RU", "JP",
+    "GB-ENG", "GB-SCT", "GB-WLS",
+)  # fmt: skip
 NEAR = np.cos(np.radians(25))
 
 
@@ -75,11 +80,12 @@ class Mention:
     """One end of a stretch: "from Ontario to Florida"."""
     container: bool = False
     """It holds another place that is named, so may only be saying where that one is."""
-    sentence: str = ""
+    sentence: int = 0
+    """Its position among the `sentences` of its text."""
 
 
-def sentences(text: str) -> list[str]:
-    return SENTENCE_END.split(text)
+def sentences(text: str, more: str = "") -> list[str]:
+    return [*SENTENCE_END.split(text), *SENTENCE_END.split(more)]
 
 
 ROLES = {role.name.lower(): role for role in Role} | {"lives": Role.NATIVE}
@@ -101,7 +107,8 @@ def _cues(sentence: str) -> list[tuple[int, Role]]:
 
 def traits(text: str) -> frozenset[str]:
     """What a lead says of the whole taxon: that it is migratory, extinct, widespread and so on."""
-    return frozenset(str(match.lastgroup) for match in TRAIT_CUE.finditer(text))
+    said = {str(match.lastgroup) for match in TRAIT_CUE.finditer(text)}
+    return frozenset(said | ({"extinct"} if "extinct" in text and EXTINCT.search(text) else set()))
 
 
 class Grounder:
@@ -111,12 +118,20 @@ class Grounder:
         for place, entry in zip(self.gazetteer.places, self.gazetteer.entries, strict=True):
             for adjective in entry.get("adjectives", ()):
                 self.adjectives[place_key(adjective)].append(place)
+        self.elsewhere = {
+            place_key(name): [
+                max(names.candidates(p), key=lambda place: place.name == p) for p in parts.split(", ")
+            ]
+            for parts, listed in CUES["elsewhere"].items()
+            for name in listed.split(",")
+        }
         self._scan = lru_cache(200_000)(self._scan_run)
         self._contains = lru_cache(500_000)(self._area_contains)
         self._centre = cache(self._place_centre)
 
-    def ground(self, text: str) -> list[Mention]:
-        found = [item for n, sentence in enumerate(sentences(text)) for item in self._read(sentence, n == 0)]
+    def ground(self, text: str, more: str = "") -> list[Mention]:
+        """`more` is further text on the same subject."""
+        found = [item for n, sentence in enumerate(sentences(text, more)) for item in self._read(sentence, n)]
         anchors = [places[0] for places, _, _ in found if len(places) == 1 and self._well_known(places[0])]
         mentions: dict[tuple[int, Role], Mention] = {}
         for places, directions, mention in found:
@@ -131,9 +146,9 @@ class Grounder:
             for (area, _), mention in mentions.items()
         ]
 
-    def _read(self, sentence: str, opening: bool) -> Iterator[tuple[Sequence[Place], list[str], Mention]]:
+    def _read(self, sentence: str, position: int) -> Iterator[tuple[Sequence[Place], list[str], Mention]]:
         """For each name in the sentence: the places it may mean, their compass parts, and its role."""
-        text = SHARED_AMERICA.sub(r"\1 America", sentence) if "America" in sentence else sentence
+        text = SHARED_CONTINENT.sub(r"\1 \2", sentence)
         names = [
             (run.start() + start, run.start() + end, places, adjective)
             for run in PROPER_RUN.finditer(text)
@@ -141,6 +156,7 @@ class Grounder:
         ]
         if not names:
             return
+        opening = position == 0
         lower = "".join(c.lower()[0] for c in text) if not text.isascii() else text.lower()
         cues = _cues(lower)
         brackets = [bracket.span() for bracket in BRACKETS.finditer(text)]
@@ -153,7 +169,9 @@ class Grounder:
             earlier = (role for at, role in reversed(cues) if at < start and not any(at in b for b in closed))
             role = next(earlier, None)
             if (aside := AFTERTHOUGHT.match(lower, end)) and (cue := ROLE_CUE.match(lower, aside.end())):
-                role = ROLES[str(cue.lastgroup)]
+                role = role if cue.lastgroup == "aside" else ROLES[str(cue.lastgroup)]
+            if adjective and TERRAIN.match(lower, end) and RANGING.search(lower, 0, start):
+                adjective = False
             if copula and start < copula.start():
                 role = Role.ASIDE
             elif role is None:
@@ -162,7 +180,7 @@ class Grounder:
             elif adjective and not opening:
                 role = Role.ASIDE
             before = DIRECTIONS_BEFORE.search(lower[max(0, start - 70) : start])
-            mention = Mention(0, role, exclusive, span, sentence=sentence)
+            mention = Mention(0, role, exclusive, span, sentence=position)
             if before is None:
                 yield places, [""], mention
             elif before[3] == " of" and not before[1]:  # "North of Mexico" is not in Mexico.
@@ -177,7 +195,8 @@ class Grounder:
 
     def _scan_run(self, run: str) -> list[tuple[int, int, tuple[Place, ...], bool]]:
         """The longest place names in a run of capitalised words."""
-        words, found, at = list(re.finditer(r"[^ -]+", run)), [], 0
+        words, at = list(re.finditer(r"[^ -]+", run)), 0
+        found: list[tuple[int, int, tuple[Place, ...], bool]] = []
         while at < len(words):
             for stop in range(min(len(words), at + LONGEST_NAME), at, -1):
                 start, end = words[at].start(), words[stop - 1].end()
@@ -185,6 +204,10 @@ class Grounder:
                 if ONE_DIRECTION.fullmatch(fold(name)) or (name.islower() and stop == at + 1):
                     continue
                 key = place_key(name)
+                if key in self.elsewhere:
+                    found += [(start, end, (place,), False) for place in self.elsewhere[key]]
+                    at = stop - 1
+                    break
                 places = tuple(place for place in self.names.named.get(key, ()) if place.index != NO_SHAPE)
                 if key in self.adjectives or (places and (len(key) > 3 or name.isupper())):
                     found.append(
@@ -197,7 +220,7 @@ class Grounder:
 
     def _well_known(self, place: Place) -> bool:
         if place.level is Level.STATE:
-            return (place.code or "")[:2] in WELL_KNOWN_DIVISIONS or self.names.prominence(place) < 2
+            return (place.code or "").startswith(WELL_KNOWN_DIVISIONS) or self.names.prominence(place) < 2
         return place.level is not Level.COUNTY
 
     def _pick(self, places: Sequence[Place], anchors: Sequence[Place]) -> Place | None:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 import nameparser
 from rapidfuzz import process
@@ -29,18 +32,45 @@ WELL_LISTED = 0.6
 SHORTEST_CORRECTED = 6
 WELL_KNOWN_LEAD = 500
 NAMESAKE_SHARE = 0.75
+DOMINANT_GENUS = 4
+"""Of two genera of one name, an unlisted species is put in one that has this many times the species."""
+GENERA_FILE = Path(__file__).with_name("genera.txt")
+
+
+@cache
+def unlisted_genera() -> dict[str, tuple[str, int]]:
+    """The name and NCBI number of the group that holds each."""
+    _heading, *lines = GENERA_FILE.read_text(encoding="utf-8").splitlines()
+    return {genus: (group, int(ncbi)) for genus, group, ncbi in map(str.split, lines)}
+
+
+class Imported(NamedTuple):
+    """What a name in a user's import stands for."""
+
+    name: str
+    groups: tuple[str, ...]
+    common_name: str
 
 
 class TaxonNames:
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
         self.resolve = lru_cache(50_000)(self._resolve)
+        self._imported: Mapping[str, Sequence[Imported]] = {}
+
+    def adopt(self, imported: Mapping[str, Sequence[Imported]]) -> None:
+        """Know these names too, by their keys, in place of those adopted before."""
+        self._imported = imported
+        self.resolve.cache_clear()
 
     def _resolve(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:
-        """`groups` are names of groups said to hold the taxon, widest first."""
-        text = re.sub(r" spp?\.?$", "", " ".join(text.split()))  # "Quercus spp." is the genus.
         if not fold(text):
             return Unresolved(text, "Which animal, plant or fungus do you mean?")
+        return self.known(text, groups) or self.suggest(" ".join(text.split()))
+
+    def known(self, text: str, groups: tuple[str, ...] = ()) -> Resolved | None:
+        """`groups` are names of groups said to hold the taxon, widest first."""
+        text = re.sub(r" spp?\.?$", "", " ".join(text.split()))  # "Quercus spp." is the genus.
         hints = [
             group for name in groups for group in self._scientific(WORDS["kingdoms"].get(fold(name), name))
         ]
@@ -48,11 +78,34 @@ class TaxonNames:
             self.exact(text, hints)
             or self._qualified(text)
             or self.binomial(text, hints)
-            or self.suggest(text)
+            or self._unlisted_genus(text)
         )
 
+    def is_listed(self, name: str) -> bool:
+        """Whether the taxonomy itself has this name, with or without its authors."""
+        found = self.known(name) if fold(name) else None
+        return isinstance(found, Found) and found.value.id != UNLISTED
+
     def exact(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
-        """Match a scientific or common name, allowing only for case, accents, spacing and plurals."""
+        """Match a scientific or common name, allowing only for case, accents, spacing and plurals.
+
+        An imported name outranks the built-in ones, but for the taxonomy's own scientific names.
+        """
+        forms = inflections(name_key(text)) if self._imported else ()
+        entries = next((self._imported[form] for form in forms if form in self._imported), ())
+        if not entries or self._scientific(text):
+            return self._built_in(text, hints)
+        taxa = []
+        for name, groups, common_name in dict.fromkeys(entries):
+            within = [taxon for group in groups for taxon in self._scientific(group)]
+            if isinstance(found := self._built_in(name, within) or self._unlisted(name, within), Found):
+                taxa.append(replace(found.value, common_name=found.value.common_name or common_name))
+        if len(set(taxa)) != 1:
+            return _which(text, list(dict.fromkeys(taxa))) if taxa else self._built_in(text, hints)
+        own = name_key(taxa[0].name) in forms
+        return Found(taxa[0], "" if own else f"An import gives “{text}” as {taxa[0].name}.")
+
+    def _built_in(self, text: str, hints: Sequence[Taxon]) -> Resolved | None:
         key = name_key(text)
         listed = self.taxonomy.named([key])
         scientific = [taxon for taxon, kind in listed if kind is NameKind.SCIENTIFIC]
@@ -151,15 +204,27 @@ class TaxonNames:
         found = self.exact(species, hints) or self._unlisted(species, hints)
         if below and isinstance(found, Found):
             note = f"I don't know the subspecies or variety “{below}”, so this is about the whole species."
-            return Found(found.value, f"{found.note} {note}".strip())
+            return Found(found.value, f"{found.note} {note}".strip(), f"{species} {below}")
         return found
+
+    def _holding(self, genus: str) -> list[Taxon]:
+        group, ncbi = unlisted_genera().get(genus, ("", 0))
+        return [taxon for taxon in self._scientific(group) if taxon.ncbi == ncbi]
+
+    def _unlisted_genus(self, name: str) -> Resolved | None:
+        for group in self._holding(name):
+            note = f"My taxonomy does not list the genus {name}, so I judged it from {group.name}."
+            return Found(Taxon(UNLISTED, UNLISTED, name, "genus", group), note)
+        return None
 
     def _unlisted(self, name: str, hints: Sequence[Taxon]) -> Resolved | None:
         genus_name, *_, epithet = name.split()
         genera = [taxon for taxon in self._scientific(genus_name) if taxon.rank == "genus"]
         genera = genera or [taxon for taxon in self._scientific(genus_name) if taxon.rank == "subgenus"]
+        genera = genera or [g for g in self._holding(genus_name) if not hints or g.rank == "genus"]
         for hint in hints:
             genera = [genus for genus in genera if hint.holds(genus)] or genera
+        genera.sort(key=lambda genus: -genus.species)
         namesakes = self.taxonomy.with_epithet(epithet_stem(epithet))
         if not namesakes and not LATIN_EPITHET.fullmatch(epithet):
             return next(filter(None, (self._misspelled(name, genus) for genus in genera)), None)
@@ -167,13 +232,18 @@ class TaxonNames:
             found = self._renamed(name, genus, namesakes) if namesakes else self._misspelled(name, genus)
             if isinstance(found, Found) and (found.value.id != UNLISTED or len(genera) == 1):
                 return found
+        if len(genera) > 1 and genera[0].species >= DOMINANT_GENUS * genera[1].species:
+            larger = f"the larger genus called {genus_name}, in {_landmark(genera[0], genera)}"
+            found = self._renamed(name, genera[0], namesakes)
+            taxon = found.value if isinstance(found, Found) else Taxon.unlisted(name, genera[0])
+            return Found(taxon, f"My taxonomy does not list {name}, so I judged it from {larger}.")
         if len(genera) > 1:
             choices = tuple(f"{name} ({_landmark(genus, genera)})" for genus in genera)
             return Unresolved(
                 name, f"More than one genus is called {genus_name}. Which do you mean?", choices, True
             )
         if genera:
-            parent, source = genera[0], "genus"
+            parent, source = genera[0], "genus" if genera[0].name == genus_name else "relatives"
         elif hints:
             parent, source = hints[-1], "group"
         else:
@@ -185,7 +255,7 @@ class TaxonNames:
         """The same epithet in another gender, or under another genus of the family."""
         family = genus.ranked.get("family", genus)
         kin = [self.taxonomy.get(number) for number in namesakes if family.id <= number <= family.last]
-        if len(congeners := list(filter(genus.holds, kin))) == 1:
+        if "genus" in genus.rank and len(congeners := list(filter(genus.holds, kin))) == 1:
             return _read_as(name, congeners[0])
         by_chance = len(namesakes) * family.species / self.taxonomy.root.species
         if len(kin) != 1 or by_chance > POSSIBLE_SYNONYM:
@@ -197,7 +267,7 @@ class TaxonNames:
             note = f"I read “{name}” as {other.name}, which has the same epithet and family."
             return Found(Taxon.unlisted(other.name, other.parent or genus, other), note)
         note = (
-            f"My taxonomy does not list {name}, so I judged it from its genus, {genus.name}, "
+            f"My taxonomy does not list {name}, so I judged it from its relatives in {genus.name}, "
             f"and from {other.name}, which may be the same species."
         )
         return Found(Taxon.unlisted(name, genus, other), note) if other.lead else None
@@ -206,7 +276,7 @@ class TaxonNames:
         """A slip of one letter. It is tried only on epithets that no species bears, which may be real."""
         if len(name.split()[-1]) < SHORTEST_CORRECTED:
             return None
-        species = self.taxonomy.species_names(genus)
+        species = self.taxonomy.species_names(genus) if "genus" in genus.rank else {}
         near = process.extract(name, species, scorer=OSA.distance, score_cutoff=1)
         taxa = [self.taxonomy.get(number) for _, _, number in near]
         return None if not taxa else _read_as(name, taxa[0]) if len(taxa) == 1 else _which(name, taxa)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +10,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
+
+from retrieval.storage import read_only
 
 UNLISTED = -1
 BELOW_SPECIES = ("subspecies", "varietas", "forma")
@@ -91,9 +92,7 @@ class Taxon:
 
 class Taxonomy:
     def __init__(self, path: Path) -> None:
-        self._database = sqlite3.connect(
-            f"{path.resolve().as_uri()}?immutable=1", uri=True, check_same_thread=False
-        )
+        self._database = read_only(path)
         self._lock = threading.Lock()
         self.get = lru_cache(100_000)(self._get)
         self.root = self.get(0)
@@ -140,6 +139,12 @@ class Taxonomy:
 
     def leads(self) -> list[tuple[int, str]]:
         return self._rows("SELECT id, lead FROM taxa WHERE lead != ''")
+
+    def described(self, names: Sequence[str]) -> list[tuple[int, str, str]]:
+        """The number, name and lead of each taxon that has a lead or one of these names."""
+        marks = ",".join("?" * len(names))
+        query = f"SELECT id, name, lead FROM taxa WHERE lead != '' OR name IN ({marks})"
+        return self._rows(query, *names)
 
     def titled_leads(self) -> list[tuple[int, str, str]]:
         return self._rows("SELECT id, common_name || ' ' || name, lead FROM taxa WHERE lead != ''")

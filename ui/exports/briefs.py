@@ -13,7 +13,7 @@ from assistant.assessment import Source
 from assistant.brief import Brief, Finding, legend
 from assistant.sheets import csv_text
 from assistant.verdict import Verdict
-from assistant.wording import month, percent
+from assistant.wording import dated, percent
 from ui.exports import maps
 from ui.exports.pages import page
 
@@ -52,7 +52,7 @@ def parts(brief: Brief) -> Iterator[Part]:
 
 
 def _citation(source: Source) -> str:
-    return f"{source.name}, “{source.title}”, as of {month(source.date)}."
+    return f"{source.name}, “{source.title}”, as of {dated(source.date)}."
 
 
 def _marks(finding: Finding) -> str:
@@ -144,7 +144,7 @@ def csv(brief: Brief) -> str:
                     f.text,
                     f.words,
                     f.confidence,
-                    [s.url for s in cited],
+                    [s.url or s.name for s in cited],
                     [s.date for s in cited],
                 ]
             )

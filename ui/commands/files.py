@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from assistant.agent import Agent
 from assistant.gate import gate
-from assistant.known_records import read_records
-from assistant.requests import TABLE_SUFFIXES, brief_claim, map_claim
+from assistant.known_records import imported_records, read_records
+from assistant.requests import TABLE_SUFFIXES
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
@@ -26,8 +26,10 @@ def draw_map(arguments: Namespace, settings: Settings) -> None:
     if arguments.refine and settings.quick:
         raise UnusableInputError("--refine uses the language model, which --quick rules out.")
     agent = Agent(settings)
-    claim = map_claim(" ".join(arguments.species), arguments.within, arguments.by, agent.library)
-    records = read_records(table, claim.taxon, agent.library) if table and claim.taxon else maps.NO_RECORDS
+    claim = agent.map_claim(" ".join(arguments.species), arguments.within, arguments.by)
+    records = imported_records(claim.taxon, agent.sources)
+    if table and claim.taxon:
+        records = read_records(table, claim.taxon, agent.library)
     (assessment,) = agent.assess([claim])
     if arguments.refine:
         with suppress(KeyboardInterrupt):
@@ -35,7 +37,7 @@ def draw_map(arguments: Namespace, settings: Settings) -> None:
                 assessment = refined
     verdict = gate(assessment, settings.allowed())
     _write(arguments.out, export(verdict, arguments.out.suffix[1:].lower(), settings, records=records))
-    print(*claim.notes, f"Wrote {arguments.out}. {maps.summary(verdict)}", file=sys.stderr)
+    print(*verdict.notes, f"Wrote {arguments.out}. {maps.summary(verdict)}", file=sys.stderr)
 
 
 def write_brief(arguments: Namespace, settings: Settings) -> None:
@@ -43,7 +45,7 @@ def write_brief(arguments: Namespace, settings: Settings) -> None:
     table = Path(words).expanduser() if words.lower().endswith(TABLE_SUFFIXES) else None
     check_output(arguments.out, [f".{form}" for form in BRIEF_FORMATS], table)
     agent = Agent(settings)
-    claim = brief_claim(table or words, arguments.within, agent.library)
+    claim = agent.brief_claim(table or words, arguments.within)
     with tqdm(bar_format="{desc} [{elapsed}]", leave=False) as bar:
         for progress in agent.run({"claims": [claim], "explain": False}):
             if isinstance(progress, str):

@@ -1,11 +1,9 @@
 """Fitting every profile that a folder of labelled data allows."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from assistant.reading.context import Context
-from assistant.reading.reader import read
+from assistant.calibrating.questions import open_claim
 from assistant.settings import Settings
 from measures.answers.extraction import Extractor
 from measures.answers.question import Question
@@ -13,7 +11,6 @@ from measures.answers.readers import Readers
 from measures.fitting.refit import refit
 from measures.fitting.refit_answers import refit_answers
 from retrieval.documents.search import Documents
-from retrieval.errors import UnusableInputError
 from retrieval.library import open_library
 
 
@@ -23,10 +20,8 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
     questions = data / "questions" / "fit.jsonl"
 
     def question_in(message: str) -> Question | None:
-        with suppress(UnusableInputError):
-            first, *_ = read(message, Context(), library)
-            return None if first.unresolved else first.question
-        return None
+        claim = open_claim(message, library)
+        return claim.question if claim else None
 
     if only != "questions":
         yield from refit(data, out, library, model, readings)

@@ -1,0 +1,1 @@
+"""Fitting and scoring profiles: `calibrate`, `evaluate` and `refit`."""

@@ -1,0 +1,52 @@
+"""What each family of evidence adds: python -m benchmarks.families DATA
+
+The specialist's trees are fitted without each in turn, and scored on the calibration species. Every source
+counts the same. The range model reads the pages and the relatives too, so hides some of their worth.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from assistant.assessor import Assessor
+from assistant.settings import Settings
+from benchmarks.labelled import header, line
+from measures.fitting.evidence import fit_specialist, learned_columns, range_models
+from measures.fitting.pairs import CALIBRATION_FOLD
+from measures.fitting.refit import gather_examples
+from measures.scoring import Scores
+
+FAMILIES = {
+    "nothing": (),
+    "the places on its page": ("named", "distance", "range"),
+    "seasonal, introduced, lost and passing mentions": ("seasonal", "introduced", "doubtful", "aside"),
+    "its relatives' pages": ("kin", "family"),
+    "its traits and fame": ("taxon",),
+    "the place's size and position": ("place", "position"),
+    "the range model": ("learned",),
+    "the range model's view of a group's members": ("learned.members",),
+    "the page and the range model": ("named", "distance", "range", "learned"),
+}
+
+
+def main(data: Path) -> None:
+    assessor = Assessor(Settings(quick=True, offline=True))
+    examples = gather_examples(data, assessor.features)
+    every = examples.columns | learned_columns(examples, range_models(examples, assessor.library.gazetteer))
+    unseen = examples.fold == CALIBRATION_FOLD
+    present, source = examples.present[unseen], examples.source[unseen]
+    header("Without", "Accuracy", "Answered at 95% precision")
+    for label, prefixes in FAMILIES.items():
+        columns = {name: values for name, values in every.items() if not name.startswith(prefixes)}
+        margins = fit_specialist(examples, columns).margin(every, unseen)
+        each = [Scores.of(margins[source == name], present[source == name]) for name in np.unique(source)]
+        line(
+            label,
+            f"{np.mean([s.accuracy for s in each]):.3f}",
+            f"{np.mean([s.answered_at(0.95) for s in each]):.1%}",
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

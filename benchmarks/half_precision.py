@@ -1,0 +1,33 @@
+"""How far the entailment model's bfloat16 moves things: python -m benchmarks.half_precision DATA"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from assistant.agent import Agent
+from assistant.settings import Settings
+from benchmarks.labelled import header, line
+from measures.answers.readers import JUDGE
+from retrieval.pretrained import Encoder
+
+QUESTIONS = 100
+
+
+def main(data: Path) -> None:
+    items = map(json.loads, (data / "questions" / "fit.jsonl").read_text(encoding="utf-8").splitlines())
+    asked = [item["question"] for item in items if item["topic"] == "general"][:QUESTIONS]
+    runs = []
+    for halved in (False, True):
+        agent = Agent(Settings(quick=True, offline=True))
+        agent.answerer.readers.judge = Encoder(JUDGE, "AutoModelForSequenceClassification", halved)
+        runs.append([agent.ask(question)[0].confidence or np.nan for question in asked])
+    change = np.abs(np.subtract(runs[0], runs[1]))
+    change = change[~np.isnan(change)]
+    header("Answers", "Mean change in confidence", "Largest", "Changes over 0.02")
+    line(len(change), f"{change.mean():.4f}", f"{change.max():.4f}", (change > 0.02).sum())
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

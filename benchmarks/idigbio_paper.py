@@ -1,0 +1,63 @@
+"""The experiment of Elliott and Fortes: python -m benchmarks.idigbio_paper DATA
+
+Five-fold by species, on 1,500 pairs of fit/idigbio whose species the evidence model has not seen. The sample
+of records holds their presences, so a species' own records are no measure. Then the --quick profile from
+those species is scored on 1,500 pairs of the benchmark.
+"""
+
+import random
+import shutil
+import sys
+from pathlib import Path
+
+from assistant.agent import Agent
+from assistant.calibrating import evaluation, occurrence
+from assistant.calibrating.observing import observe
+from assistant.settings import Settings
+from benchmarks.labelled import benchmarks, header, line, score, scratch_dir
+from measures.fitting.pairs import read_pairs, sample_for_readings
+from measures.fitting.refit import without_calibration_species
+from retrieval.imports.importer import import_file
+from retrieval.library import open_library
+from ui.exports.evaluation import HEADINGS, row
+
+PAIRS = 1_500
+READINGS = Path(__file__).parents[1] / "readings" / "fit.jsonl"
+
+
+def main(data: Path) -> None:
+    with scratch_dir() as folder:
+        shutil.copy(READINGS, folder / "readings.jsonl")
+        library = open_library(folder)
+        import_file(data / "records" / "idigbio-sample.csv.gz", library)
+        labelled = read_pairs(data, library)
+        pairs, every = (sample_for_readings(labelled, {"idigbio": most}) for most in (PAIRS, len(labelled)))
+        rows = random.Random(0).sample(benchmarks(data)["idigbio"], PAIRS)
+        unseen = None
+        header(*HEADINGS)
+        for quick, without in ((False, ()), (True, ()), (True, ("imports",))):
+            settings = Settings(threshold=0, quick=quick, offline=True, without=without, data_dir=folder)
+            assessor = Agent(settings).assessor
+            unseen = unseen or without_calibration_species(
+                data, assessor.profiles.evidence, assessor.features
+            )
+            assessor.profiles.evidence = unseen
+            label = ("`--quick`" if quick else "SmolLM2-360M") + (
+                ", nothing imported" if without else ", sample imported"
+            )
+            scores = evaluation.evaluate(
+                observe(pairs, assessor, lambda: None), assessor, own_records=False
+            ).scores
+            for name in (
+                (evaluation.EVERYTHING,) if quick else (evaluation.PAPER_ALONE, evaluation.EVERYTHING)
+            ):
+                line(*row(f"Five-fold, {label}, {name.removeprefix('Refitted, ')}", scores[name]))
+            if quick:
+                if not without:
+                    occurrence.calibrate(observe(every, assessor, lambda: None), assessor, own_records=False)
+                scored = score("idigbio", rows, Agent(settings))
+                line(*row(f"Benchmark, {label}", scored))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

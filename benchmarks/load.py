@@ -1,0 +1,68 @@
+"""A class of thirty asking at once, and memory over 2,000 questions: python -m benchmarks.load DATA"""
+
+import random
+import statistics
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import requests
+from gradio_client import Client
+
+from benchmarks.labelled import benchmarks, header, line
+from benchmarks.open_questions import questions
+from benchmarks.running import REGATE, Chat, chat, gigabytes, seconds
+
+CLASS, QUESTIONS, OPEN_EVERY = 30, 2_000, 20
+
+
+def lesson(label: str, server: Chat, pupils: Sequence[Client], messages: Sequence[str]) -> None:
+    """Each pupil has a session of the page. One more moves the slider in a browser meanwhile."""
+
+    def ask(pupil: Client, message: str) -> None:
+        page = pupil.predict(message, 80, api_name="/ask")[0].rpartition('class="turn"')[2]
+        assert (message.split()[1] in page, 'class="card' in page, 'role="alert"' in page) == (
+            True,
+            True,
+            False,
+        )
+
+    with ThreadPoolExecutor(CLASS) as threads:
+        waits = [threads.submit(seconds, ask, *both) for both in zip(pupils, messages, strict=True)]
+        regates: list[float] = []
+        while not all(wait.done() for wait in waits):
+            regates.append(server.page.evaluate(REGATE, 50 + (len(regates) + len(label)) % 50))
+            server.page.wait_for_timeout(500)
+    median, slow = np.percentile([wait.result() for wait in waits], [50, 95])
+    line(label, f"{median:.1f} s", f"{slow:.1f} s", f"{statistics.median(regates):.0f} ms")
+
+
+def main(data: Path) -> None:
+    tables = benchmarks(data)
+    rows = random.Random(4).sample(
+        [row for name in ("familiar", "birds", "bees") for row in tables[name]], 3_000
+    )
+    pairs = ("Does {species} live in {place}?".format(**row.fields) for row in rows)
+    opens = (item["question"] for item in questions(data) if item["topic"] == "general")
+    header("Thirty at once", "Median wait", "95th percentile", "Slider meanwhile (median)")
+    with chat() as server:
+        server.say("Do lions live in Kenya?")
+        pupils = [Client(server.address, verbose=False, analytics_enabled=False) for _ in range(CLASS)]
+        lesson("The same occurrence question", server, pupils, [next(pairs)] * CLASS)
+        lesson("The same open question", server, pupils, ["What do okapis eat?"] * CLASS)
+        lesson("Different occurrence questions", server, pupils, [next(pairs) for _ in pupils])
+        for pupil in pupils:
+            pupil.close()
+    with chat("--quick") as server:
+        sizes = []
+        for number in range(1, QUESTIONS + 1):
+            message = next(pairs if number % OPEN_EVERY else opens)
+            requests.post(f"{server.address}/api/ask", json={"message": message}).raise_for_status()
+            sizes += [f"{gigabytes(server.process):.2f}"] * (number % (QUESTIONS // 4) == 0)
+    print(f"\nMemory under --quick after each quarter of {QUESTIONS:,} questions: {', '.join(sizes)} GB")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

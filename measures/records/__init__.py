@@ -1,0 +1,1 @@
+"""Evidence from beyond the snapshot: record counts, checklists and documents."""

@@ -1,0 +1,33 @@
+"""A text from beyond the snapshot: a whole Wikipedia article, or something imported."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from retrieval.records import Origin
+
+CHUNK_CHARACTERS = 600
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    title: str
+    origin: Origin
+    subject: str = ""
+    """The scientific name of the taxon that its document is about, if it is about one."""
+    opening: bool = False
+    """It is from the start of that document, and so is like a lead."""
+
+
+def split(text: str) -> list[str]:
+    """Whole paragraphs where they fit, and otherwise whole sentences."""
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+    splitter = RecursiveCharacterTextSplitter(
+        [r"\n\s*\n", r"\n", r"(?<=[\w)]{2}[.!?])\s+(?=[A-Z])", r"\s"],
+        is_separator_regex=True,
+        chunk_size=CHUNK_CHARACTERS,
+        chunk_overlap=0,
+    )
+    return splitter.split_text(text)

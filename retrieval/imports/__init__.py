@@ -1,0 +1,1 @@
+"""What users import: records, checklists, names and documents."""

@@ -1,0 +1,75 @@
+"""All of a user's imports. The folder is looked at afresh each time, so a running chat sees new ones."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from retrieval.errors import UnusableInputError
+from retrieval.imports.stored import Import
+from retrieval.taxa.names import Imported, TaxonNames
+from retrieval.taxa.spelling import name_key
+from retrieval.text import fold
+
+STORED = re.compile(r"[0-9a-f]{12}\.sqlite")
+ENGLISH = ("", "en", "eng", "english")
+
+
+def agreed_name(names: Iterable[tuple[str, str]]) -> str:
+    """The English name that most rows agree on. Language tags are often wrong, so the first is no guide."""
+    english = [name for name, language in names if fold(language) in ENGLISH]
+    votes = Counter(map(name_key, english))
+    return max(english, key=lambda name: votes[name_key(name)], default="")
+
+
+class Imports:
+    def __init__(self, folder: Path, names: TaxonNames) -> None:
+        self.folder, self._names = folder, names
+        self._open: dict[Path, Import] = {}
+        self._lock = threading.Lock()
+
+    def paths(self) -> list[Path]:
+        return sorted(path for path in self.folder.glob("*.sqlite") if STORED.fullmatch(path.name))
+
+    def current(self) -> list[Import]:
+        with self._lock:
+            if (paths := self.paths()) != list(self._open):
+                self._open = {path: self._open.get(path) or Import(path) for path in paths}
+                self._names.adopt(self._imported_names())
+            return list(self._open.values())
+
+    def set_aside(self) -> None:
+        """Go on as if there were none, until `current` is next called."""
+        with self._lock:
+            if self._open:
+                self._open = {}
+                self._names.adopt({})
+
+    def remove(self, which: str) -> Path:
+        """By its id, which works on a damaged one too, or by the name of its file."""
+        found = [path for path in self.paths() if path.stem == which]
+        found = found or [known.path for known in self.current() if known.name == Path(which).name]
+        if len(found) != 1:
+            count = "More than one import" if found else "No import"
+            raise UnusableInputError(
+                f"{count} is called “{which}”. “surefinch import --list” gives their ids."
+            )
+        found[0].unlink()
+        return found[0]
+
+    def _imported_names(self) -> dict[str, list[Imported]]:
+        rows = [row for known in self._open.values() for row in known.names()]
+        common: dict[str, list[tuple[str, str]]] = {}
+        for name, lineage, _, language in (row for row in rows if row[2]):
+            common.setdefault(lineage[-1], []).append((name, language))
+        # A species that the taxonomy lacks is known by its own name too, under the group that its rows gave.
+        own = [(line[-1], line) for known in self._open.values() for line in known.lineages.values()]
+        names: dict[str, list[Imported]] = {}
+        for name, lineage in (*(row[:2] for row in rows), *own):
+            if " " in lineage[-1] or name != lineage[-1]:
+                entry = Imported(lineage[-1], tuple(lineage[-2:-1]), agreed_name(common.get(lineage[-1], ())))
+                names.setdefault(name_key(name), []).append(entry)
+        return names

@@ -1,0 +1,19 @@
+"""Surefinch's own notes on where some well-known species live, as sentences."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+NOTES_FILE = Path(__file__).with_name("notes.toml")
+SENTENCES = ("It is native to {}.", "It has been introduced to {}.", "It was formerly found in {}.")
+
+
+@cache
+def notes() -> dict[str, str]:
+    """By scientific name."""
+    lines = tomllib.loads(NOTES_FILE.read_text(encoding="utf-8"))["ranges"].splitlines()
+    rows = ([part.strip() for part in line.split("|")] for line in lines)
+    return {
+        name: " ".join(said.format(part) for said, part in zip(SENTENCES, parts, strict=True) if part)
+        for name, *parts in rows
+    }

@@ -1,0 +1,1 @@
+"""The live services: GBIF, iDigBio and Wikipedia, over one shared HTTP layer."""

@@ -1,0 +1,220 @@
+"""Everything beyond the snapshot, asked at once and within one deadline: the services and the imports."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from retrieval.documents.document import Chunk
+from retrieval.imports.stored import Import
+from retrieval.library import Library
+from retrieval.places.gazetteer import Place
+from retrieval.records import ALL_LIFE, COUNTED_LEVELS, ITSELF, Count, Listing, Origin, RecordSource
+from retrieval.resolution import Found, Unresolved
+from retrieval.services import gbif_client, idigbio, wikipedia
+from retrieval.services.gbif import Gbif
+from retrieval.services.gbif_names import GbifNames
+from retrieval.services.web import ReplyCache, Service, ServiceDownError
+from retrieval.taxa.taxonomy import Taxon
+
+SERVICES = {
+    "gbif": ("GBIF", gbif_client.HOME, 4),
+    "idigbio": ("iDigBio", idigbio.HOME, 6),
+    "wikipedia": ("Wikipedia", wikipedia.HOME, 3),
+}
+"""The name, the address, and how many calls may be open at once."""
+IMPORTS = "imports"
+FIRST_REPLY_SECONDS, QUESTION_SECONDS, SECONDS_PER_TAXON = 1.6, 5.0, 1.0
+SLOW_SECONDS = 60
+FEW_TAXA = 12
+"""A list or a brief with more would flood the services, so goes without them."""
+EFFORT = "class"
+WIDER_RANKS = ("genus", "family", "phylum", ALL_LIFE)
+Counts = dict[Place | None, Count]
+
+
+@dataclass
+class Findings:
+    counts: dict[str, dict[tuple[Taxon, str], Counts]] = field(default_factory=lambda: defaultdict(dict))
+    """By the source's key, and then by taxon and rank."""
+    listings: dict[Taxon, dict[str, list[Listing]]] = field(default_factory=lambda: defaultdict(dict))
+    chunks: dict[Taxon, dict[str, list[Chunk]]] = field(default_factory=lambda: defaultdict(dict))
+    """Both by taxon, and then by the source's key."""
+    red_list: dict[Taxon, tuple[str, Origin] | None] = field(default_factory=dict)
+    consulted: set[str] = field(default_factory=set)
+    """The keys of the sources that answered everything."""
+    missing: dict[str, str] = field(default_factory=dict)
+    """What went wrong, by the name of each service that did not."""
+
+    @cached_property
+    def speakers(self) -> set[str]:
+        """The keys of the sources that had something to say of a pair's taxon or its relatives."""
+        said = (by_source.items() for found in (self.listings, self.chunks) for by_source in found.values())
+        counted = {key for key, tallies in self.counts.items() if any(tallies.values())}
+        return counted | {key for items in said for key, some in items if some}
+
+    def without(self, error: ServiceDownError) -> Findings:
+        return replace(self, missing=self.missing | {error.service: error.cause})
+
+
+@dataclass(frozen=True)
+class Errand:
+    source: str
+    fetch: Callable[[], Any]
+    into: dict[Any, Any]
+    under: Any
+
+
+class Sources:
+    def __init__(
+        self,
+        library: Library,
+        off: Iterable[str] = (),
+        addresses: Mapping[str, str] | None = None,
+        cache: Path | None = None,
+        contact: str = "",
+    ) -> None:
+        self.library, self._off = library, set(off)
+        replies = ReplyCache(cache) if cache else None
+        every = {
+            key: Service(*about, (addresses or {}).get(key, ""), replies, contact)
+            for key, about in SERVICES.items()
+        }
+        self.services = {key: service for key, service in every.items() if key not in self._off}
+        self.gbif = Gbif(every["gbif"], GbifNames(every["gbif"], library.taxa), library.places)
+        self.idigbio = idigbio.IDigBio(every["idigbio"], library.places)
+        self.wikipedia = wikipedia.Wikipedia(every["wikipedia"])
+
+    def imports(self) -> list[Import]:
+        """Looking also brings their names up to date."""
+        if IMPORTS in self._off:
+            self.library.imports.set_aside()
+            return []
+        return self.library.imports.current()
+
+    def names(
+        self, texts: Iterable[str], began: float | None = None
+    ) -> dict[str, Found[Taxon] | Unresolved | None]:
+        """What GBIF makes of names that the taxonomy lacks."""
+        found: dict[str, Found[Taxon] | Unresolved | None] = {}
+        errands = [
+            Errand("gbif", partial(self.gbif.names.resolve, t), found, t) for t in dict.fromkeys(texts)
+        ]
+        self._run(errands if "gbif" in self.services else [], Findings(), len(errands), began)
+        return found
+
+    def about_pairs(
+        self,
+        taxa: Sequence[Taxon],
+        places: Sequence[Place],
+        many: bool,
+        wide: bool,
+        began: float | None = None,
+    ) -> Findings:
+        """Counts, checklists and documents. With `wide`, also the counts of relatives and of all life.
+
+        `many` marks a map, a list or a brief, and `began` is when the question did.
+        """
+        asked: dict[Taxon, dict[Place | None, None]] = defaultdict(lambda: {None: None})
+        imports, findings, errands = self.imports(), Findings(), []
+        if not (imports or self.services):
+            return findings
+        for taxon, place in zip(taxa, places, strict=True):
+            around = place.ancestry() if wide else [place]
+            asked[taxon] |= dict.fromkeys(outer for outer in around if outer.level in COUNTED_LEVELS)
+        live = set() if many and len(asked) > FEW_TAXA else set(self.services)
+        # iDigBio takes a call for each state, which is too many for a map.
+        counters: list[RecordSource] = [self.gbif] if "gbif" in live else []
+        counters += [self.idigbio] if "idigbio" in live and not (many and len(taxa) > FEW_TAXA) else []
+        counters += [known for known in imports if "counts" in known.holds]
+        for taxon, some in asked.items():
+            for source in counters:
+                for rank in (ITSELF, EFFORT, *(WIDER_RANKS if wide else ())):
+                    fetch = partial(source.counts, taxon, rank, list(some))
+                    errands.append(Errand(source.key, fetch, findings.counts[source.key], (taxon, rank)))
+            listers: list[Any] = [known for known in imports if "listings" in known.holds]
+            for source in listers + [self.gbif] * ("gbif" in live):
+                errands.append(
+                    Errand(source.key, partial(source.listings, taxon), findings.listings[taxon], source.key)
+                )
+            errands += self._reading(taxon, imports, "wikipedia" in live, findings)
+        findings.consulted = {known.key for known in imports}
+        return self._run(errands, findings, len(asked), began)
+
+    def about_subjects(self, taxa: Sequence[Taxon], rated: Sequence[Taxon], live: bool) -> Findings:
+        """The documents on some taxa, and the Red List categories of others."""
+        imports, findings = self.imports(), Findings()
+        articles = live and "wikipedia" in self.services
+        errands = [
+            e for taxon in dict.fromkeys(taxa) for e in self._reading(taxon, imports, articles, findings)
+        ]
+        if live and "gbif" in self.services:
+            errands += [Errand("gbif", partial(self.gbif.red_list, t), findings.red_list, t) for t in rated]
+        return self._run(errands, findings, len(set(taxa)), None)
+
+    def _reading(
+        self, taxon: Taxon, imports: Sequence[Import], article: bool, findings: Findings
+    ) -> list[Errand]:
+        readers = {known.key: known.about for known in imports if "chunks" in known.holds}
+        readers |= {"wikipedia": self.wikipedia.article} if article else {}
+        return [
+            Errand(key, partial(read, taxon), findings.chunks[taxon], key) for key, read in readers.items()
+        ]
+
+    def _run(self, errands: Sequence[Errand], findings: Findings, taxa: int, began: float | None) -> Findings:
+        """Imports are read here. The services are called from threads that exit never waits for."""
+        queues = {key: deque(e for e in errands if e.source == key) for key in self.services}
+        queues = {key: queue for key, queue in queues.items() if queue}
+        pending = {key: len(queue) for key, queue in queues.items()}
+        results: list[tuple[Errand, Any]] = []
+        changed, faults = threading.Condition(), {}
+
+        def work(key: str) -> None:
+            while True:
+                try:
+                    errand = queues[key].popleft()
+                except IndexError:
+                    return
+                try:
+                    # Its cache may still hold the rest of a question, but will not hold a whole batch.
+                    if key not in faults or taxa <= FEW_TAXA:
+                        results.append((errand, errand.fetch()))
+                except ServiceDownError as error:
+                    faults[key] = error.cause
+                finally:
+                    with changed:
+                        pending[key] -= 1
+                        changed.notify()
+
+        for key, queue in queues.items():
+            for _ in range(min(len(queue), SERVICES[key][2])):
+                threading.Thread(target=work, args=(key,), daemon=True).start()
+        started = time.monotonic()
+        for errand in (errand for errand in errands if errand.source not in self.services):
+            errand.into[errand.under] = errand.fetch()
+        with changed:
+            changed.wait_for(
+                lambda: not any(pending.values()), started + FIRST_REPLY_SECONDS - time.monotonic()
+            )
+            if connected := any(service.answered for service in self.services.values()):
+                allowed = QUESTION_SECONDS + SECONDS_PER_TAXON * (taxa - 1)
+                changed.wait_for(
+                    lambda: not any(pending.values()), (began or started) + allowed - time.monotonic()
+                )
+            late = [key for key, count in pending.items() if count]
+        for key in late:
+            queues[key].clear()
+            service = self.services[key]
+            error = service.mark_down("was too slow", SLOW_SECONDS) if connected else service.mark_down()
+            faults[key] = error.cause
+        for errand, result in list(results):
+            errand.into[errand.under] = result
+        findings.missing |= {self.services[key].name: cause for key, cause in dict(faults).items()}
+        findings.consulted |= set(queues) - set(faults)
+        return findings

@@ -1,0 +1,83 @@
+"""A full disk, and damaged indexes and caches."""
+
+import resource
+import subprocess
+
+import pytest
+
+from measures.language.reading import Query, Reading
+from measures.language.store import stored_readings
+from retrieval.documents import keywords, meaning, vocabulary
+from retrieval.library import DAMAGE, INDEX_VERSION, open_or_build
+from retrieval.places.gazetteer import gazetteer
+from retrieval.ranges.atlas import Atlas
+from retrieval.taxa.taxonomy import Taxonomy
+
+ROWS = "species,place\n" + "Panthera leo,Kenya\n" * 400
+
+
+def on_a_full_disk(*command):
+    """No file may grow past 4 kB."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit)
+
+
+def test_a_full_disk_stops_an_import_and_keeps_the_others(command, importing, own_dir, tmp_path):
+    importing("first.csv", "species,place\nBufo bufo,Spain\n")
+    stored = list((own_dir / "imports").iterdir())
+    (path := tmp_path / "second.csv").write_text(ROWS)
+    result = on_a_full_disk(*command, "import", path, "--data-dir", own_dir)
+    assert (result.returncode, result.stderr.count("\n"), "disk is full" in result.stderr) == (2, 1, True)
+    assert list((own_dir / "imports").iterdir()) == stored
+
+
+def test_a_full_disk_stops_a_batch_which_then_goes_on(command, surefinch, own_dir, tmp_path):
+    (path := tmp_path / "in.csv").write_text(ROWS)
+    (out := tmp_path / "out.jsonl").write_text("earlier results")
+    options = ("batch", path, "--out", out, "--quick", "--data-dir", own_dir)
+    result = on_a_full_disk(*command, *options)
+    assert (result.returncode, "File too large" in result.stderr, out.read_text()) == (
+        2,
+        True,
+        "earlier results",
+    )
+    assert (surefinch(*options).returncode, len(out.read_text().splitlines())) == (0, 400)
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda content: b"", lambda content: content[: len(content) // 2], bytes.swapcase]
+)
+@pytest.mark.parametrize("index", ["taxa", "ranges", "words", "sentences", "vectors"])
+def test_each_damaged_index_is_built_again(agent, library, data_dir, tmp_path, index, damage):
+    agent.answerer.warm_up()
+    whole = max((data_dir / "index").glob(f"{index}-{INDEX_VERSION}*"), key=lambda path: path.stat().st_mtime)
+    read = {
+        "taxa": Taxonomy,
+        "ranges": lambda path: Atlas(path, gazetteer()),
+        "words": vocabulary.stored,
+        "sentences": lambda path: keywords.KeywordIndex(path, library.taxonomy),
+        "vectors": meaning.stored,
+    }[index]
+    with whole.open("rb") as file:
+        (path := tmp_path / whole.name).write_bytes(damage(file.read(20_000_000)))
+    with pytest.raises(DAMAGE):
+        read(path)
+    assert open_or_build(path, read, lambda draft: draft.symlink_to(whole))
+
+
+def test_damaged_readings_are_taken_again(tmp_path):
+    class Model:
+        asked = 0
+
+        def read(self, _query):
+            self.asked += 1
+            return Reading([1], [0], [2], [], 1, 1, {})
+
+    model, path, queries = Model(), tmp_path / "readings.jsonl", [Query("A", "B"), Query("C", "D")]
+    first = stored_readings(queries, "m", path, lambda: model)
+    path.write_bytes(b"\xff\x00[]\n[]\n" + path.read_bytes()[:-20])
+    for _ in range(2):
+        assert (stored_readings(queries, "m", path, lambda: model), model.asked) == (first, 3)

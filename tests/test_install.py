@@ -1,0 +1,24 @@
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = ("assistant", "measures", "retrieval", "ui")
+
+
+def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir, library, tmp_path):
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
+    )
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+        held = set(archive.namelist())
+    files = (path for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_file())
+    assert {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"} <= held
+    assert sum(path.stat().st_size for path in (tmp_path / "site").rglob("*.safetensors")) < 40_000_000
+    script = "import sys, ui.cli; assert 'site' in ui.cli.__file__; sys.exit(ui.cli.main())"
+    options = ["map", "lion", "--quick", "--out", "lion.svg", "--data-dir", data_dir]
+    subprocess.run([sys.executable, "-c", script, *options], cwd=tmp_path / "site", check=True)
+    assert "<svg" in (tmp_path / "site" / "lion.svg").read_text(encoding="utf-8")

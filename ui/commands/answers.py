@@ -1,0 +1,27 @@
+"""The `ask` and `batch` commands."""
+
+import sys
+from argparse import Namespace
+
+from assistant.agent import Agent
+from assistant.batch import run_batch
+from assistant.reading.reader import checked_message
+from assistant.rows import record
+from assistant.settings import Settings
+from ui.terminal import describe
+
+
+def ask(arguments: Namespace, settings: Settings) -> None:
+    message = " ".join(arguments.message)
+    checked_message(message)
+    verdicts = Agent(settings).ask(message)
+    if arguments.json:
+        print(record({"message": message}, verdicts))
+    else:
+        print("\n\n".join(describe(verdict, settings.allowed()) for verdict in verdicts))
+
+
+def batch(arguments: Namespace, settings: Settings) -> None:
+    outcomes = run_batch(arguments.input, arguments.out, settings, arguments.ray)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+    print(f"Wrote {arguments.out}: {counts or 'no rows'}.", file=sys.stderr)

@@ -1,0 +1,61 @@
+"""The `import` and `doctor` commands."""
+
+from argparse import Namespace
+
+from assistant.settings import Settings
+from retrieval.errors import UnusableInputError
+from retrieval.imports.contents import Kind
+from retrieval.imports.importer import import_file
+from retrieval.imports.stored import Import
+from retrieval.library import Library, open_library
+from retrieval.places.gazetteer import Place
+from retrieval.records import COUNTED_LEVELS
+from retrieval.resolution import Unresolved
+from ui.terminal import printable
+
+MARKS = {True: "ok", False: "FAIL", None: "-"}
+
+
+def import_files(arguments: Namespace, settings: Settings) -> None:
+    """A file that cannot be used does not stop the others."""
+    if not (arguments.files or arguments.list or arguments.remove):
+        raise UnusableInputError("Give a file to import, or --list, or --remove ID.")
+    library, faults = open_library(settings.data_dir), []
+    if arguments.remove:
+        print(f"Removed {library.imports.remove(arguments.remove).stem}.")
+    kind, within = Kind(arguments.kind) if arguments.kind else None, _place(arguments.within, library)
+    for path in arguments.files:
+        try:
+            stored, new = import_file(path, library, kind, within)
+            print(printable(f"{'Imported' if new else 'Already imported'} {_line(stored)}"))
+        except UnusableInputError as error:
+            faults.append(str(error))
+    if arguments.list:
+        print(
+            "\n".join(printable(_line(stored)) for stored in library.imports.current())
+            or "Nothing is imported."
+        )
+    if faults:
+        raise UnusableInputError(" ".join(faults))
+
+
+def _line(stored: Import) -> str:
+    return f"{stored.name} (id {stored.id}, {stored.date}): {stored.summary}"
+
+
+def _place(text: str, library: Library) -> Place | None:
+    if not text:
+        return None
+    found = library.places.resolve(text)
+    if isinstance(found, Unresolved):
+        raise UnusableInputError(f"{found.question} {'; '.join(found.choices)}".strip())
+    if found.value.level not in COUNTED_LEVELS:
+        raise UnusableInputError("--within takes a country, a state or a US county.")
+    return found.value
+
+
+def doctor(_arguments: Namespace, settings: Settings) -> None:
+    from assistant.checkup import checkup
+
+    for check in checkup(settings):
+        print(printable(f"{MARKS[check.works]:<5}{check.name}: {check.detail}"), flush=True)
