@@ -28,8 +28,9 @@ from measures.language.models import LanguageModel
 from retrieval.documents.passages import Passage
 from retrieval.documents.search import Documents
 from retrieval.errors import UnusableInputError
+from retrieval.services.errands import FEW_TAXA
 from retrieval.services.web import ServiceDownError
-from retrieval.sources import FEW_TAXA, Findings, Sources
+from retrieval.sources import Findings, Sources
 
 REMEMBERED = 2_000
 OVERVIEW_SENTENCES, FURTHER_SENTENCES, RELEVANT = 4, 2, 4.0

@@ -2,12 +2,15 @@
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from assistant.agent import Agent
 from assistant.rows import answer_rows
 from assistant.settings import Settings
+from benchmarks.labelled import header, line
+from retrieval.ranges.notes import notes
 from retrieval.tables.table import Row
 
 
@@ -25,7 +28,7 @@ def main(data: Path, show_misses: bool) -> None:
     ]
     items = [item for item in items if item["group"] != "spanish"]
     rows = [Row(item, {"question": item["message"], "history": item["history"]}) for item in items]
-    read = labelled = answered = right = 0
+    read, tallies = 0, {"with": Counter[str](), "without": Counter[str]()}
     for row, verdicts in answer_rows(rows, Agent(Settings(quick=True, offline=True))):
         expected, claims = row.given["expect"], [verdict.as_record() for verdict in verdicts]
         exact = len(expected) == len(claims) and all(map(matches, expected, claims))
@@ -38,9 +41,10 @@ def main(data: Path, show_misses: bool) -> None:
             )
         for wanted in (wanted for wanted in expected if "present" in wanted):
             claim = next((claim for claim in claims if matches(wanted, claim)), None)
-            labelled += 1
-            answered += bool(claim and claim["present"] is not None)
-            right += bool(claim and claim["present"] == wanted["present"])
+            said = claim["present"] if claim else None
+            tallies["with" if claim and claim["taxon"] in notes() else "without"].update(
+                labelled=1, answered=said is not None, right=said == wanted["present"]
+            )
             if show_misses and claim and claim["present"] != wanted["present"]:
                 print(
                     claim["outcome"],
@@ -50,8 +54,11 @@ def main(data: Path, show_misses: bool) -> None:
                     claim["confidence"],
                 )
     print(f"Read exactly right: {read} of {len(items)} English messages ({read / len(items):.1%})")
-    print(f"Answered at 0.8: {answered} of {labelled} labelled occurrence claims ({answered / labelled:.1%})")
-    print(f"Right: {right} of those ({right / answered:.1%})")
+    header("Labelled occurrence claims", "Claims", "Answered at 0.8", "Of those, right")
+    rows_of = {f"Species {which} a range note": tally for which, tally in tallies.items()}
+    for label, n in {"All": tallies["with"] + tallies["without"], **rows_of}.items():
+        answered = f"{n['answered']:d} ({n['answered'] / n['labelled']:.0%})"
+        line(label, n["labelled"], answered, f"{n['right']:d} ({n['right'] / n['answered']:.1%})")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
 
 SIDES = {"present": True, "absent": False}
+LARGEST = 1e30
 
 
 def mean_votes(readings: Sequence[Reading]) -> NDArray[np.floating]:
@@ -57,7 +58,7 @@ class ConfidenceModel:
     """For each side, monotone trees that adjust the prediction's log-odds of being right."""
     curve: calibration.Curve
     never_missing: Sequence[str] = ()
-    """The trees have not learned what it means for one of these to be missing, so it counts as the worst."""
+    """The trees never saw these missing, so where one is, the more cautious of its extremes counts."""
     sampled: bool = False
     """Its model's votes were sampled, and not worked out from log-probabilities."""
     sources: Sequence[str] = ()
@@ -73,24 +74,34 @@ class ConfidenceModel:
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
     ) -> Judgement:
         """The judgement before calibration."""
-        import xgboost
-
         start = self.prediction.log_odds(evidence, readings)
         rates = self.history.error_rates(taxa, places)
         seen = Observations(
             start > 0, evidence.log_odds, evidence.columns, readings, self.prediction.vote, rates
         )
         names = self.measures
-        values, pushes = take_all(seen, names), np.zeros((len(start), len(names) + 1))
-        values[np.isnan(values) & np.isin(names, self.never_missing)] = np.finfo(np.float32).max
-        for side, present in SIDES.items():
-            if (rows := seen.predicted == present).any():
-                data = xgboost.DMatrix(values[rows], feature_names=names)
-                pushes[rows] = self.trees[side].predict(data, pred_contribs=True) * (1 if present else -1)
+        values = take_all(seen, names)
+        unknown = np.isnan(values) & np.isin(names, self.never_missing)
+        pushes = self._pushes(np.where(unknown, LARGEST, values), seen.predicted)
+        margin = start + pushes.sum(axis=1)
+        if unknown.any():
+            other = start + self._pushes(np.where(unknown, -LARGEST, values), seen.predicted).sum(axis=1)
+            margin = calibration.most_cautious([margin, other])
         family = np.array([BY_NAME[name].family for name in names])
         influences = {str(name): pushes[:, :-1][:, family == name].sum(axis=1) for name in np.unique(family)}
         influences["votes"] = influences.get("votes", 0) + start - evidence.log_odds
-        return Judgement(start + pushes.sum(axis=1), influences)
+        return Judgement(margin, influences)
+
+    def _pushes(self, values: NDArray[np.floating], predicted: NDArray[np.bool_]) -> NDArray[np.floating]:
+        """Tree SHAP values towards "present", and last the trees' bias."""
+        import xgboost
+
+        pushes = np.zeros((len(values), values.shape[1] + 1))
+        for side, present in SIDES.items():
+            if (rows := predicted == present).any():
+                data = xgboost.DMatrix(values[rows], feature_names=self.measures)
+                pushes[rows] = self.trees[side].predict(data, pred_contribs=True) * (1 if present else -1)
+        return pushes
 
     def calibrated(
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
-import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,6 +16,7 @@ from retrieval.places.gazetteer import Place
 from retrieval.records import ALL_LIFE, COUNTED_LEVELS, ITSELF, Count, Listing, Origin, RecordSource
 from retrieval.resolution import Found, Unresolved
 from retrieval.services import gbif_client, idigbio, wikipedia
+from retrieval.services.errands import FEW_TAXA, Errand, run_errands
 from retrieval.services.gbif import Gbif
 from retrieval.services.gbif_names import GbifNames
 from retrieval.services.web import ReplyCache, Service, ServiceDownError
@@ -30,10 +29,6 @@ SERVICES = {
 }
 """The name, the address, and how many calls may be open at once."""
 IMPORTS = "imports"
-FIRST_REPLY_SECONDS, QUESTION_SECONDS, SECONDS_PER_TAXON = 1.6, 5.0, 1.0
-SLOW_SECONDS = 60
-FEW_TAXA = 12
-"""A list or a brief with more would flood the services, so goes without them."""
 EFFORT = "class"
 WIDER_RANKS = ("genus", "family", "phylum", ALL_LIFE)
 Counts = dict[Place | None, Count]
@@ -61,14 +56,6 @@ class Findings:
 
     def without(self, error: ServiceDownError) -> Findings:
         return replace(self, missing=self.missing | {error.service: error.cause})
-
-
-@dataclass(frozen=True)
-class Errand:
-    source: str
-    fetch: Callable[[], Any]
-    into: dict[Any, Any]
-    under: Any
 
 
 class Sources:
@@ -168,53 +155,10 @@ class Sources:
         ]
 
     def _run(self, errands: Sequence[Errand], findings: Findings, taxa: int, began: float | None) -> Findings:
-        """Imports are read here. The services are called from threads that exit never waits for."""
-        queues = {key: deque(e for e in errands if e.source == key) for key in self.services}
-        queues = {key: queue for key, queue in queues.items() if queue}
-        pending = {key: len(queue) for key, queue in queues.items()}
-        results: list[tuple[Errand, Any]] = []
-        changed, faults = threading.Condition(), {}
-
-        def work(key: str) -> None:
-            while True:
-                try:
-                    errand = queues[key].popleft()
-                except IndexError:
-                    return
-                try:
-                    # Its cache may still hold the rest of a question, but will not hold a whole batch.
-                    if key not in faults or taxa <= FEW_TAXA:
-                        results.append((errand, errand.fetch()))
-                except ServiceDownError as error:
-                    faults[key] = error.cause
-                finally:
-                    with changed:
-                        pending[key] -= 1
-                        changed.notify()
-
-        for key, queue in queues.items():
-            for _ in range(min(len(queue), SERVICES[key][2])):
-                threading.Thread(target=work, args=(key,), daemon=True).start()
-        started = time.monotonic()
-        for errand in (errand for errand in errands if errand.source not in self.services):
-            errand.into[errand.under] = errand.fetch()
-        with changed:
-            changed.wait_for(
-                lambda: not any(pending.values()), started + FIRST_REPLY_SECONDS - time.monotonic()
-            )
-            if connected := any(service.answered for service in self.services.values()):
-                allowed = QUESTION_SECONDS + SECONDS_PER_TAXON * (taxa - 1)
-                changed.wait_for(
-                    lambda: not any(pending.values()), (began or started) + allowed - time.monotonic()
-                )
-            late = [key for key, count in pending.items() if count]
-        for key in late:
-            queues[key].clear()
-            service = self.services[key]
-            error = service.mark_down("was too slow", SLOW_SECONDS) if connected else service.mark_down()
-            faults[key] = error.cause
-        for errand, result in list(results):
-            errand.into[errand.under] = result
-        findings.missing |= {self.services[key].name: cause for key, cause in dict(faults).items()}
-        findings.consulted |= set(queues) - set(faults)
+        called = {errand.source for errand in errands} & set(self.services)
+        if "gbif" in called and not self.services["gbif"].outage():
+            gbif_client.pygbif()  # Before the clock starts, so that it is not taken for a silent network.
+        faults = run_errands(errands, self.services, taxa, began)
+        findings.missing |= {self.services[key].name: cause for key, cause in faults.items()}
+        findings.consulted |= called - set(faults)
         return findings

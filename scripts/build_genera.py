@@ -11,9 +11,9 @@ from pathlib import Path
 from assistant.settings import Settings
 from measures.fitting.pairs import tables
 from retrieval.library import open_library
-from retrieval.taxa.names import GENERA_FILE
-from retrieval.taxa.spelling import epithet_stem, name_key
+from retrieval.taxa.spelling import epithet_stem
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
+from retrieval.taxa.unlisted import GENERA_FILE
 
 SOURCE_SHARE, EXPECTED_BY_CHANCE = 0.97, 0.01
 HEADING = "# Genera that NCBI lacks, each with a group that holds it. From scripts/build_genera.py."
@@ -48,9 +48,7 @@ def main(data: Path) -> None:
         epithets = defaultdict(set)
         for genus, *_, epithet in (row["species"].split() for row in rows):
             epithets[genus].add(epithet)
-        known = {
-            genus: [t for t, kind in taxonomy.named([name_key(genus)]) if not kind] for genus in epithets
-        }
+        known = {genus: taxonomy.scientific(genus) for genus in epithets}
         clade = common_group([taxa[0] for taxa in known.values() if len(taxa) == 1])
         for genus in (genus for genus in epithets if not known[genus] and genus not in placed):
             placed[genus] = holder(epithets[genus], clade, taxonomy)

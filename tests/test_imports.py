@@ -124,11 +124,11 @@ def test_more_records_never_lower_confidence_and_one_never_clears_the_default(im
     assert records > 1 or fewer.confidence < 0.8
 
 
-def test_a_few_records_among_millions_are_strays(importing, portal):
-    importing(
-        "birds.csv", "species,country,count\nPavo muticus,Canada,8\nCyanocitta cristata,Canada,40000000\n"
-    )
-    assert not portal.ask("Does Pavo muticus live in Canada?", 0.6)[0].present
+@pytest.mark.parametrize("rest", ["Cyanocitta cristata,Canada,40000000", "Pavo muticus,Thailand,90000"])
+def test_a_few_records_among_very_many_are_strays(importing, portal, rest):
+    """Whether the many are of other birds there, or the download holds no other."""
+    importing("birds.csv", f"species,country,count\nPavo muticus,Canada,8\n{rest}\n")
+    assert not portal.ask("Does Pavo muticus live in Canada?", 0)[0].present
 
 
 def test_records_do_not_make_a_species_native(importing, portal, agent):
@@ -141,6 +141,12 @@ def test_coordinates_place_a_record_and_reach_the_map(importing, count, portal, 
     importing("r.csv", 'species;lat;lon\nAcer rubrum;44,26;-72,58\nAcer rubrum;0;0\nAcer rubrum;"95";"10"\n')
     assert count("Acer rubrum", "Washington County, Vermont") == count("Acer", "US") == 1
     assert imported_records(taxon("Acer rubrum"), portal.sources).points == ((-72.58, 44.26),)
+
+
+@pytest.mark.parametrize("spot", ["44.26,−72.58", "44.26 N,72.58 W", "44°15′36″N,72°34.8′w"])
+def test_coordinates_as_people_write_them(importing, count, spot):
+    result = importing("r.csv", f"species,lat,lon\nAcer rubrum,{spot}\nAcer rubrum,about 44,(72.58)\n")
+    assert (count("Acer rubrum", "Vermont"), "cannot be used: 1." in result.stdout) == (1, True)
 
 
 def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(importing, portal):

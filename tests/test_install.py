@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import zipfile
@@ -22,3 +23,13 @@ def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir,
     options = ["map", "lion", "--quick", "--out", "lion.svg", "--data-dir", data_dir]
     subprocess.run([sys.executable, "-c", script, *options], cwd=tmp_path / "site", check=True)
     assert "<svg" in (tmp_path / "site" / "lion.svg").read_text(encoding="utf-8")
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], page.name

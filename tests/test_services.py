@@ -11,9 +11,8 @@ from assistant.assessor import open_sources
 from assistant.settings import Settings
 from assistant.verdict import Outcome
 from benchmarks.standins import Raw, match
-from retrieval import sources as fan_out
 from retrieval.records import ITSELF
-from retrieval.services import web
+from retrieval.services import errands, web
 from retrieval.services.gbif_client import CATALOGUE_OF_LIFE
 
 BEE = "Does Andrena govinda live in Iran?"
@@ -96,7 +95,7 @@ def test_a_fault_gives_the_offline_answer_and_says_what_was_missing(bees, online
 
 def test_a_hang_costs_one_question_and_later_ones_make_no_call(bees, online, monkeypatch):
     released = threading.Event()
-    monkeypatch.setattr(fan_out, "FIRST_REPLY_SECONDS", 0.3)
+    monkeypatch.setattr(errands, "FIRST_REPLY_SECONDS", 0.3)
     bees.script = lambda *_: released.wait(20) and Raw(500)
     (verdict,) = online().ask("Do lions live in Kenya?")
     assert (verdict.present, "could not be reached" in verdict.notes[0]) == (True, True)

@@ -20,7 +20,6 @@ from assistant.agent import Agent
 from assistant.requests import LARGEST_TABLE, TABLE_SUFFIXES
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
-from retrieval.services.gbif_client import pygbif
 from ui import how_sure
 from ui.api import build_api
 from ui.conversation import WELCOME, Conversation
@@ -147,8 +146,6 @@ def serve(arguments: Namespace, settings: Settings) -> None:
     agent = Agent(settings)
     if not settings.quick:
         agent.assessor.language_model()
-    if "gbif" in agent.sources.services:
-        pygbif()  # It is slow to import.
     _ = agent.answerer  # Made before any visitor comes, so that all share one.
     page = build_page(agent)
     _, url, _ = page.launch(

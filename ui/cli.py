@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from pkgutil import resolve_name
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from assistant.settings import SERVICES, SOURCES, Settings
@@ -164,6 +165,8 @@ def build_parser() -> Parser:
 def run() -> NoReturn:
     """The process's entry point. What it does to start fast would be rude in a library."""
     gc.set_threshold(200_000)
+    # pygbif would load Matplotlib's pyplot, for map tiles that are never asked for.
+    sys.modules["pygbif.maps"] = SimpleNamespace(map=None, GbifMap=None)  # type: ignore[assignment]
     if sys.argv[1:2] in (["ask"], ["batch"], ["map"], ["brief"]) and not {"-h", "--help"} & set(sys.argv):
         # XGBoost would load scikit-learn, and that pandas, for estimators that only fitting has a use for.
         sys.modules["sklearn"] = None  # type: ignore[assignment]

@@ -18,8 +18,11 @@ from measures.measure import Needs
 from measures.scoring import Scores
 from measures.uncertainty import MEASURES, OWN_RECORDS
 from retrieval.errors import UnusableInputError
+from retrieval.sources import SERVICES
 
 FEWEST_IN_DOMAIN = 100
+CLUSTERED_DISCOUNT = 0.75
+"""On log-odds. A presence drawn from an import was collected beside its relatives, as others were not."""
 
 
 def usable_measures(observed: Observed, own_records: bool) -> list[str]:
@@ -45,6 +48,8 @@ def calibrate(observed: Observed, assessor: Assessor, own_records: bool) -> tupl
     taken, measures = (pairs, observed.evidence, observed.readings), usable_measures(observed, own_records)
     model = fit_confidence(*taken, "" if settings.quick else settings.model_id, measures)
     model = replace(model, sources=observed.sources, domains=domains)
+    if not own_records and set(observed.sources) - set(SERVICES):
+        model = replace(model, curve=model.curve * CLUSTERED_DISCOUNT)
     scores = Scores.of(held_out_log_odds(*taken, measures)[0], np.array([pair.present for pair in pairs]))
     about = {"pairs": sizes, "base_rate": float(scores.present.mean()), "accuracy": scores.accuracy}
     path = settings.data_dir / "profiles" / profile.calibrated_file(model)

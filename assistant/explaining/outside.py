@@ -58,7 +58,9 @@ def outages(missing: Mapping[str, str]) -> tuple[str, ...]:
     causes = {cause: [name for name in missing if missing[name] == cause] for cause in missing.values()}
     return tuple(
         OUTSIDE["missing"].format(
-            services=listing(sorted(names)), cause=cause.replace("was ", "were ") if names[1:] else cause
+            services=listing(sorted(names)),
+            them="them" if names[1:] else "it",
+            cause=cause.replace("was ", "were ") if names[1:] else cause,
         )
         for cause, names in causes.items()
     )

@@ -11,9 +11,9 @@ from assistant.reading.english import GRAMMAR, PLAIN, WORDS
 from assistant.reading.message import Message, Slot, Spot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
-from retrieval.taxa.names import LATIN_EPITHET
 from retrieval.taxa.spelling import epithet_stem, inflections
 from retrieval.taxa.taxonomy import UNLISTED
+from retrieval.taxa.unlisted import LATIN_EPITHET
 
 LONGEST_NAME = 6
 SUPERLATIVE = re.compile(r"(?!.*(?:forest|west|crest|nest|harvest|breast|chest)$)\w{3,}est")

@@ -10,7 +10,7 @@ from typing import Any
 import openai
 
 from retrieval.errors import UnusableInputError
-from retrieval.services.web import ServiceDownError
+from retrieval.services.web import UNREADABLE, ServiceDownError
 
 NAME, OPENAI = "The language model", "https://api.openai.com/v1"
 SECONDS, RETRIES = 60, 2
@@ -62,7 +62,7 @@ class Endpoint:
             except openai.APIConnectionError:
                 raise ServiceDownError(NAME, "could not be reached") from None
             except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
-                raise ServiceDownError(NAME, "sent a reply that I could not read") from None
+                raise ServiceDownError(NAME, UNREADABLE) from None
             reasoned = any(
                 getattr(first.message, field, None) for field in ("reasoning", "reasoning_content")
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from math import nan
+from math import isnan, log2, nan
 
 import numpy as np
 
@@ -116,9 +116,10 @@ def _counted(tallies: Tallies, taxon: Taxon, place: Place) -> list[float]:
         return found.records if found else nan
 
     def others(rank: str, where: Place | None) -> float:
-        """Without its own records, which may be what its label was made from."""
+        """Without its own, which may have made its label, and rounded so that the gap does not show."""
         own = count(ITSELF, where)
-        return count(rank, where) - (own if own > 0 else 0)
+        rest = count(rank, where) - (own if own > 0 else 0)
+        return rest if isnan(rest) else 2 ** (round(2 * log2(1 + max(rest, 0))) / 2) - 1
 
     def within(rank: str, level: Level) -> float:
         return others(rank, outer) if (outer := place.within(level)) else nan

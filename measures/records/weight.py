@@ -11,6 +11,7 @@ from scipy.special import log_expit, logit
 
 from measures import calibration
 from measures.evidence.range_text import Columns
+from measures.records.columns import DIRECT
 
 Values = NDArray[np.floating]
 LONE_RECORD = float(logit(0.79))
@@ -18,11 +19,15 @@ LONE_RECORD = float(logit(0.79))
 SUREST = float(logit(calibration.HIGHEST_CONFIDENCE))
 ELSEWHERE_DISCOUNT = 0.75
 NEXT_TO_NONE = 1e-9
+UNSEEN_EFFORT = 10_000
+"""The records of its class that are assumed for each of a species' own, where a source holds no others."""
 
 
 def count_terms(log_odds: Values, columns: Columns) -> Values:
     """What was thought before; and the count, also against the effort there and the taxon's total."""
-    here, total, effort = (columns[f"records.{name}"] for name in ("here", "total", "effort"))
+    here, total, effort, everywhere = (columns[f"records.{name}"] for name in DIRECT)
+    # A download of one species shows nothing of the effort, which would then seem to be all for that species.
+    effort = np.maximum(effort, UNSEEN_EFFORT * total * total / np.maximum(everywhere, total))
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = np.log([here, here / np.maximum(effort, here), here / np.maximum(total, here)])
     return np.column_stack([log_odds, *logs, np.ones(len(here))])

@@ -41,6 +41,8 @@ class Contents:
     used: Counter[str] = field(default_factory=Counter)
     left_out: Counter[str] = field(default_factory=Counter)
     """Rows, by what they are or what is wrong with them."""
+    unplaced: int = 0
+    """Rows that were used without their coordinates."""
     unknown: dict[str, None] = field(default_factory=dict)
     """Names of taxa and places that could not be read."""
 

@@ -66,8 +66,9 @@ def summary(contents: Contents) -> str:
     )
     unknown = [f"“{name[:60]}”" for name in contents.unknown if name][:MOST_UNKNOWN]
     parts = (
-        f"{used}; {len(contents.taxa):,} taxa." if used else "",
+        f"{used}. Taxa: {len(contents.taxa):,}." if used else "",
         f"Rows left out: {left_out}." if left_out else "",
+        f"Rows whose coordinates cannot be used: {contents.unplaced:,}." if contents.unplaced else "",
         f"Not recognised, for example: {', '.join(unknown)}." if unknown else "",
     )
     return " ".join(filter(None, parts))

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from retrieval.errors import UnusableInputError
 from retrieval.imports.contents import NAME_FIELDS, Contents
-from retrieval.places.locating import NOWHERE, PLACE_FIELDS, narrowed, place_of
+from retrieval.places.locating import NOWHERE, PLACE_FIELDS, degrees, narrowed, place_of
 from retrieval.tables.table import Table
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import squash
@@ -99,14 +99,13 @@ def _columns(
                 rows.append(seen.setdefault(take(cells), len(seen)))
             x, y = position(cells)
             try:
-                coordinates.extend(
-                    (float(x.replace(",", ".")), float(y.replace(",", "."))) if x else (nan, nan)
-                )
+                coordinates.extend((float(x), float(y)) if x else (nan, nan))
             except ValueError:
-                coordinates.extend((nan, nan))
+                coordinates.extend((degrees(x), degrees(y)))
     lon, lat = np.array(coordinates).reshape(-1, 2).T
     # Zero and zero is how databases say that they have no coordinates.
     unusable = ~((np.abs(lon) <= 180) & (np.abs(lat) <= 90)) | ((lon == 0) & (lat == 0))
+    contents.unplaced += int((unusable & ~np.isnan(lon)).sum())
     coded = [
         Coded([dict(zip(fields, map(str.strip, key), strict=True)) for key in seen], np.array(rows))
         for fields, (_, seen, rows) in zip(parts, coders, strict=True)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
+from math import inf, nan
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,17 @@ from retrieval.resolution import Found
 PLACE_FIELDS = ("code", "place", "country_code", "country", "state", "state_gid", "county")
 NOWHERE = -1
 LONGEST_NAME = 300
+NUMBER = r"(\d+(?:\.\d+)?)"
+COORDINATE = re.compile(rf"(?i)([-−–])?{NUMBER}(?:[°º] ?(?:{NUMBER}['′] ?(?:{NUMBER}[\"″])?)?)? ?([NSEW])?")
+
+
+def degrees(text: str) -> float:
+    """ "−72,58", "72.58 W" or "72°34′48″W". Infinite if it is none of these, and NaN if it is empty."""
+    if not (match := COORDINATE.fullmatch(text.strip().replace(",", "."))):
+        return inf if re.search(r"\d", text) else nan
+    sign, *parts, side = match.groups()
+    value = sum(float(part) / 60**power for power, part in enumerate(parts) if part)
+    return -value if sign or (side or "N").upper() in "SW" else value
 
 
 def place_of(fields: Mapping[str, str], names: PlaceNames) -> Place | None:

@@ -23,6 +23,7 @@ CONNECT_SECONDS, READ_SECONDS = 1.5, 10
 KEPT_SECONDS, MOST_KEPT = 14 * 24 * 3600, 20_000
 DOWN_SECONDS = 300
 ATTEMPTS, LONGEST_WAIT, BACKOFF = 3, 3.0, 0.25
+UNREADABLE = "sent a reply that I could not read"
 RETRIED = (429, 500, 502, 503, 504)
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS replies (request TEXT PRIMARY KEY, fetched REAL, body TEXT);
@@ -73,7 +74,7 @@ class Service:
         self.name, self.home, self.address = name, home, (address or home).rstrip("/")
         self.answered = False
         """Whether it has sent any reply to this process."""
-        self._cache, self._slots = cache, threading.Semaphore(at_once)
+        self.at_once, self._cache, self._slots = at_once, cache, threading.Semaphore(at_once)
         self._turns: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self._lock = threading.Lock()
         self._outage = (0.0, "")
@@ -165,7 +166,7 @@ class Service:
             except ServiceDownError:
                 raise
             except Exception as error:  # Cut off, not JSON, or not the JSON that was promised.
-                raise ServiceDownError(self.name, "sent a reply that I could not read") from error
+                raise ServiceDownError(self.name, UNREADABLE) from error
         raise AssertionError("The last attempt returns or raises.")
 
     def _heard(self) -> None:

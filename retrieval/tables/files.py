@@ -38,7 +38,10 @@ IsName = Callable[[str], bool] | None
 
 
 def encoding_of(content: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5)
+    match = min(
+        matches, key=lambda match: match.encoding != "utf_8", default=None
+    )  # It is seldom so by chance.
     if match is None:
         raise UnusableInputError(f"{name} is not a text file. Save it as xlsx, or as CSV or text in UTF-8.")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from typing import NamedTuple
 
 import nameparser
@@ -15,33 +14,18 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
+from retrieval.taxa.choices import Resolved, label, read_as, which
 from retrieval.taxa.spelling import WORDS, epithet_stem, inflections, name_key
 from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
+from retrieval.taxa.unlisted import SHORTEST_CORRECTED, UnlistedNames
 from retrieval.text import fold
 
-Resolved = Found[Taxon] | Unresolved
 SUPPORT = {NameKind.PAGE_TITLE: 5, NameKind.NCBI_COMMON: 2, NameKind.FIRST_IN_LEAD: 2, NameKind.IN_LEAD: 1}
 EVERYDAY_NAMES = {name_key(name): latin.split(" / ") for name, latin in WORDS["names"].items()}
 QUALIFIED = re.compile(r"(.+?)\s*\(([^()]+)\)")
 PARENTS_OF_HYBRID = re.compile(r"\([^()]*(?:\sx\s|×)[^()]*\)")
-LATIN_EPITHET = re.compile(r"[a-z-]{2,}(?:[aeiou]|[aeiuon]s|um|on|[aeo]r|x|ps|en|ys|ul|il)")
-POSSIBLE_SYNONYM, LIKELY_SYNONYM = 0.25, 0.03
-"""Limits on how often chance alone would put a second species with the same epithet in the family."""
-WELL_LISTED = 0.6
-"""In a family with this share of common names, an unlisted name is seldom an unlisted species."""
-SHORTEST_CORRECTED = 6
 WELL_KNOWN_LEAD = 500
 NAMESAKE_SHARE = 0.75
-DOMINANT_GENUS = 4
-"""Of two genera of one name, an unlisted species is put in one that has this many times the species."""
-GENERA_FILE = Path(__file__).with_name("genera.txt")
-
-
-@cache
-def unlisted_genera() -> dict[str, tuple[str, int]]:
-    """The name and NCBI number of the group that holds each."""
-    _heading, *lines = GENERA_FILE.read_text(encoding="utf-8").splitlines()
-    return {genus: (group, int(ncbi)) for genus, group, ncbi in map(str.split, lines)}
 
 
 class Imported(NamedTuple):
@@ -54,7 +38,7 @@ class Imported(NamedTuple):
 
 class TaxonNames:
     def __init__(self, taxonomy: Taxonomy) -> None:
-        self.taxonomy = taxonomy
+        self.taxonomy, self._unlisted = taxonomy, UnlistedNames(taxonomy)
         self.resolve = lru_cache(50_000)(self._resolve)
         self._imported: Mapping[str, Sequence[Imported]] = {}
 
@@ -72,13 +56,15 @@ class TaxonNames:
         """`groups` are names of groups said to hold the taxon, widest first."""
         text = re.sub(r" spp?\.?$", "", " ".join(text.split()))  # "Quercus spp." is the genus.
         hints = [
-            group for name in groups for group in self._scientific(WORDS["kingdoms"].get(fold(name), name))
+            group
+            for name in groups
+            for group in self.taxonomy.scientific(WORDS["kingdoms"].get(fold(name), name))
         ]
         return (
             self.exact(text, hints)
             or self._qualified(text)
             or self.binomial(text, hints)
-            or self._unlisted_genus(text)
+            or self._unlisted.genus(text)
         )
 
     def is_listed(self, name: str) -> bool:
@@ -93,15 +79,17 @@ class TaxonNames:
         """
         forms = inflections(name_key(text)) if self._imported else ()
         entries = next((self._imported[form] for form in forms if form in self._imported), ())
-        if not entries or self._scientific(text):
+        if not entries or self.taxonomy.scientific(text):
             return self._built_in(text, hints)
         taxa = []
         for name, groups, common_name in dict.fromkeys(entries):
-            within = [taxon for group in groups for taxon in self._scientific(group)]
-            if isinstance(found := self._built_in(name, within) or self._unlisted(name, within), Found):
+            within = [taxon for group in groups for taxon in self.taxonomy.scientific(group)]
+            if isinstance(
+                found := self._built_in(name, within) or self._unlisted.species(name, within), Found
+            ):
                 taxa.append(replace(found.value, common_name=found.value.common_name or common_name))
         if len(set(taxa)) != 1:
-            return _which(text, list(dict.fromkeys(taxa))) if taxa else self._built_in(text, hints)
+            return which(text, list(dict.fromkeys(taxa))) if taxa else self._built_in(text, hints)
         own = name_key(taxa[0].name) in forms
         return Found(taxa[0], "" if own else f"An import gives “{text}” as {taxa[0].name}.")
 
@@ -114,28 +102,25 @@ class TaxonNames:
             return self._one_of(text, [*scientific, *titled], hints)
         if synonyms := [taxon for taxon, kind in listed if kind is NameKind.SYNONYM]:
             found = self._one_of(text, synonyms, hints)
-            return _read_as(text, found.value) if isinstance(found, Found) else found
+            return read_as(text, found.value) if isinstance(found, Found) else found
         return self._common(text) or (self._one_of(text, scientific, hints) if scientific else None)
-
-    def _scientific(self, name: str) -> list[Taxon]:
-        return [taxon for taxon, kind in self.taxonomy.named([name_key(name)]) if kind is NameKind.SCIENTIFIC]
 
     def group(self, name: str) -> Taxon:
         """The largest taxon with this scientific name."""
-        return max(self._scientific(name), key=lambda taxon: taxon.species)
+        return max(self.taxonomy.scientific(name), key=lambda taxon: taxon.species)
 
     def _one_of(self, text: str, taxa: Sequence[Taxon], hints: Sequence[Taxon] = ()) -> Resolved:
         # A genus and its subgenus of the same name are one choice.
         taxa = [t for t in dict.fromkeys(taxa) if not any(other != t and other.holds(t) for other in taxa)]
         for hint in hints:
             taxa = [taxon for taxon in taxa if hint.holds(taxon)] or taxa
-        return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
+        return Found(taxa[0]) if len(taxa) == 1 else which(text, taxa)
 
     def _qualified(self, text: str) -> Resolved | None:
         """A name with a group or another name in brackets, as choices are written: "Morus (Aves)"."""
         if not (match := QUALIFIED.fullmatch(text)):
             return None
-        hints = self._scientific(match[2])
+        hints = self.taxonomy.scientific(match[2])
         found = self.exact(match[1], hints) or (self.binomial(match[1], hints) if hints else None)
         return found if isinstance(found, Found) or not hints else self._one_of(match[2], hints)
 
@@ -145,7 +130,7 @@ class TaxonNames:
         forms = inflections(name_key(" ".join([*modifiers, head])))
         if everyday := next((EVERYDAY_NAMES[form] for form in forms if form in EVERYDAY_NAMES), None):
             taxa = list(map(self.group, everyday))
-            return Found(taxa[0]) if len(taxa) == 1 else _which(text, taxa)
+            return Found(taxa[0]) if len(taxa) == 1 else which(text, taxa)
         namesakes = (
             [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]
         )
@@ -174,7 +159,7 @@ class TaxonNames:
         choices = list(dict.fromkeys([*ranked, *sorted(namesakes, key=lambda taxon: -len(taxon.lead))]))
         if ranked and all(choices[0].holds(other) or other.holds(choices[0]) for other in choices):
             return Found(choices[0])
-        return _which(text, choices) if ranked or len(choices) > 2 else None
+        return which(text, choices) if ranked or len(choices) > 2 else None
 
     def _group_of(self, namesakes: Sequence[Taxon]) -> Taxon | None:
         """The group that holds nearly all the species called so, if nearly all of its own are called so."""
@@ -201,85 +186,11 @@ class TaxonNames:
         below = parsed.infraspecific_epithet
         if below and (found := self.exact(f"{species} {below}", hints)):
             return found
-        found = self.exact(species, hints) or self._unlisted(species, hints)
+        found = self.exact(species, hints) or self._unlisted.species(species, hints)
         if below and isinstance(found, Found):
             note = f"I don't know the subspecies or variety “{below}”, so this is about the whole species."
             return Found(found.value, f"{found.note} {note}".strip(), f"{species} {below}")
         return found
-
-    def _holding(self, genus: str) -> list[Taxon]:
-        group, ncbi = unlisted_genera().get(genus, ("", 0))
-        return [taxon for taxon in self._scientific(group) if taxon.ncbi == ncbi]
-
-    def _unlisted_genus(self, name: str) -> Resolved | None:
-        for group in self._holding(name):
-            note = f"My taxonomy does not list the genus {name}, so I judged it from {group.name}."
-            return Found(Taxon(UNLISTED, UNLISTED, name, "genus", group), note)
-        return None
-
-    def _unlisted(self, name: str, hints: Sequence[Taxon]) -> Resolved | None:
-        genus_name, *_, epithet = name.split()
-        genera = [taxon for taxon in self._scientific(genus_name) if taxon.rank == "genus"]
-        genera = genera or [taxon for taxon in self._scientific(genus_name) if taxon.rank == "subgenus"]
-        genera = genera or [g for g in self._holding(genus_name) if not hints or g.rank == "genus"]
-        for hint in hints:
-            genera = [genus for genus in genera if hint.holds(genus)] or genera
-        genera.sort(key=lambda genus: -genus.species)
-        namesakes = self.taxonomy.with_epithet(epithet_stem(epithet))
-        if not namesakes and not LATIN_EPITHET.fullmatch(epithet):
-            return next(filter(None, (self._misspelled(name, genus) for genus in genera)), None)
-        for genus in genera:
-            found = self._renamed(name, genus, namesakes) if namesakes else self._misspelled(name, genus)
-            if isinstance(found, Found) and (found.value.id != UNLISTED or len(genera) == 1):
-                return found
-        if len(genera) > 1 and genera[0].species >= DOMINANT_GENUS * genera[1].species:
-            larger = f"the larger genus called {genus_name}, in {_landmark(genera[0], genera)}"
-            found = self._renamed(name, genera[0], namesakes)
-            taxon = found.value if isinstance(found, Found) else Taxon.unlisted(name, genera[0])
-            return Found(taxon, f"My taxonomy does not list {name}, so I judged it from {larger}.")
-        if len(genera) > 1:
-            choices = tuple(f"{name} ({_landmark(genus, genera)})" for genus in genera)
-            return Unresolved(
-                name, f"More than one genus is called {genus_name}. Which do you mean?", choices, True
-            )
-        if genera:
-            parent, source = genera[0], "genus" if genera[0].name == genus_name else "relatives"
-        elif hints:
-            parent, source = hints[-1], "group"
-        else:
-            return None
-        note = f"My taxonomy does not list {name}, so I judged it from its {source}, {parent.name}."
-        return Found(Taxon.unlisted(name, parent), note)
-
-    def _renamed(self, name: str, genus: Taxon, namesakes: Sequence[int]) -> Resolved | None:
-        """The same epithet in another gender, or under another genus of the family."""
-        family = genus.ranked.get("family", genus)
-        kin = [self.taxonomy.get(number) for number in namesakes if family.id <= number <= family.last]
-        if "genus" in genus.rank and len(congeners := list(filter(genus.holds, kin))) == 1:
-            return _read_as(name, congeners[0])
-        by_chance = len(namesakes) * family.species / self.taxonomy.root.species
-        if len(kin) != 1 or by_chance > POSSIBLE_SYNONYM:
-            return None
-        (other,) = kin
-        # Either way the species stays unlisted, and so is calibrated with other such guesses.
-        well_listed = self.taxonomy.common_named(family) >= WELL_LISTED * family.species
-        if (by_chance < LIKELY_SYNONYM and well_listed) or (" x " in name and " x " in other.name):
-            note = f"I read “{name}” as {other.name}, which has the same epithet and family."
-            return Found(Taxon.unlisted(other.name, other.parent or genus, other), note)
-        note = (
-            f"My taxonomy does not list {name}, so I judged it from its relatives in {genus.name}, "
-            f"and from {other.name}, which may be the same species."
-        )
-        return Found(Taxon.unlisted(name, genus, other), note) if other.lead else None
-
-    def _misspelled(self, name: str, genus: Taxon) -> Resolved | None:
-        """A slip of one letter. It is tried only on epithets that no species bears, which may be real."""
-        if len(name.split()[-1]) < SHORTEST_CORRECTED:
-            return None
-        species = self.taxonomy.species_names(genus) if "genus" in genus.rank else {}
-        near = process.extract(name, species, scorer=OSA.distance, score_cutoff=1)
-        taxa = [self.taxonomy.get(number) for _, _, number in near]
-        return None if not taxa else _read_as(name, taxa[0]) if len(taxa) == 1 else _which(name, taxa)
 
     def corrected(self, text: str) -> Resolved:
         """As `resolve`, but a long common name that is one slip from only one other is read as that."""
@@ -296,8 +207,8 @@ class TaxonNames:
         taxa = [t for t in bearers if t.name[0].lower() == initial and t.name.endswith(f" {epithet}")]
         text = f"{initial.upper()}. {epithet}"
         if len(taxa) > 1:
-            return _which(text, sorted(taxa, key=lambda taxon: -len(taxon.lead)))
-        return _read_as(text, taxa[0]) if taxa else None
+            return which(text, sorted(taxa, key=lambda taxon: -len(taxon.lead)))
+        return read_as(text, taxa[0]) if taxa else None
 
     def is_vouched(self, word: str) -> bool:
         """Whether a word is the title of a page, or a name that NCBI or `words.toml` gives."""
@@ -343,27 +254,3 @@ class TaxonNames:
         near.sort(key=lambda match: match[1])
         found = (self.exact(match) for match, _, _ in near)
         return list(dict.fromkeys(match.value for match in found if isinstance(match, Found)))
-
-
-def label(taxon: Taxon) -> str:
-    """A name for people that resolves to this taxon."""
-    return f"{taxon.name} ({taxon.common_name})" if taxon.common_name else taxon.name
-
-
-def _read_as(text: str, taxon: Taxon) -> Found[Taxon]:
-    return Found(taxon, f"I read “{text}” as {taxon.name}.")
-
-
-def _which(text: str, taxa: Sequence[Taxon]) -> Unresolved:
-    def choice(taxon: Taxon) -> str:
-        homonyms = [other for other in taxa if other.name == taxon.name]
-        return f"{taxon.name} ({_landmark(taxon, homonyms)})" if len(homonyms) > 1 else label(taxon)
-
-    return Unresolved(text, f"Which “{text}” do you mean?", tuple(map(choice, taxa[:MOST_CHOICES])), True)
-
-
-def _landmark(taxon: Taxon, homonyms: Iterable[Taxon]) -> str:
-    """A well-known group that holds this taxon and none of its homonyms."""
-    others = [other for other in homonyms if other != taxon]
-    groups = [taxon.ranked[rank] for rank in ("class", "order", "family", "phylum") if rank in taxon.ranked]
-    return next((g.name for g in (*groups, *taxon.ancestry()) if not any(map(g.holds, others))), taxon.name)

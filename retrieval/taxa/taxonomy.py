@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 from retrieval.storage import read_only
+from retrieval.taxa.spelling import name_key
 
 UNLISTED = -1
 BELOW_SPECIES = ("subspecies", "varietas", "forma")
@@ -112,6 +113,9 @@ class Taxonomy:
         marks = ",".join("?" * len(keys))
         rows = self._rows(f"SELECT DISTINCT taxon, kind FROM names WHERE key IN ({marks})", *keys)
         return [(self.get(number), NameKind(kind)) for number, kind in rows]
+
+    def scientific(self, name: str) -> list[Taxon]:
+        return [taxon for taxon, kind in self.named([name_key(name)]) if kind is NameKind.SCIENTIFIC]
 
     def ending_in(self, word: str) -> list[Taxon]:
         """Species whose usual common name ends in this word: every robin."""

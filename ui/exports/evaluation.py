@@ -53,7 +53,7 @@ def report(evaluation: Evaluation, name: str, provenance: Mapping[str, str]) -> 
 A refitted row is five-fold by species: each pair is judged by a profile that was fitted and calibrated
 without its species. What a family of measures adds is the gap between its “without” row and the row with
 every measure.</p>
-<table><thead><tr>{"".join(f"<th>{heading}</th>" for heading in HEADINGS)}</tr></thead>
+<table class="scores"><thead><tr>{"".join(f"<th>{heading}</th>" for heading in HEADINGS)}</tr></thead>
 <tbody>{rows}</tbody></table>
 <h2>With every measure</h2>{_curves(evaluation)}
 <p>Precision is the share right among the surest predictions of each kind, as the mean and standard deviation
@@ -93,4 +93,5 @@ def _curves(evaluation: Evaluation) -> str:
     reliability.set(xlabel="Stated confidence", ylabel="Share right", title="Calibration", ylim=(0.4, 1.01))
     precision.legend(frameon=False)
     figure.savefig(svg := io.StringIO(), format="svg", metadata={"Date": None, "Creator": None})
-    return f"<figure>{svg.getvalue()[svg.getvalue().index('<svg') :]}</figure>"
+    drawing = svg.getvalue()
+    return f'<figure class="curves">{drawing[drawing.index("<svg") :]}</figure>'

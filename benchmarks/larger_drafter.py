@@ -1,0 +1,72 @@
+"""Whether a larger language model adds to open answers: python -m benchmarks.larger_drafter DATA
+
+On human-written fitting questions that have a candidate, each model writes its greedy draft, in bfloat16
+where that is native. Its perplexity and its agreement join the quick margin in a five-fold logistic
+regression. The quick profile was fitted on these questions, which flatters its margin.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+
+from assistant.agent import Agent
+from assistant.calibrating.questions import open_claim
+from assistant.settings import Settings
+from benchmarks.labelled import header, line
+from benchmarks.larger_model import MODELS
+from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions
+from measures.answers.confidence import Choice
+from measures.answers.drafts import LONGEST_DRAFT, Request
+from measures.answers.signs import lacking
+from measures.language.writer import Writer
+from measures.scoring import OpenScores
+from retrieval import pretrained
+
+QUESTIONS = 150
+
+
+def main(data: Path) -> None:
+    agent, grade = Agent(Settings(quick=True, offline=True)), grader(data)
+    asked: list[tuple[Item, Request, Choice]] = []
+    for item in (item for item in questions(data, "fit")[::3] if item["topic"] in HUMAN_TOPICS):
+        claim = open_claim(item["question"], agent.library) if len(asked) < QUESTIONS else None
+        if claim and (question := claim.question) and (found := agent.answerer.candidates(question)):
+            asked.append(
+                (item, Request.about(question, found), agent.answerer.models[0].choose(question, found))
+            )
+    right = np.array([grade(item, choice.seen.answer.text) for item, _, choice in asked])
+
+    def answered(*columns: list[float]) -> str:
+        values = np.array([[choice.margin for *_, choice in asked], *columns]).T
+        chances = cross_val_predict(LogisticRegression(), values, right, method="predict_proba")[:, 1]
+        return f"{OpenScores(chances, right).answered_at(0.9):.0%}"
+
+    header(f"{len(asked)} questions", "Its own answer right", "Answered at 90% precision", "Seconds a draft")
+    line("No language model", f"{right.mean():.0%}", answered(), "")
+    for name in MODELS:
+        tokenizer, model = pretrained.load(name, "AutoModelForCausalLM")
+        pretrained.pack_weights(model, halved=True)
+        writer, start, drafts = Writer(tokenizer, model), time.perf_counter(), []
+        for _, request, _ in asked:
+            turn = [{"role": "user", "content": request.prompt}]
+            prompt = tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_dict=False)
+            drafts += writer.write(prompt, 0, 0, 0, LONGEST_DRAFT)
+        each, both = (time.perf_counter() - start) / len(asked), list(zip(asked, drafts, strict=True))
+        apart = [
+            lacking(choice.seen.question, choice.seen.answer, draft.text) for (*_, choice), draft in both
+        ]
+        own = np.mean([grade(item, draft.text) for (item, *_), draft in both])
+        line(
+            name,
+            f"{own:.0%}",
+            answered(np.nan_to_num(apart).tolist(), [d.perplexity for d in drafts]),
+            f"{each:.1f}",
+        )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
