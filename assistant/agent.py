@@ -174,7 +174,7 @@ class Agent:
     def _needs_model(self, state: State) -> bool:
         wanted = [
             *(not d.on_grid and self.assessor.has_a_say(d) for d in state["dockets"]),
-            *(i.found for i in state["inquiries"]),
+            *(i.wants_draft for i in state["inquiries"]),
         ]
         return not self.settings.quick and any(wanted)
 

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from assistant.assessment import Assessment, Statement
-from assistant.claims import Claim
+from assistant.claims import Claim, Kind
 from assistant.explaining import answers as explain
 from assistant.further_reading import further_passages
 from assistant.settings import EVEN, Settings
@@ -44,6 +44,11 @@ class Inquiry:
     further: Sequence[Passage] = ()
     found: Sequence[Candidate] = ()
     drafts: Drafts | None = None
+
+    @property
+    def wants_draft(self) -> bool:
+        """A map does not wait for the language model to reword its caption."""
+        return bool(self.found) and self.claim.kind is not Kind.RANGE
 
 
 def answers_file(settings: Settings) -> Path:
@@ -113,7 +118,7 @@ class Answerer:
         return Inquiry(claim, question, findings, further, found)
 
     def consult(self, inquiry: Inquiry) -> Inquiry:
-        if not inquiry.found:
+        if not inquiry.wants_draft:
             return inquiry
         try:
             with self._lock:

@@ -1,4 +1,4 @@
-"""Each feature through each interface, with every measure: python -m benchmarks.interfaces DATA"""
+"""Each feature through each interface: python -m benchmarks.interfaces DATA [FEATURE...]"""
 
 import random
 import statistics
@@ -38,12 +38,12 @@ def messages(data: Path) -> dict[str, Iterator[str]]:
     }
 
 
-def main(data: Path) -> None:
-    asked, cells = messages(data), {feature: list[str]() for feature in REPEATS}
+def main(data: Path, features: list[str]) -> None:
+    asked, cells = messages(data), {feature: list[str]() for feature in features}
 
     def column(answer: Callable[[str], object]) -> None:
-        for feature, repeats in REPEATS.items():
-            waits = [seconds(answer, message) for message in islice(asked[feature], repeats)]
+        for feature in features:
+            waits = [seconds(answer, message) for message in islice(asked[feature], REPEATS[feature])]
             cells[feature].append(f"{statistics.median(waits):.2f}")
 
     with chat() as server:
@@ -55,7 +55,7 @@ def main(data: Path) -> None:
     agent.answerer.warm_up()
     agent.assessor.language_model()
     column(agent.ask)
-    for feature in REPEATS:
+    for feature in features:
         cells[feature] += [
             f"{timed('ask', next(asked[feature]), *options):.1f}" for options in ([], ["--quick"])
         ]
@@ -74,4 +74,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:] or list(REPEATS))
