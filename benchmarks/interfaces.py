@@ -49,6 +49,7 @@ def main(data: Path, features: list[str]) -> None:
     with chat() as server:
         column(server.say)
         column(lambda message: requests.post(f"{server.address}/api/ask", json={"message": message}).json())
+        server.say(next(asked["Occurrence"]))  # The slider is timed on a confidence card.
         regates = [server.page.evaluate(REGATE, percent) for percent in range(50, 100, 2)]
         peak = gigabytes(server.process, "VmHWM")
     agent = Agent(Settings(offline=True))
