@@ -38,7 +38,7 @@ def read_labelled(path: Path, library: Library) -> list[Pair]:
     standings: dict[tuple[int, Place], set[Standing]] = defaultdict(set)
     with open_table(path, LABELLED) as table:
         for row in table.rows:
-            fields = {field: str(value) for field, value in row.fields.items()}
+            fields = row.texts()
             label = next((fields[key] for key in ("standing", "status") if key in fields), "present")
             standing, place = standing_of(label) if label else None, _place(fields, library)
             if row.fault or standing is None:

@@ -32,7 +32,7 @@ def named_rows(table: Table, contents: Contents) -> Iterator[tuple[int, dict[str
     """The number of each row's taxon, and its fields."""
     taxon_of = cache(lambda *names: contents.taxon(dict(zip(NAME_FIELDS, names, strict=True))))
     for row in table.rows:
-        fields = {field: str(value) for field, value in row.fields.items()}
+        fields = row.texts()
         if row.fault:
             contents.left_out["with more cells than the header"] += 1
         elif (taxon := taxon_of(*(fields.get(field, "") for field in NAME_FIELDS))) is None:
@@ -67,7 +67,7 @@ def _names_it(fields: dict[str, str], place: Place, contents: Contents) -> bool:
 def add_names(table: Table, contents: Contents) -> None:
     """A row's species is the accepted name, unless a column gives another as that."""
     for row in table.rows:
-        fields = {field: str(value) for field, value in row.fields.items()}
+        fields = row.texts()
         accepted = fields.get("accepted", "")
         listed = {True: fields.get("common", ""), False: fields.get("synonym", "")}
         if accepted not in NO_VALUE:

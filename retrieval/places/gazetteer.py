@@ -55,6 +55,11 @@ class Place:
         return next((place for place in self.ancestry() if place.level is level), None)
 
     @property
+    def state_or_country(self) -> Place | None:
+        """A county's state, and any other place's country."""
+        return self.within(Level.STATE if self.level is Level.COUNTY else Level.COUNTRY)
+
+    @property
     def key(self) -> str:
         """What it is stored under."""
         return self.code or self.label

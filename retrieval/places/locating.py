@@ -65,7 +65,7 @@ def narrowed(
     for level in COUNTED_LEVELS:
         units: dict[int, list[Place]] = {}
         for place in (place for place in places if place.level is level):
-            outer = place.within(Level.STATE if level is Level.COUNTY else Level.COUNTRY)
+            outer = place.state_or_country
             units.setdefault(outer.index if outer and outer != place else NOWHERE, []).append(place)
         for number in set(np.unique(found[located]).tolist()) & set(units):
             rows = np.flatnonzero(located & (found == number))

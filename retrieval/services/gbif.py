@@ -77,7 +77,7 @@ class Gbif:
     def _gid(self, place: Place) -> str | None:
         if place.level is Level.COUNTRY:
             return self.places.gazetteer.entries[place.index].get("iso3")
-        outer = place.within(Level.STATE if place.level is Level.COUNTY else Level.COUNTRY)
+        outer = place.state_or_country
         if outer is None or (gid := self._gid(outer)) is None:
             return None
         regions = self.service.get(

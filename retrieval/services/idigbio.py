@@ -81,7 +81,7 @@ class IDigBio:
         if place is None:
             values, origin = self._top(query, FIELDS[Level.COUNTRY])
             return {}, values[""], origin
-        outer = place.within(Level.STATE if place.level is Level.COUNTY else Level.COUNTRY)
+        outer = place.state_or_country
         outer = None if outer == place else outer
         if (around := self._within(query, outer)) is None:
             return None

@@ -42,6 +42,10 @@ class Row:
     """The values that Surefinch uses, under the keys of `HEADINGS`."""
     fault: str = ""
 
+    def texts(self) -> dict[str, str]:
+        """Its fields as text, which those of JSON Lines need not be."""
+        return {field: str(value) for field, value in self.fields.items()}
+
 
 @dataclass(frozen=True)
 class Table:
