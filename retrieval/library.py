@@ -9,7 +9,7 @@ import tomllib
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,7 +24,7 @@ from retrieval.ranges import atlas
 from retrieval.ranges.grounding import CUES_FILE, Grounder
 from retrieval.ranges.notes import NOTES_FILE
 from retrieval.resolution import Found
-from retrieval.storage import replacing
+from retrieval.storage import Index, replacing
 from retrieval.taxa.names import TaxonNames
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
@@ -103,23 +103,34 @@ def _build_taxonomy(path: Path) -> None:
 def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
     """An index that is missing or damaged is built again. A finished one survives an interruption."""
     try:
-        return read(path)
+        opened = read(path)
     except DAMAGE:
-        lock = FileLock(path.with_name("building.lock"))
+        _build(path, build)
+        opened = read(path)
+    if isinstance(index := getattr(opened, "index", None), Index):
+        index.rebuild = partial(_build, path, build)
+    return opened
+
+
+def _build(path: Path, build: Callable[[Path], None]) -> None:
+    """Under a lock of its own, as building one index may show that another is damaged."""
+
+    def written() -> int:
+        return path.stat().st_mtime_ns if path.exists() else 0
+
+    before, lock = written(), FileLock(path.with_name(f"building-{path.stem}.lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout:
         print("Waiting for another Surefinch to finish its index…", file=sys.stderr)
-        with lock:
-            pass
-        return open_or_build(path, read, build)
+        lock.acquire()
     try:
-        with replacing(path) as draft:
-            build(draft)
+        if written() == before:
+            with replacing(path) as draft:
+                build(draft)
     except sqlite3.OperationalError as error:
         raise UnusableInputError(
             f"{path} could not be written ({error}). See if the disk is full."
         ) from error
     finally:
         lock.release()
-    return read(path)

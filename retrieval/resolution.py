@@ -14,6 +14,8 @@ class Found(Generic[T]):
     """How the name was read, where that differs from how it was written."""
     narrower: str = ""
     """The subspecies that was asked about, where only its species was found."""
+    apart: tuple[T, ...] = ()
+    """The members that an everyday name leaves out, as "lizard" does the snakes."""
 
 
 @dataclass(frozen=True)

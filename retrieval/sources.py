@@ -46,6 +46,8 @@ class Findings:
     """The keys of the sources that answered everything."""
     missing: dict[str, str] = field(default_factory=dict)
     """What went wrong, by the name of each service that did not."""
+    outdated: dict[str, str] = field(default_factory=dict)
+    """The name of each import that should be made again, by its key."""
 
     @cached_property
     def speakers(self) -> set[str]:
@@ -132,6 +134,7 @@ class Sources:
                 )
             errands += self._reading(taxon, imports, "wikipedia" in live, findings)
         findings.consulted = {known.key for known in imports}
+        findings.outdated = {known.key: known.name for known in imports if known.is_outdated}
         return self._run(errands, findings, len(asked), began)
 
     def about_subjects(self, taxa: Sequence[Taxon], rated: Sequence[Taxon], live: bool) -> Findings:

@@ -1,29 +1,55 @@
 """Writing files so that an interruption leaves either the old one or the new one."""
 
-import glob
+import errno
+import os
 import secrets
 import sqlite3
+import sys
+import threading
 import time
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from retrieval.errors import UnusableInputError
 
 ABANDONED_SECONDS = 600
+CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file and the cause if it cannot be written."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename and Path(error.filename).parent != path.parent:
+            raise
+        advice = " See if the disk is full." if error.errno in DISK_FULL else ""
+        raise UnusableInputError(
+            f"{path} could not be written ({error.strerror or error}).{advice}"
+        ) from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft path, which takes the place of `path` if the block finishes."""
-    for left in path.parent.glob(f"{glob.escape(path.stem)}.draft*{path.suffix}"):
-        with suppress(OSError):  # A killed run leaves its draft behind.
+    """Yield a draft path, which takes the place of `path` if the block finishes.
+
+    A killed run leaves its draft behind, so old ones are removed. Their names are such as no user would give.
+    """
+    mark = f".surefinch-draft-{zlib.crc32(os.fsencode(path.name)):08x}"
+    for left in path.parent.glob(f"{mark}-{'[0-9a-f]' * 8}.*"):
+        with suppress(OSError):
             if left.stat().st_mtime < time.time() - ABANDONED_SECONDS:
                 left.unlink()
-    draft = path.with_name(f"{path.stem}.draft{secrets.token_hex(4)}{path.suffix}")
+    draft = path.with_name(f"{mark}-{secrets.token_hex(4)}{path.suffix or '.tmp'}")
     try:
-        yield draft
-        draft.replace(path)
+        with writing(path):
+            yield draft
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -35,6 +61,26 @@ def read_only(path: Path) -> sqlite3.Connection:
     )
     database.execute("PRAGMA cache_size = -64000")
     return database
+
+
+class Index:
+    """A SQLite index that threads share. Any page may be damaged, so any query may `rebuild` it."""
+
+    def __init__(self, path: Path) -> None:
+        self.rebuild: Callable[[], None] | None = None
+        self._path, self._database, self._lock = path, read_only(path), threading.Lock()
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            try:
+                return self._database.execute(query, values).fetchall()
+            except sqlite3.DatabaseError as error:
+                if self.rebuild is None or getattr(error, "sqlite_errorcode", 0) & 0xFF not in CORRUPT:
+                    raise
+            print(f"The index {self._path} is damaged, so I am building it again.", file=sys.stderr)
+            self.rebuild()
+            self._database = read_only(self._path)
+            return self._database.execute(query, values).fetchall()
 
 
 def check_output(out: Path, suffixes: Sequence[str], source: Path | None = None) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import sqlite3
-import threading
 from collections.abc import Iterable
 from contextlib import closing
 from functools import lru_cache
@@ -13,7 +12,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from retrieval.documents.passages import Passage, passages, sentences
-from retrieval.storage import read_only
+from retrieval.storage import Index
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 from retrieval.text import any_of
 
@@ -43,14 +42,12 @@ def build(path: Path, taxonomy: Taxonomy) -> None:
 class KeywordIndex:
     def __init__(self, path: Path, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
-        self._database = read_only(path)
-        self._lock = threading.Lock()
+        self.index = Index(path)
         self.frequency = lru_cache(50_000)(self._frequency)
         self._commonest = self.frequency("is")
 
     def _rows(self, query: str, *values: object) -> list[int]:
-        with self._lock:
-            return [row for (row,) in self._database.execute(query, values)]
+        return [row for (row,) in self.index.rows(query, *values)]
 
     def _frequency(self, word: str) -> int:
         return self._rows("SELECT count(*) FROM sentences WHERE sentences MATCH ?", any_of([word]))[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,12 +10,9 @@ from enum import StrEnum
 
 from retrieval.library import Library
 from retrieval.resolution import Found
+from retrieval.tables.tally import Tally
+from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
-
-GROUP_FIELDS = ("kingdom", "phylum", "class", "order", "family")
-NAME_FIELDS = ("species", "genus", "epithet", *GROUP_FIELDS)
-LONGEST_NAME = 300
-NO_VALUE = ("", "NA", "N/A", "n/a", "NULL", "null", "\\N", "-")
 
 
 class Kind(StrEnum):
@@ -38,25 +36,26 @@ class Contents:
     """Each name, its taxon, whether it is a common name, and its language."""
     chunks: list[tuple[str, str, int | None, bool, str]] = field(default_factory=list)
     """Text, title, subject, whether it opens its page, and the page's address."""
-    used: Counter[str] = field(default_factory=Counter)
-    left_out: Counter[str] = field(default_factory=Counter)
-    """Rows, by what they are or what is wrong with them."""
+    held: Counter[str] = field(default_factory=Counter)
+    """How many records, checklist entries and so on there are, under those words."""
+    rows: Tally = field(default_factory=Tally)
     unplaced: int = 0
     """Rows that were used without their coordinates."""
-    unknown: dict[str, None] = field(default_factory=dict)
-    """Names of taxa and places that could not be read."""
 
     def number(self, taxon: Taxon) -> int:
         return self.taxa.setdefault(taxon, len(self.taxa))
 
-    def taxon(self, fields: Mapping[str, str]) -> int | None:
-        """A row that names no species may name a genus or a wider group."""
-        given = {key: value for key in NAME_FIELDS if (value := fields.get(key, "").strip()) not in NO_VALUE}
-        groups = tuple(given[rank] for rank in GROUP_FIELDS if rank in given)
-        name = given.get("species") or f"{given.get('genus', '')} {given.get('epithet', '')}".strip()
-        name = name or "".join(groups[-1:]).capitalize()
-        found = self.library.taxa.known(name, groups) if 0 < len(name) <= LONGEST_NAME else None
-        if isinstance(found, Found):
+    def taxon(self, fields: Mapping[str, str], or_group: bool = False) -> int | None:
+        """With `or_group`, a row that names no species is of its genus or narrowest group."""
+        name, groups = name_of(fields, self.library.taxa)
+        genus = fields.get("genus", "").strip()
+        if or_group and (not name or (genus and self._is_authored(name, genus))):
+            name = (genus or "".join(groups[-1:])).capitalize()
+        if name and isinstance(found := self.library.taxa.known(name, groups), Found):
             return self.number(found.value)
-        self.unknown[name[:LONGEST_NAME]] = None
+        self.rows.note(name)
         return None
+
+    def _is_authored(self, name: str, genus: str) -> bool:
+        """Whether a name is only the genus and its author: "Penstemon Schmidel"."""
+        return bool(re.match(rf"{re.escape(genus)} [A-Z(]", name)) and self.library.taxa.known(name) is None

@@ -14,6 +14,7 @@ from retrieval.imports.lists import named_rows
 from retrieval.resolution import Found
 from retrieval.tables.files import encoding_of
 from retrieval.tables.table import Table
+from retrieval.tables.taxa import name_of
 
 SUFFIXES = (".txt", ".md", ".markdown", ".html", ".htm", ".pdf")
 LARGEST_DOCUMENT = 50_000_000
@@ -26,10 +27,11 @@ Block = tuple[int, str]
 def add_pages(table: Table, contents: Contents) -> None:
     for taxon, fields in named_rows(table, contents):
         url = fields.get("url", "") if fields.get("url", "").startswith(("https://", "http://")) else ""
-        text = fields["text"]
+        text, title = fields["text"], name_of(fields, contents.library.taxa).text
         blocks = _from_html(text) if re.search(r"</\w+>", text) else _from_text(text)
-        _add([text for level, text in blocks if not level], fields.get("species", ""), taxon, url, contents)
-        contents.used["species pages"] += 1
+        _add([text for level, text in blocks if not level], title, taxon, url, contents)
+        contents.held["species pages"] += 1
+        contents.rows.used += 1
 
 
 def add_document(path: Path, contents: Contents) -> None:
@@ -50,7 +52,7 @@ def add_document(path: Path, contents: Contents) -> None:
     _add(paragraphs, *subjects[-1][1:], "", contents)
     if not contents.chunks:
         raise UnusableInputError(f"{path.name} holds no text that I can read. A scan needs OCR first.")
-    contents.used["passages"] += len(contents.chunks)
+    contents.held["passages"] += len(contents.chunks)
 
 
 def _add(paragraphs: list[str], title: str, subject: int | None, url: str, contents: Contents) -> None:

@@ -1,119 +1,115 @@
-"""From a file to an import: telling what it holds, and storing that whole or not at all."""
+"""From a file to an import: reading what it holds, and storing that whole or not at all."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from retrieval.errors import UnusableInputError
 from retrieval.imports import documents
-from retrieval.imports.archives import tables_in
 from retrieval.imports.contents import Contents, Kind
-from retrieval.imports.lists import add_checklist, add_names
+from retrieval.imports.kinds import OF_NAMES, ROW_TYPES, check_for_unread_absences, kind_of
+from retrieval.imports.lists import LOCAL, add_checklist, add_names
 from retrieval.imports.occurrences import add_records
-from retrieval.imports.stored import Import
+from retrieval.imports.stored import About, Import
 from retrieval.library import Library
 from retrieval.places.gazetteer import Place
-from retrieval.places.locating import PLACE_FIELDS
 from retrieval.tables.files import has_header, open_table
-from retrieval.tables.table import Needs, Table
+from retrieval.tables.headings import ANY_PLACE, NAMED, Needs
+from retrieval.tables.statuses import Status
+from retrieval.tables.table import Table
+from retrieval.tables.tally import NOT_PRESENCES
 
-NAMED = Needs(({"species"}, {"genus", "epithet"}, {"accepted"}), "a “species” or “scientificName” column")
-ROW_TYPES = {"Occurrence": Kind.RECORDS, "Distribution": Kind.CHECKLIST}
-ROW_TYPES |= dict.fromkeys(("Taxon", "VernacularName"), Kind.NAMES)
+TAXA = Needs((*NAMED, {"accepted"}), "a “species” or “scientificName” column")
 WANTED = {
-    Kind.RECORDS: ({*PLACE_FIELDS, "latitude"}, "a place, a country or coordinates"),
-    Kind.CHECKLIST: ({*PLACE_FIELDS}, "a place or a country, unless --within gives one"),
-    Kind.NAMES: ({"common", "synonym", "accepted"}, "common names, synonyms or accepted names"),
+    Kind.RECORDS: ({*ANY_PLACE, "latitude"}, "a place, a country or coordinates, unless --within gives one"),
+    Kind.CHECKLIST: ({*ANY_PLACE}, "a place or a country, unless --within gives one"),
+    Kind.NAMES: (OF_NAMES, "common names, synonyms or accepted names"),
     Kind.DOCUMENT: ({"text"}, "text"),
 }
-MOST_UNKNOWN = 5
+UNDERSTOOD = {LOCAL, *(why for status, why in NOT_PRESENCES.items() if status is not Status.UNKNOWN)}
+"""A file of only such rows is still imported, as it may correct an earlier one."""
+
+
+class Imported(NamedTuple):
+    stored: Import
+    is_new: bool
+    replaced: tuple[Import, ...] = ()
 
 
 def import_file(
-    path: Path, library: Library, kind: Kind | None = None, within: Place | None = None
-) -> tuple[Import, bool]:
-    """The import, and whether it is new. It is named by its content, so a repeat changes nothing."""
+    path: Path, library: Library, kind: Kind | None = None, within: Place | None = None, keep: bool = False
+) -> Imported:
+    """An import is named by its content, so a repeat changes nothing.
+
+    It takes the place of earlier editions of the same file, unless they are to be kept.
+    """
     if not path.is_file():
         raise UnusableInputError(f"There is no file {path}.")
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
     digest.update(f"{kind or ''}/{within.key if within else ''}".encode())
-    stored = library.imports.folder / f"{digest.hexdigest()[:12]}.sqlite"
-    if existing := next((known for known in library.imports.current() if known.path == stored), None):
-        return existing, False
-    contents = Contents(library)
-    suffix = path.suffix.lower()
+    target, earlier = library.imports.folder / f"{digest.hexdigest()[:12]}.sqlite", library.imports.current()
+    if same := next((known for known in earlier if known.path == target and not known.is_outdated), None):
+        stored = same
+    else:
+        contents, summary = read_file(path, library, kind, within)
+        about = About(path.name, summary, str(path.resolve()), within.key if within else "")
+        stored = Import.write(target, about, contents)
+    # This comes second, so that a kill between the two loses nothing, and the same command finishes the job.
+    replaced = tuple(known for known in earlier if not keep and stored.corrects(known, path))
+    library.imports.retire(replaced)
+    return Imported(stored, same is None, replaced)
+
+
+def read_file(path: Path, library: Library, kind: Kind | None, within: Place | None) -> tuple[Contents, str]:
+    """What the file holds, and a summary that accounts for each of its rows."""
+    contents, suffix, notes = Contents(library), path.suffix.lower(), []
     is_table = suffix == ".txt" and kind is not Kind.DOCUMENT and (within or _is_table(path))
     if suffix in documents.SUFFIXES and not is_table:
         documents.add_document(path, contents)
     else:
-        for row_type, table in _tables(path, library, headless=within is not None):
-            _add(
-                table, ROW_TYPES.get(row_type) or kind or _kind_of(table, within), within, contents, path.name
-            )
-    deliberate = {"absences", "fossils", "captive or cultivated"} & set(+contents.left_out)
-    if not (+contents.used or deliberate):
-        raise UnusableInputError(f"{path.name} has no row that I can use. {summary(contents)}".strip())
-    return Import.write(stored, path.name, summary(contents), contents), True
-
-
-def summary(contents: Contents) -> str:
-    used, left_out = (
-        "; ".join(f"{count:,} {what}" for what, count in (+counts).items())
-        for counts in (contents.used, contents.left_out)
-    )
-    unknown = [f"“{name[:60]}”" for name in contents.unknown if name][:MOST_UNKNOWN]
+        with open_table(path, TAXA, library.taxa.is_listed if within else None) as file:
+            unusable = [fault for table in file.tables if (fault := _add(table, kind, within, contents))]
+            if len(unusable) == len(file.tables):
+                raise UnusableInputError(f"{path.name} {unusable[0][1]}")
+            notes = [f"Rows used: {contents.rows.used:,} of {sum(table.read for table in file.tables):,}."]
+            notes += [*file.skipped, *(f"“{name}” was not read, as it {why}" for name, why in unusable)]
+    held = "; ".join(f"{count:,} {what}" for what, count in (+contents.held).items())
     parts = (
-        f"{used}. Taxa: {len(contents.taxa):,}." if used else "",
-        f"Rows left out: {left_out}." if left_out else "",
+        f"{held}. Taxa: {len(contents.taxa):,}." if held else "",
+        *notes[:1],
+        contents.rows.report,
         f"Rows whose coordinates cannot be used: {contents.unplaced:,}." if contents.unplaced else "",
-        f"Not recognised, for example: {', '.join(unknown)}." if unknown else "",
+        *notes[1:],
     )
-    return " ".join(filter(None, parts))
+    summary = " ".join(filter(None, parts))
+    if not (held or UNDERSTOOD & set(+contents.rows.left_out)):
+        raise UnusableInputError(f"{path.name} has no row that I can use. {summary}")
+    return contents, summary
 
 
 def _is_table(path: Path) -> bool:
     """A line of prose can pass for a header, with "species" between two commas."""
-    others = (field for fields, _ in WANTED.values() for field in fields)
-    return has_header(path, Needs(tuple(named | {other} for other in others for named in NAMED.choices), ""))
+    others = [field for fields, _ in WANTED.values() for field in fields if field != "locality"]
+    choices = tuple(named | {other} for other in others for named in TAXA.choices if other not in named)
+    return has_header(path, Needs(choices, ""))
 
 
-def _tables(path: Path, library: Library, headless: bool) -> Iterator[tuple[str, Table]]:
-    if path.suffix.lower() == ".zip":
-        yield from tables_in(path, NAMED)
-    else:
-        with open_table(path, NAMED, library.taxa.is_listed if headless else None) as table:
-            yield "", table
-
-
-def _kind_of(table: Table, within: Place | None) -> Kind:
-    fields = set(table.fields)
-    if fields & {"latitude", "count", "basis"}:
-        return Kind.RECORDS
-    if within:
-        return Kind.CHECKLIST
-    if fields & set(PLACE_FIELDS):
-        return Kind.CHECKLIST if fields & {"standing", "means"} else Kind.RECORDS
-    return (
-        Kind.DOCUMENT
-        if "text" in fields
-        else Kind.NAMES
-        if fields & WANTED[Kind.NAMES][0]
-        else Kind.CHECKLIST
-    )
-
-
-def _add(table: Table, kind: Kind, within: Place | None, contents: Contents, name: str) -> None:
+def _add(table: Table, said: Kind | None, within: Place | None, contents: Contents) -> tuple[str, str] | None:
+    """If the table lacks the columns of its kind, its name and what it needs."""
+    kind = ROW_TYPES.get(table.row_type) or said or kind_of(table, within is not None)
     fields, in_words = WANTED[kind]
-    if not fields & set(table.fields) and not (within and kind is Kind.CHECKLIST):
-        raise UnusableInputError(
-            f"{name} needs a column with {in_words} (I see: {', '.join(table.columns)[:120]})."
-        )
+    if not fields & set(table.fields) and not (within and kind in (Kind.CHECKLIST, Kind.RECORDS)):
+        contents.rows.leave_out("in a table that lacks a column", rows=sum(1 for _ in table.cells))
+        return table.name, f"needs a column with {in_words} (I see: {', '.join(table.columns)[:120]})."
     if kind is Kind.CHECKLIST:
+        if not (said or table.row_type):
+            check_for_unread_absences(table, "give --kind checklist")
         add_checklist(table, contents, within)
+    elif kind is Kind.RECORDS:
+        add_records(table, contents, within)
     else:
-        {Kind.RECORDS: add_records, Kind.NAMES: add_names, Kind.DOCUMENT: documents.add_pages}[kind](
-            table, contents
-        )
+        (add_names if kind is Kind.NAMES else documents.add_pages)(table, contents)
+    return None

@@ -5,86 +5,105 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
-from retrieval.imports.contents import LONGEST_NAME, NAME_FIELDS, NO_VALUE, Contents
+from retrieval.imports.contents import Contents
 from retrieval.places.gazetteer import Place
-from retrieval.places.locating import PLACE_FIELDS, place_of
 from retrieval.records import Standing
+from retrieval.tables.headings import ANY_PLACE, GROUP_FIELDS, MISSING, NAME_FIELDS
+from retrieval.tables.places import location_of
+from retrieval.tables.statuses import Status, status_of, status_words
 from retrieval.tables.table import Table
-from retrieval.text import fold
+from retrieval.tables.tally import NOT_PRESENCES, UNKNOWN_NAME, UNKNOWN_PLACE
+from retrieval.tables.taxa import LONGEST_NAME, OF_ANOTHER_TAXON, name_of
+from retrieval.text import squash
 
-STANDINGS = {
-    Standing.ABSENT: r"absent|excluded|extinct|extirpated|not |^(?:0|0 0|no|n|false)$",
-    Standing.UNCERTAIN: r"uncertain|doubtful|possibl|unconfirmed|vagrant|accidental|irregular|casual|"
-    r"managed|cultivated|captive|former",
-    Standing.INTRODUCED: r"introduced|naturali[sz]ed|invasive|alien|exotic|non ?native",
-    Standing.PRESENT: r"present|native|endemic|resident|breed|common|rare|extant|^(?:1|1 0|yes|y|true|x|)$",
-}
-"""The first that matches."""
+PRESENCES = (Status.PRESENT, Status.INTRODUCED)
+LOCAL = "absent or doubtful in only a part of a country, state or county"
 
 
-def standing_of(said: str) -> Standing | None:
-    folded = "uncertain" if "?" in said else fold(said)
-    return next((standing for standing, pattern in STANDINGS.items() if re.search(pattern, folded)), None)
+class Entry(NamedTuple):
+    """One line of a checklist."""
+
+    taxon: int
+    place: Place
+    standing: Standing
+    whole: bool
+    """The line is about the whole place, and not just somewhere in it."""
 
 
 def named_rows(table: Table, contents: Contents) -> Iterator[tuple[int, dict[str, str]]]:
-    """The number of each row's taxon, and its fields."""
+    """The number of each row's taxon, and its fields. The other rows are counted as left out."""
     taxon_of = cache(lambda *names: contents.taxon(dict(zip(NAME_FIELDS, names, strict=True))))
-    for row in table.rows:
-        fields = row.texts()
+    for row in table.rows_of(table.cells):
         if row.fault:
-            contents.left_out["with more cells than the header"] += 1
-        elif (taxon := taxon_of(*(fields.get(field, "") for field in NAME_FIELDS))) is None:
-            contents.left_out["with a name that I don't know"] += 1
+            contents.rows.leave_out_faulty(row.fault)
+        elif (taxon := taxon_of(*(row.fields.get(field, "") for field in NAME_FIELDS))) is None:
+            contents.rows.leave_out(UNKNOWN_NAME)
         else:
-            yield taxon, fields
+            yield taxon, row.fields
+
+
+def entries(table: Table, contents: Contents, within: Place | None = None) -> Iterator[Entry]:
+    """An absence from some spot says nothing of the whole state or country around it, and is left out."""
+    names, tally = contents.library.places, contents.rows
+    located = cache(lambda *said: location_of(dict(zip(ANY_PLACE, said, strict=True)), names, within))
+    for taxon, fields in named_rows(table, contents):
+        said = [fields.get(field, "") for field in ANY_PLACE]
+        location = located(*said)
+        whole = location.whole and not fields.get("latitude")
+        # In Darwin Core, a distribution with no status is a presence.
+        status = status_of(fields, is_record=table.row_type == "Distribution")
+        if status in (Status.UNKNOWN, Status.FOSSIL, Status.NOT_WILD):
+            tally.leave_out(NOT_PRESENCES[status], status_words(fields) * (status is Status.UNKNOWN))
+        elif location.unit is None:
+            tally.leave_out(UNKNOWN_PLACE, ", ".join(filter(None, said)))
+        elif status not in PRESENCES and not whole:
+            tally.leave_out(LOCAL)
+        else:
+            yield Entry(taxon, location.unit, Standing(status.value), whole)
 
 
 def add_checklist(table: Table, contents: Contents, within: Place | None = None) -> None:
-    names = contents.library.places
-    place_in = cache(lambda *said: place_of(dict(zip(PLACE_FIELDS, said, strict=True)), names))
-    for taxon, fields in named_rows(table, contents):
-        said = [fields.get(field, "") for field in PLACE_FIELDS]
-        place = place_in(*said) if any(said) else within
-        status = " ".join(filter(None, (fields.get(field) for field in ("standing", "status", "means"))))
-        standing = standing_of(fields.get("standing", "") if fields.get("standing", "").isdigit() else status)
-        if place is None or standing is None:
-            contents.left_out[f"with a {'status' if place else 'place'} that I don't know"] += 1
-            contents.unknown[status if place else ", ".join(filter(None, said))] = None
-        else:
-            # An absence from some spot says nothing of the whole state or country around it.
-            exact = standing is not Standing.ABSENT or _names_it(fields, place, contents)
-            contents.listings.add((taxon, place.key, standing if exact else Standing.UNCERTAIN))
-            contents.used["checklist entries"] += 1
-
-
-def _names_it(fields: dict[str, str], place: Place, contents: Contents) -> bool:
-    named = contents.library.places.resolve(fields["place"]) if fields.get("place") else None
-    return getattr(named, "value", place) == place
+    for entry in entries(table, contents, within):
+        contents.listings.add((entry.taxon, entry.place.key, entry.standing))
+        contents.held["checklist entries"] += 1
+        contents.rows.used += 1
 
 
 def add_names(table: Table, contents: Contents) -> None:
     """A row's species is the accepted name, unless a column gives another as that."""
-    for row in table.rows:
-        fields = row.texts()
-        accepted = fields.get("accepted", "")
-        listed = {True: fields.get("common", ""), False: fields.get("synonym", "")}
-        if accepted not in NO_VALUE:
-            listed[False] += f";{fields.get('species', '')}"
-            fields["species"] = accepted
-        # The accepted name may be newer than the taxonomy, and one of its synonyms not.
-        scientific = [fields.get("species", ""), *_several(listed[False])]
-        known = next((name for name in scientific if contents.library.taxa.is_listed(name)), scientific[0])
-        if row.fault or (taxon := contents.taxon(fields | {"species": known})) is None:
-            contents.left_out["with a name that I don't know"] += 1
+    names = contents.library.taxa
+    for row in table.rows_of(table.cells):
+        fields = row.fields
+        own = name_of(fields | {"common": ""}, names).text
+        scientific = [
+            *_several(fields.get("accepted", "")),
+            *_several(own),
+            *_several(fields.get("synonym", "")),
+        ]
+        if row.fault:
+            contents.rows.leave_out_faulty(row.fault)
             continue
-        others = [(name, False) for name in scientific if name != known]
-        for name, common in (*others, *((name, True) for name in _several(listed[True]))):
+        if OF_ANOTHER_TAXON.search(squash(fields.get("name_status", ""))) or any(
+            map(names.set_apart, scientific[:2])
+        ):
+            contents.rows.leave_out("with a name that is misapplied, doubtful or of a cross")
+            continue
+        scientific = [name for name in scientific if not names.set_apart(name)]
+        # The accepted name may be newer than the taxonomy, and one of its synonyms not.
+        known = next(filter(names.is_listed, scientific), "".join(scientific[:1]))
+        groups = {rank: fields[rank] for rank in GROUP_FIELDS if rank in fields}
+        if (taxon := contents.taxon({"scientific": known, **groups})) is None:
+            contents.rows.leave_out(UNKNOWN_NAME)
+            continue
+        others = [(name, False) for name in dict.fromkeys(scientific) if name != known]
+        for name, common in (*others, *((name, True) for name in _several(fields.get("common", "")))):
             contents.names.append((name, taxon, common, fields.get("language", "")))
-            contents.used["common names" if common else "synonyms"] += 1
+            contents.held["common names" if common else "synonyms"] += 1
+        contents.rows.used += 1
 
 
 def _several(cell: str) -> list[str]:
     names = (name.strip() for name in re.split(r"[;|]", cell))
-    return [name for name in names if name not in NO_VALUE and len(name) <= LONGEST_NAME]
+    return [name for name in names if name not in MISSING and len(name) <= LONGEST_NAME]

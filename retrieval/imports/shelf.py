@@ -6,6 +6,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from retrieval.errors import UnusableInputError
@@ -15,6 +16,7 @@ from retrieval.taxa.spelling import name_key
 from retrieval.text import fold
 
 STORED = re.compile(r"[0-9a-f]{12}\.sqlite")
+REPLACED = "replaced"
 ENGLISH = ("", "en", "eng", "english")
 
 
@@ -25,10 +27,17 @@ def agreed_name(names: Iterable[tuple[str, str]]) -> str:
     return max(english, key=lambda name: votes[name_key(name)], default="")
 
 
+def _file_number(path: Path) -> int | None:
+    """It changes when an import is made again under the same id."""
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime_ns + 1
+    return None
+
+
 class Imports:
     def __init__(self, folder: Path, names: TaxonNames) -> None:
         self.folder, self._names = folder, names
-        self._open: dict[Path, Import] = {}
+        self._open: dict[tuple[Path, int], Import] = {}
         self._lock = threading.Lock()
 
     def paths(self) -> list[Path]:
@@ -36,8 +45,9 @@ class Imports:
 
     def current(self) -> list[Import]:
         with self._lock:
-            if (paths := self.paths()) != list(self._open):
-                self._open = {path: self._open.get(path) or Import(path) for path in paths}
+            files = [(path, number) for path in self.paths() if (number := _file_number(path))]
+            if files != list(self._open):
+                self._open = {file: self._open.get(file) or Import(file[0]) for file in files}
                 self._names.adopt(self._imported_names())
             return list(self._open.values())
 
@@ -47,6 +57,12 @@ class Imports:
             if self._open:
                 self._open = {}
                 self._names.adopt({})
+
+    def retire(self, replaced: Iterable[Import]) -> None:
+        """They are moved aside and not deleted, as the file that they came from may be gone."""
+        for known in replaced:
+            (folder := self.folder / REPLACED).mkdir(exist_ok=True)
+            known.path.replace(folder / known.path.name)
 
     def remove(self, which: str) -> Path:
         """By its id, which works on a damaged one too, or by the name of its file."""

@@ -11,7 +11,7 @@ from contextlib import closing
 from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from retrieval.documents.document import Chunk
 from retrieval.errors import UnusableInputError
@@ -24,11 +24,12 @@ from retrieval.text import any_of
 if TYPE_CHECKING:
     from retrieval.imports.contents import Contents
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 differs in lacking the last two columns of `about`, and in how its file was read."""
 SCHEMA = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA user_version = {FORMAT};
-CREATE TABLE about (name, date, summary);
+CREATE TABLE about (name, date, summary, source, within);
 CREATE TABLE taxa (id INTEGER PRIMARY KEY, lineage);
 CREATE TABLE counts (taxon, place, records, PRIMARY KEY (taxon, place)) WITHOUT ROWID;
 CREATE TABLE points (taxon, longitude, latitude, PRIMARY KEY (taxon, longitude, latitude)) WITHOUT ROWID;
@@ -42,28 +43,68 @@ OF_TAXA = "taxon IN (SELECT value FROM json_each(?))"
 MOST_POINTS, MOST_CHUNKS = 200_000, 200
 
 
+class About(NamedTuple):
+    name: str
+    summary: str
+    source: str
+    """The whole path of the file that was read."""
+    within: str
+
+
 class Import:
     def __init__(self, path: Path) -> None:
         self.path, self.id = path, path.stem
         self.key = f"import:{self.id}"
-        if (found := self._rows("PRAGMA user_version")) != [(FORMAT,)]:
+        ((self.format,),) = self._rows("PRAGMA user_version") or [(0,)]
+        if self.format > FORMAT:
             raise UnusableInputError(
-                f"The import {path} has format {found[0][0] if found else 'none'}, and this release reads "
-                f"format {FORMAT}. Upgrade Surefinch, or run “surefinch import --remove {self.id}”."
+                f"The import {path} has format {self.format}, and this release reads up to format {FORMAT}. "
+                f"Upgrade Surefinch, or run “surefinch import --remove {self.id}”."
             )
-        ((self.name, self.date, self.summary),) = self._rows("SELECT * FROM about")
+        if not (self.format and (about := self._rows("SELECT * FROM about"))):
+            raise self._damaged("it is empty")
+        row = about[0]
+        self.name, self.date, self.summary = row[:3]
+        self._source, self._within = (row[3], row[4]) if self.format > 1 else ("", None)
         self.origin = Origin(self.name, "", self.date)
         self.holds = {
             table
-            for table in ("counts", "listings", "chunks")
+            for table in ("counts", "listings", "chunks", "names")
             if self._rows(f"SELECT 1 FROM {table} LIMIT 1")
         }
         self._tally = lru_cache(5_000)(self._tally_of)
 
+    @property
+    def is_outdated(self) -> bool:
+        """Format 1 could store an absence or a doubtful name as a presence. Only its file can tell."""
+        return self.format < FORMAT and self.holds != {"chunks"}
+
+    def corrects(self, earlier: Import, source: Path) -> bool:
+        """Whether this import, just read from `source`, is another edition of the earlier one's file.
+
+        That file had the same name, and lay in the same folder or held mostly the same taxa and places.
+        """
+        if (
+            earlier.path == self.path
+            or earlier.name != source.name
+            or earlier._within not in (None, self._within)
+        ):
+            return False
+        if earlier._source == str(source.resolve()):
+            return True
+        mine, theirs = self._subjects(), earlier._subjects()
+        return 2 * len(mine & theirs) > min(len(mine), len(theirs))
+
+    def _subjects(self) -> set[tuple[str, str]]:
+        """The taxa that it speaks of, each with its place if it has one."""
+        pairs = self._rows("SELECT taxon, place FROM counts UNION SELECT taxon, place FROM listings")
+        return {(self.lineages[n][-1], place) for n, place in pairs or [(n, "") for n in self.lineages]}
+
     @classmethod
-    def write(cls, path: Path, name: str, summary: str, contents: Contents) -> Import:
+    def write(cls, path: Path, about: About, contents: Contents) -> Import:
+        name, *rest = (text.encode(errors="replace").decode() for text in about)
         tables: dict[str, list[Any]] = {
-            "about": [(name.encode(errors="replace").decode(), date.today().isoformat(), summary)],
+            "about": [(name, date.today().isoformat(), *rest)],
             "taxa": [(number, _lineage(taxon)) for taxon, number in contents.taxa.items()],
             "counts": [(*key, records) for key, records in contents.counts.items()],
             "points": contents.points,
@@ -96,10 +137,13 @@ class Import:
         except sqlite3.DatabaseError as error:
             if not self.path.exists():  # It was removed while a question was being answered.
                 return []
-            raise UnusableInputError(
-                f"The import {self.path} is damaged ({error}). Remove it with "
-                f"“surefinch import --remove {self.id}”, and import its file again."
-            ) from error
+            raise self._damaged(str(error)) from error
+
+    def _damaged(self, cause: str) -> UnusableInputError:
+        return UnusableInputError(
+            f"The import {self.path} is damaged ({cause}). Remove it with "
+            f"“surefinch import --remove {self.id}”, and import its file again."
+        )
 
     @cached_property
     def lineages(self) -> dict[int, list[str]]:

@@ -12,7 +12,7 @@ from rapidfuzz.distance import OSA
 
 from retrieval.places.gazetteer import NO_SHAPE, Gazetteer, Level, Place, gazetteer
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
-from retrieval.text import fold
+from retrieval.text import fold, words
 
 SPELLED_OUT = {"st": "saint", "ste": "sainte", "mt": "mount", "mts": "mountains", "ft": "fort"}
 COUNTY_WORD = re.compile(r" (county|parish|city and borough|borough|census area|municipality|city)$", re.I)
@@ -26,6 +26,20 @@ LEVEL_WORDS = {
     "province": Level.STATE,
     "city": Level.LOCALITY,
 }
+GOVERNMENT = words("republic democratic peoples islamic arab federal bolivarian plurinational socialist sar")
+ABBREVIATED = {
+    "rep": "republic", "dem": "democratic", "fed": "federal", "federated": "federal", "sts": "states",
+    "rb": "bolivarian republic", "dr": "democratic republic", "pdr": "peoples democratic republic",
+    "dpr": "democratic peoples republic",
+}  # fmt: skip
+OFFICIAL = {
+    "HK": ["Hong Kong, China"],
+    "MO": ["Macao, China"],
+    "LA": ["Lao"],
+    "KG": ["Kyrgyz"],
+    "SK": ["Slovak"],
+    "PR": ["Puerto Rico (US)"],
+}
 POSTAL_COUNTRIES = ("US", "CA", "AU")
 DOMINANT_CITY_RATIO = 8
 LARGE_CITY = 350_000
@@ -35,10 +49,20 @@ METROPOLIS = 1_000_000
 def place_key(text: str) -> str:
     if text.isascii() and text.isalpha():  # As most of the 45,000 names that are read at start-up are.
         return SPELLED_OUT.get(text.lower(), text.lower())
-    words = [SPELLED_OUT.get(word, word) for word in fold(text).split()]
-    if len(words) > 1 and words[-1] in ("co", "cty", "par"):
-        words[-1] = "county"
-    return "".join(words[1:] if words[:1] == ["the"] else words)
+    said = [SPELLED_OUT.get(word, word) for word in fold(text).split()]
+    if len(said) > 1 and said[-1] in ("co", "cty", "par"):
+        said[-1] = "county"
+    return "".join(said[1:] if said[:1] == ["the"] else said)
+
+
+def _official_words(name: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The proper words of a country's name in any order, and those for its form of government."""
+    said = {
+        full
+        for word in fold(name).split()
+        for full in ABBREVIATED.get(word, SPELLED_OUT.get(word, word)).split()
+    }
+    return frozenset(said - GOVERNMENT - {"the", "of"}), frozenset(said & GOVERNMENT)
 
 
 class PlaceNames:
@@ -78,6 +102,8 @@ class PlaceNames:
         if candidates := self.candidates(text):
             return self._choose(text, candidates)
         parts = [part.strip() for part in re.split(r"[,;()]", text) if fold(part)]
+        if country := self._official(text):
+            return Found(country)
         if len(parts) < 2:
             return self._unknown(text, None)
         if level := LEVEL_WORDS.get(fold(parts[-1]).split()[-1]) if not self.candidates(parts[-1]) else None:
@@ -114,7 +140,32 @@ class PlaceNames:
         coded = self._codes.get(code_or_name.upper())
         found = [coded] if coded else self.named.get(place_key(code_or_name), [])
         countries = [place for place in found if place.level is Level.COUNTRY]
-        return countries[0] if len(countries) == 1 else None
+        return countries[0] if len(countries) == 1 else self._official(code_or_name)
+
+    def _official(self, name: str) -> Place | None:
+        """A country as the UN or the World Bank lists it: "Congo, Dem. Rep.", "Iran (Islamic Republic of)".
+
+        Of the countries that share its proper words, it is the one whose form of government fits best.
+        """
+        proper, form = _official_words(name)
+        fits = {
+            (len(form & own) - len(form ^ own), country)
+            for own, country in self._official_names.get(proper, ())
+            if form or len(proper) > 1 or fold(name).endswith(" the")
+        }
+        best = {country for fit, country in fits if fit == max(fit for fit, _ in fits)}
+        return best.pop() if len(best) == 1 else None
+
+    @cached_property
+    def _official_names(self) -> dict[frozenset[str], list[tuple[frozenset[str], Place]]]:
+        found = defaultdict(list)
+        for place, entry in zip(self.gazetteer.places, self.gazetteer.entries, strict=True):
+            if place.level is Level.COUNTRY:
+                for name in (place.name, *entry.get("aliases", ()), *OFFICIAL.get(str(place.code), ())):
+                    proper, form = _official_words(name)
+                    found[proper].append((form, place))
+        found.pop(frozenset(), None)
+        return dict(found)
 
     def postal(self, code: str) -> list[Place]:
         """The states and provinces with this two-letter abbreviation."""
@@ -128,7 +179,7 @@ class PlaceNames:
             return self._unknown(last, None)
         for position, name in reversed(list(enumerate(inner))):
             named = self._any_named(name, as_container=position > 0)
-            found = [place for place in named if any(self._inside(place, o) for o in outer)]
+            found = [place for place in named if any(self.lies_in(place, o) for o in outer)]
             found = [place for place in found if place not in outer or place.level is Level.STATE] or found
             outer = found or outer
         if found:
@@ -149,7 +200,7 @@ class PlaceNames:
         large = [place for place in found if place.level in (Level.COUNTRY, Level.STATE, Level.REGION)]
         return large if as_container and large else found
 
-    def _inside(self, place: Place, outer: Place) -> bool:
+    def lies_in(self, place: Place, outer: Place) -> bool:
         if outer in place.ancestry():
             return True
         shape = next(p for p in place.ancestry() if p.index != NO_SHAPE)
@@ -208,7 +259,7 @@ class PlaceNames:
         return Unresolved(text, f"Which “{text}” do you mean?{more}", choices[:MOST_CHOICES], ambiguous=True)
 
     def _same(self, first: Place, second: Place) -> bool:
-        return self._inside(second, first) or self._inside(first, second)
+        return self.lies_in(second, first) or self.lies_in(first, second)
 
     def unambiguous(self, place: Place) -> str:
         """A label that resolves to this place."""

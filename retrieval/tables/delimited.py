@@ -3,15 +3,39 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice, tee
+from math import inf
 from typing import IO, Any
 
 from retrieval.errors import UnusableInputError
 
-LONGEST_LINE = 2_000_000
+LONGEST_LINE, MOST_LINES = 2_000_000, 50_000_000
+BLOCK = 1 << 22
 csv.field_size_limit(LONGEST_LINE)
+
+
+def check_size(name: str, content: Callable[[], IO[bytes]], size: int | None, largest: float = inf) -> None:
+    """Refuse a table that is past the limits by counting its bytes and line ends, which takes seconds.
+
+    Where its `size` is known, its first block may show that it is far within them.
+    """
+    read = lines = 0
+    with content() as file:
+        while block := file.read(BLOCK):
+            read, lines = read + len(block), lines + block.count(b"\n")
+            if read > largest:
+                raise too_large(name, largest)
+            if lines > MOST_LINES:
+                raise UnusableInputError(f"{name} has more than {MOST_LINES:,} rows, the limit. Split it.")
+            if size is not None and 2 * lines * size / read < MOST_LINES:
+                return
+
+
+def too_large(name: str, largest: float) -> UnusableInputError:
+    limit = f"{largest / 1e9:g} GB" if largest >= 1e9 else f"{largest / 1e6:g} MB"
+    return UnusableInputError(f"{name} unpacks to more than the limit of {limit}. Split it.")
 
 
 def lines_of(file: IO[str]) -> Iterator[str]:
@@ -19,12 +43,14 @@ def lines_of(file: IO[str]) -> Iterator[str]:
     return iter(partial(file.readline, LONGEST_LINE), "")
 
 
-def cells(name: str, lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-    return _tabbed(name, lines) if separator == "\t" else _quoted(name, lines, separator)
+def cells(name: str, lines: Iterator[str], separator: str, quote: str = '"') -> Iterator[list[str]]:
+    if not quote:
+        return (line.rstrip("\r\n").split(separator) for line in lines)
+    return _tabbed(name, lines) if separator + quote == '\t"' else _quoted(name, lines, separator, quote)
 
 
-def _quoted(name: str, lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": True}
+def _quoted(name: str, lines: Iterator[str], separator: str, quote: str) -> Iterator[list[str]]:
+    dialect: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
     lines, again = tee(lines)
     reader, start = csv.reader(lines, **dialect), 0
     try:

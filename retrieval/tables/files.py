@@ -1,159 +1,191 @@
-"""Opening a table: CSV, TSV, xlsx or JSON Lines, and the first two also inside .gz."""
+"""The one way to open a table: CSV, TSV, xlsx or JSON Lines, and text also inside .gz or .zip."""
 
 from __future__ import annotations
 
 import gzip
 import io
 import json
+import warnings
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain, islice
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import charset_normalizer
 
 from retrieval.errors import UnusableInputError
-from retrieval.tables import delimited
-from retrieval.tables.table import (
-    HEADINGS,
-    QUESTIONS,
-    Needs,
-    Row,
-    Table,
-    distinct,
-    json_row,
-    recognise,
-)
+from retrieval.tables import darwin_core, delimited
+from retrieval.tables.headers import Grid, IsName, tabulate
+from retrieval.tables.headings import QUESTIONS, Needs
+from retrieval.tables.table import Faulty, Row, Table, TableFile, json_row
 
 SEPARATORS = (",", "\t", ";", "|")
-HEADER_WITHIN = 30
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+TEXT_SUFFIXES, JSON_SUFFIXES = (".csv", ".tsv", ".txt"), (".jsonl", ".ndjson", ".json")
+WORKBOOK_SUFFIXES, UNREADABLE_SUFFIXES = (".xlsx", ".xlsm"), (".xls", ".ods", ".numbers")
+SUFFIXES = (*TEXT_SUFFIXES, *JSON_SUFFIXES, *WORKBOOK_SUFFIXES, *UNREADABLE_SUFFIXES, ".gz", ".zip")
 SAMPLED_BYTES = 32_000_000
-LARGEST_WORKBOOK = 1_000_000_000
-IsName = Callable[[str], bool] | None
+LARGEST_WORKBOOK, LARGEST_UNPACKED, MOST_MEMBERS = 1_000_000_000, 5_000_000_000, 200
+Content = Callable[[], IO[bytes]]
 
 
 def encoding_of(content: bytes, name: str) -> str:
     matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=0.5)
-    match = min(
-        matches, key=lambda match: match.encoding != "utf_8", default=None
-    )  # It is seldom so by chance.
+    # Text is seldom valid UTF-8 by chance.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise UnusableInputError(f"{name} is not a text file. Save it as xlsx, or as CSV or text in UTF-8.")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 @contextmanager
-def open_table(path: Path, needs: Needs = QUESTIONS, is_name: IsName = None) -> Iterator[Table]:
-    """The rows are read as they are asked for. With `is_name`, a column of names needs no heading."""
+def open_table(
+    path: Path, needs: Needs = QUESTIONS, is_name: IsName = None, largest: int | None = None
+) -> Iterator[TableFile]:
+    """Every sheet or member that has the columns needed. The rows are read as they are asked for.
+
+    With `is_name`, a column of names needs no heading. `largest` is a lower limit on the unpacked bytes.
+    """
+    name, suffix = path.name, path.suffix.lower()
     if not path.is_file():
         raise UnusableInputError(f"There is no file {path}.")
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers"):
-        raise UnusableInputError(f"{path.name} is in a format that I can't read. Save it as xlsx or CSV.")
-    if suffix in (".xlsx", ".xlsm"):
-        with _workbook(path) as sheets:
-            yield _tabulate(path.name, sheets, needs, is_name)
-        return
-    opener: Any = gzip.open if suffix == ".gz" else open
-    with open_text_table(path.name, lambda: opener(path, "rb"), needs, is_name) as table:
-        yield table
-
-
-@contextmanager
-def open_text_table(
-    name: str, content: Callable[[], IO[bytes]], needs: Needs, is_name: IsName = None
-) -> Iterator[Table]:
-    with ExitStack() as files:
-
-        def lines() -> Iterator[str]:
-            return delimited.lines_of(files.enter_context(io.TextIOWrapper(content(), encoding, newline="")))
-
-        try:
-            with content() as file:
-                sample = file.read(SAMPLED_BYTES)
-            # A sample is cut at a plain byte, so as not to split a character.
-            end = len(sample.rstrip(bytes(range(128, 256)))) if len(sample) == SAMPLED_BYTES else None
-            encoding = encoding_of(sample[:end], name)
-            if name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json")):
-                columns = list(dict.fromkeys(key for row in _json_rows(lines(), needs) for key in row.given))
-                rows = _json_rows(lines(), needs)
-                yield Table(columns, ([_text(row.given.get(c)) for c in columns] for row in rows), rows)
+    if suffix in UNREADABLE_SUFFIXES:
+        raise UnusableInputError(f"{name} is in a format that I can't read. Save it as xlsx or CSV.")
+    try:
+        with ExitStack() as files:
+            if suffix in WORKBOOK_SUFFIXES:
+                yield tabulate(name, _sheets(path, largest or LARGEST_WORKBOOK, files), needs, is_name)
+                return
+            if suffix == ".zip":
+                archive = files.enter_context(_archive(path, largest or LARGEST_UNPACKED))
+                yield _members(name, archive, needs, is_name, files)
+                return
+            content: Any = partial(gzip.open if suffix == ".gz" else open, path, "rb")
+            if suffix == ".gz":
+                delimited.check_size(name, content, None, largest or LARGEST_UNPACKED)
             else:
-                readings = (delimited.cells(name, lines(), separator) for separator in SEPARATORS)
-                yield _tabulate(name, readings, needs, is_name)
-        except UnicodeDecodeError as error:
-            raise UnusableInputError(f"{name} mixes text encodings. Save it as UTF-8.") from error
-        except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise UnusableInputError(f"{name} is damaged or cut short ({error}).") from error
+                delimited.check_size(name, content, path.stat().st_size)
+            if name.lower().removesuffix(".gz").endswith(JSON_SUFFIXES):
+                yield TableFile([_json_table(name, _text(name, content, files), needs)], [])
+            else:
+                yield tabulate(name, {name: _grids(name, content, files)}, needs, is_name)
+    except UnicodeError as error:
+        raise UnusableInputError(f"{name} mixes text encodings. Save it as UTF-8.") from error
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise UnusableInputError(f"{name} is damaged or cut short ({error}).") from error
 
 
-def has_header(path: Path, needs: Needs) -> bool:
-    with suppress(UnusableInputError), open_table(path, needs):
+def has_header(path: Path, needs: Needs, largest: int | None = None) -> bool:
+    with suppress(UnusableInputError), open_table(path, needs, largest=largest):
         return True
     return False
 
 
-def _text(cell: object) -> str:
-    return "" if cell is None else str(cell)
+def _text(name: str, content: Content, files: ExitStack) -> Callable[[], Iterator[str]]:
+    """A function that gives the lines from the start."""
+    with content() as file:
+        sample = file.read(SAMPLED_BYTES)
+    # A sample is cut at a plain byte, so as not to split a character.
+    end = len(sample.rstrip(bytes(range(128, 256)))) if len(sample) == SAMPLED_BYTES else None
+    encoding = encoding_of(sample[:end], name)
+    return lambda: delimited.lines_of(files.enter_context(io.TextIOWrapper(content(), encoding, newline="")))
 
 
-@contextmanager
-def _workbook(path: Path) -> Iterator[Iterator[Iterator[list[str]]]]:
+def _grids(name: str, content: Content, files: ExitStack) -> list[Grid]:
+    lines = _text(name, content, files)
+    return [Grid.of(delimited.cells(name, lines(), separator)) for separator in SEPARATORS]
+
+
+def _archive(path: Path, largest: int) -> zipfile.ZipFile:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, OSError) as error:
+        kind = "zip file" if path.suffix.lower() == ".zip" else "xlsx workbook"
+        raise UnusableInputError(f"{path.name} is not a readable {kind} ({error}).") from error
+    if sum(m.file_size for m in archive.infolist() if not _is_verbatim(m.filename)) > largest:
+        archive.close()
+        raise delimited.too_large(path.name, largest)
+    return archive
+
+
+def _is_verbatim(member: str) -> bool:
+    """A GBIF download holds its records twice: as GBIF read them, and as they were published."""
+    return PurePosixPath(member).name == "verbatim.txt"
+
+
+def _members(
+    name: str, archive: zipfile.ZipFile, needs: Needs, is_name: IsName, files: ExitStack
+) -> TableFile:
+    """Nothing is unpacked to disk."""
+    members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+
+    def content_of(member: str) -> Content:
+        if member not in members:
+            raise UnusableInputError(f"{name} lacks {member}, which its meta.xml names.")
+        if (size := archive.getinfo(member).file_size) > LARGEST_UNPACKED:
+            raise delimited.too_large(member, LARGEST_UNPACKED)
+
+        def content() -> Any:
+            try:
+                return io.BufferedReader(archive.open(member), 1 << 20)
+            except (RuntimeError, OSError) as error:  # It is encrypted, or packed by an unknown method.
+                raise UnusableInputError(f"{name} is not a readable zip file ({error}).") from error
+
+        delimited.check_size(member, content, size)
+        return content
+
+    if meta := next((member for member in members if PurePosixPath(member).name == "meta.xml"), None):
+        return darwin_core.tables(name, meta, lambda member: files.enter_context(content_of(member)()), needs)
+    texts = [m for m in members if m.lower().endswith(TEXT_SUFFIXES) and not _is_verbatim(m)]
+    if not texts:
+        raise UnusableInputError(f"{name} holds no CSV or text table and no meta.xml.")
+    if len(texts) > MOST_MEMBERS:
+        raise UnusableInputError(f"{name} holds more than {MOST_MEMBERS} tables, the limit for a zip file.")
+    file = tabulate(name, {m: _grids(m, content_of(m), files) for m in texts}, needs, is_name)
+    others = [m for m in members if m.lower().endswith(SUFFIXES) and not m.lower().endswith(TEXT_SUFFIXES)]
+    file.skipped.extend(f"“{member}” was not read. Unpack it first." for member in others)
+    return file
+
+
+def _sheets(path: Path, largest: int, files: ExitStack) -> dict[str, Any]:
     import openpyxl
 
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
-                raise UnusableInputError(
-                    f"{path.name} unpacks to more than the limit of 1 GB. Save it as CSV."
-                )
+    @contextmanager
+    def reading() -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # openpyxl passes on whatever a damaged part makes its parsers raise.
+            raise UnusableInputError(f"{path.name} is not a readable xlsx workbook ({error}).") from error
+
+    def lines(sheet: Any) -> Iterator[list[str]]:
+        sheet.reset_dimensions()  # The size that a sheet declares may be out of date.
+        with reading():
+            yield from (list(map(_cell, row)) for row in sheet.iter_rows(values_only=True))
+
+    _archive(path, largest).close()
+    warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles.
+    with reading():
         book = openpyxl.load_workbook(path, read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise UnusableInputError(f"{path.name} is not a readable xlsx workbook ({error}).") from error
-    try:
-        yield (
-            (list(map(_text, row)) for row in sheet.iter_rows(values_only=True)) for sheet in book.worksheets
-        )
-    finally:
-        book.close()
+    files.callback(book.close)
+    return {sheet.title: [Grid.whole(lines(sheet))] for sheet in book.worksheets}
 
 
-def _tabulate(name: str, readings: Iterable[Iterator[list[str]]], needs: Needs, is_name: IsName) -> Table:
-    """Take the first sheet, or the first separator, under which a header shows near the top."""
-    widest: list[str] = []
-    headless = []
-    for rows in readings:
-        top = []
-        for cells in _top(rows):
-            if needs.met_by(recognise(cells)):
-                return Table(distinct(cells), rows)
-            widest = max(widest, cells, key=lambda some: (len(recognise(some)), len(some) > 1))
-            top.append(cells)
-        hits = Counter(
-            n for cells in top for n, cell in enumerate(cells) if is_name and is_name(cell.strip())
-        )
-        headless += [(count, column, top, rows) for column, count in hits.most_common(1)]
-    if headless:
-        _, column, top, rows = max(headless, key=lambda reading: reading[0])
-        return Table(["species"], (cells[column : column + 1] for cells in chain(top, rows)))
-    if not any(widest := [cell.strip() for cell in widest]):
-        raise UnusableInputError(f"{name} has no header that I recognise. It needs {needs.in_words}.")
-    lacking = " or ".join(
-        f"“{field}”" for field in HEADINGS if field in needs.choices[0] - set(recognise(widest))
-    )
-    raise UnusableInputError(
-        f"{name} has no {lacking} column (I see: {', '.join(widest)[:120]}). It needs {needs.in_words}."
-    )
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def _top(rows: Iterator[list[str]]) -> Iterator[list[str]]:
-    with suppress(UnusableInputError):  # Under the wrong separator, quotes seem to be out of place.
-        yield from islice(rows, HEADER_WITHIN)
+def _json_table(name: str, lines: Callable[[], Iterator[str]], needs: Needs) -> Table:
+    keys = dict.fromkeys(key for row in _json_rows(lines(), needs) for key in row.given)
+    columns = list(keys) or ["line"]
+
+    def cells(row: Row) -> list[str]:
+        values = [_cell(row.given.get(column)) for column in columns]
+        return Faulty(values, row.fault) if row.fault else values
+
+    return Table(name, columns, map(cells, _json_rows(lines(), needs)), _json_rows(lines(), needs))
 
 
 def _json_rows(lines: Iterable[str], needs: Needs) -> Iterator[Row]:

@@ -22,10 +22,28 @@ from retrieval.text import fold
 
 SUPPORT = {NameKind.PAGE_TITLE: 5, NameKind.NCBI_COMMON: 2, NameKind.FIRST_IN_LEAD: 2, NameKind.IN_LEAD: 1}
 EVERYDAY_NAMES = {name_key(name): latin.split(" / ") for name, latin in WORDS["names"].items()}
+APART = {name_key(name): latin.split(" / ") for name, latin in WORDS["apart"].items()}
 QUALIFIED = re.compile(r"(.+?)\s*\(([^()]+)\)")
 PARENTS_OF_HYBRID = re.compile(r"\([^()]*(?:\sx\s|×)[^()]*\)")
+CROSS = re.compile(r"[A-Za-z]{3,} [a-z]{3,}(?: [^()]*?| \([^()x×]*\).*?)?(?: [xX] | ?× ?)[A-Za-z]")
+DOUBT = re.compile(r"(?i)\b(?:aff|cf|nr)\b")
+MISAPPLIED = re.compile(r"\bauct|\bsensu .*\bnon\b")
 WELL_KNOWN_LEAD = 500
 NAMESAKE_SHARE = 0.75
+
+
+def _set_apart(text: str) -> str:
+    if CROSS.match(text):
+        return "a cross between two species"
+    (parsed,) = nameparser.parse_all([text.capitalize() if text.isupper() or text[:1].islower() else text])
+    if isinstance(parsed, nameparser.Informal):
+        return "an identification that is in doubt" if DOUBT.search(text) else ""
+    if not isinstance(parsed, nameparser.ParsedName) or not parsed.specific_epithet:
+        return ""
+    if MISAPPLIED.search(f"{parsed.taxonomic_note or ''} {'auct' * ('hort.' in text and ' non ' in text)}"):
+        return "a name that was misapplied to some other species"
+    doubted = set(parsed.epithet_qualifier or ()) - {"INFRASPECIFIC"} or DOUBT.search(parsed.unparsed or "")
+    return "an identification that is in doubt" if doubted or (parsed.doubtful and "/" in text) else ""
 
 
 class Imported(NamedTuple):
@@ -62,14 +80,24 @@ class TaxonNames:
         ]
         return (
             self.exact(text, hints)
+            or self.set_apart(text)
             or self._qualified(text)
             or self.binomial(text, hints)
             or self._unlisted.genus(text)
         )
 
-    def is_listed(self, name: str) -> bool:
-        """Whether the taxonomy itself has this name, with or without its authors."""
-        found = self.known(name) if fold(name) else None
+    def set_apart(self, text: str) -> Unresolved | None:
+        """Why a name is not that of the species which it holds: "Rana aff. temporaria", or a cross."""
+        why = _set_apart(text)
+        return (
+            Unresolved(text, f"“{text}” is {why}, so I can't take it for that species.", (), True)
+            if why
+            else None
+        )
+
+    def is_listed(self, name: str, exactly: bool = False) -> bool:
+        """Whether the taxonomy itself has this name. Unless `exactly`, it may have authors or a slip."""
+        found = (self.exact if exactly else self.known)(name) if fold(name) else None
         return isinstance(found, Found) and found.value.id != UNLISTED
 
     def exact(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
@@ -77,6 +105,8 @@ class TaxonNames:
 
         An imported name outranks the built-in ones, but for the taxonomy's own scientific names.
         """
+        if CROSS.match(text):  # Without its sign, a cross could spell a subspecies.
+            return self.set_apart(text)
         forms = inflections(name_key(text)) if self._imported else ()
         entries = next((self._imported[form] for form in forms if form in self._imported), ())
         if not entries or self.taxonomy.scientific(text):
@@ -130,7 +160,10 @@ class TaxonNames:
         forms = inflections(name_key(" ".join([*modifiers, head])))
         if everyday := next((EVERYDAY_NAMES[form] for form in forms if form in EVERYDAY_NAMES), None):
             taxa = list(map(self.group, everyday))
-            return Found(taxa[0]) if len(taxa) == 1 else which(text, taxa)
+            apart = (name for form in forms if form in APART for name in APART[form])
+            return (
+                Found(taxa[0], apart=tuple(map(self.group, apart))) if len(taxa) == 1 else which(text, taxa)
+            )
         namesakes = (
             [] if modifiers else [t for form in inflections(head) for t in self.taxonomy.ending_in(form)]
         )
@@ -149,7 +182,16 @@ class TaxonNames:
         if ranked:
             best = ranked[0]
             rivals = [t for t in ranked[1:] if not best.holds(t) and not t.holds(best)]
-            rivals = [t for t in rivals if 2 * support[t] > support[best]]
+            # A name that two species go by is not settled by its sources if the other is far better known.
+            rivals = [
+                t
+                for t in rivals
+                if 2 * support[t] > support[best]
+                or (name_key(t.common_name) in forms and len(t.lead) > 2 * len(best.lead))
+            ]
+            if modifiers == ["wild"] and (best, NameKind.PAGE_TITLE) not in listed:
+                rivals += self._groups_called(head, best)
+                ranked += rivals
             # One lead's word is not enough to make "monkeys" mean the monkey grasshoppers.
             typical = len(namesakes) < 3 or 2 * sum(map(best.holds, namesakes)) >= len(namesakes)
             if not rivals and (best in vouched or typical):
@@ -157,9 +199,20 @@ class TaxonNames:
         if group := self._group_of(namesakes):
             return Found(group)
         choices = list(dict.fromkeys([*ranked, *sorted(namesakes, key=lambda taxon: -len(taxon.lead))]))
-        if ranked and all(choices[0].holds(other) or other.holds(choices[0]) for other in choices):
+        nested = all(choices[0].holds(other) or other.holds(choices[0]) for other in choices)
+        if ranked and nested and modifiers != ["wild"]:
             return Found(choices[0])
         return which(text, choices) if ranked or len(choices) > 2 else None
+
+    def _groups_called(self, word: str, member: Taxon) -> list[Taxon]:
+        """ "Wild cats" may be the wildcat, or any of the cats that are wild."""
+        found = self._common(word)
+        meanings = (
+            [found] if isinstance(found, Found) else list(map(self.known, found.choices)) if found else []
+        )
+        return [
+            m.value for m in meanings if isinstance(m, Found) and m.value != member and m.value.holds(member)
+        ]
 
     def _group_of(self, namesakes: Sequence[Taxon]) -> Taxon | None:
         """The group that holds nearly all the species called so, if nearly all of its own are called so."""
@@ -192,9 +245,9 @@ class TaxonNames:
             return Found(found.value, f"{found.note} {note}".strip(), f"{species} {below}")
         return found
 
-    def corrected(self, text: str) -> Resolved:
+    def corrected(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:
         """As `resolve`, but a long common name that is one slip from only one other is read as that."""
-        found = self.resolve(text)
+        found = self.resolve(text, groups)
         if isinstance(found, Unresolved) and not found.ambiguous and len(name_key(text)) > SHORTEST_CORRECTED:
             near = self.near(text, most_edits=1)
             if len(near) == 1 and near[0].common_name and len(near[0].lead) > WELL_KNOWN_LEAD:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-from retrieval.storage import read_only
+from retrieval.storage import Index
 from retrieval.taxa.spelling import name_key
 
 UNLISTED = -1
@@ -93,14 +91,10 @@ class Taxon:
 
 class Taxonomy:
     def __init__(self, path: Path) -> None:
-        self._database = read_only(path)
-        self._lock = threading.Lock()
+        self.index = Index(path)
+        self._rows = self.index.rows
         self.get = lru_cache(100_000)(self._get)
         self.root = self.get(0)
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
-            return self._database.execute(query, values).fetchall()
 
     def _get(self, number: int) -> Taxon:
         ((last, name, rank, parent, *rest),) = self._rows(

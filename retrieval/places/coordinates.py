@@ -1,23 +1,19 @@
-"""The place that a row of someone's table is in: by its codes and names, and then by its coordinates."""
+"""Reading coordinates, and finding the country, state or county that they lie in."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import inf, nan
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.places.gazetteer import Level, Place
-from retrieval.places.names import PlaceNames
+from retrieval.places.gazetteer import Place
 from retrieval.places.outlines import outline
 from retrieval.records import COUNTED_LEVELS
-from retrieval.resolution import Found
 
-PLACE_FIELDS = ("code", "place", "country_code", "country", "state", "state_gid", "county")
 NOWHERE = -1
-LONGEST_NAME = 300
 NUMBER = r"(\d+(?:\.\d+)?)"
 COORDINATE = re.compile(rf"(?i)([-−–])?{NUMBER}(?:[°º] ?(?:{NUMBER}['′] ?(?:{NUMBER}[\"″])?)?)? ?([NSEW])?")
 
@@ -29,27 +25,6 @@ def degrees(text: str) -> float:
     sign, *parts, side = match.groups()
     value = sum(float(part) / 60**power for power, part in enumerate(parts) if part)
     return -value if sign or (side or "N").upper() in "SW" else value
-
-
-def place_of(fields: Mapping[str, str], names: PlaceNames) -> Place | None:
-    """The smallest country, state or county that the row is sure to lie in."""
-    code, named, country_code, country, state, gid, county = (
-        fields.get(field, "").strip()[:LONGEST_NAME] for field in PLACE_FIELDS
-    )
-    if coded := names.gazetteer.by_code.get(code.upper()):
-        return coded
-    if named and isinstance(found := names.resolve(named), Found):
-        return next((place for place in found.value.ancestry() if place.level in COUNTED_LEVELS), None)
-    place = next(filter(None, map(names.country, (country_code, country, gid.partition(".")[0]))), None)
-    if place is None and state and not (country or country_code):
-        states = [p for p in names.candidates(state.partition("(")[0].strip()) if p.level is Level.STATE]
-        best = [p for p in states if names.prominence(p) == min(map(names.prominence, states))]
-        place = best[0].parent if len(best) == 1 else None
-    if place and state:
-        place = names.division(state, place) or place
-    if place and county and place.level is Level.STATE:
-        place = names.division(county, place) or place
-    return place
 
 
 def narrowed(
