@@ -26,6 +26,13 @@ def mean_votes(readings: Sequence[Reading]) -> NDArray[np.floating]:
     return VOTES * np.array([[np.mean(reading.yes), np.mean(reading.no)] for reading in readings]).T
 
 
+def within_guards(log_odds: NDArray[np.floating], evidence: Evidence) -> NDArray[np.floating]:
+    """For a guarded pair, no "no" is surer than the evidence model's own, and no "yes" passes its limit."""
+    lowest = np.minimum(evidence.log_odds, -calibration.UNDECIDED)
+    highest = np.maximum(evidence.limits[:, 1], lowest)
+    return np.where(evidence.guarded, np.clip(log_odds, lowest, highest), log_odds)
+
+
 @dataclass(frozen=True)
 class Prediction:
     """The evidence model's log-odds, plus the language model's score at the weight that it has earned."""
@@ -65,6 +72,8 @@ class ConfidenceModel:
     """The keys of the services and imports that its measures were taken from."""
     domains: Sequence[str] | None = None
     """Where it was calibrated. With none, wherever the evidence model's specialist was."""
+    tested: bool = True
+    """False for a user's profile of format 1, which was never compared with the shipped ones."""
 
     @property
     def measures(self) -> list[str]:
@@ -115,7 +124,7 @@ class ConfidenceModel:
         """Outside the domains that they were calibrated in, these measures can only lower confidence."""
         judged = self.calibrated(taxa, places, evidence, readings)
         if self.domains is not None:
-            return judged
+            return replace(judged, log_odds=within_guards(judged.log_odds, evidence))
         within = np.clip(judged.log_odds, *evidence.limits.T)
         lowered = calibration.no_surer(judged.log_odds, evidence.log_odds)
         return replace(judged, log_odds=np.where(evidence.specialist, within, lowered))

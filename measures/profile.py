@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from measures import profile_file as file
 from measures.confidence import ConfidenceModel, Prediction
@@ -18,9 +21,11 @@ from measures.language.reading import PROCEDURE
 from measures.records.weight import RecordsModel
 from measures.uncertainty import Vote
 from retrieval.library import edition
+from retrieval.taxa.taxonomy import Taxon
 
 EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
 RECORDS_FILE, CALIBRATED = "records.safetensors", "calibrated"
+SPECIES_FILE = "species.safetensors"
 RECORDS_FIELDS = ("counts", "gaps", "gap_domains", "listing_domains")
 
 
@@ -66,7 +71,13 @@ def load_evidence(path: Path) -> EvidenceModel:
     return file.load(path, build)
 
 
-def save_confidence(model: ConfidenceModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
+def save_confidence(
+    model: ConfidenceModel,
+    path: Path,
+    evidence: Path,
+    about: Mapping[str, Any],
+    rows: file.Arrays | None = None,
+) -> None:
     header = {
         "language_model": model.language_model,
         "procedure": PROCEDURE,
@@ -77,7 +88,7 @@ def save_confidence(model: ConfidenceModel, path: Path, evidence: Path, about: M
         "scope": {name: getattr(model, name) for name in ("never_missing", "sampled", "sources", "domains")},
     }
     trees = {f"trees/{side}": file.pack(trees.save_raw()) for side, trees in model.trees.items()}
-    file.save(path, header, trees | {"curve": model.curve})
+    file.save(path, header, trees | {"curve": model.curve} | (rows or {}))
 
 
 def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
@@ -94,6 +105,7 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
             trees,
             arrays["curve"],
             **header["scope"],
+            tested=header["format"] > 1 or header["scope"]["domains"] is None,
         )
 
     return file.load(path, build)
@@ -129,6 +141,24 @@ def load_records(path: Path, evidence: Path) -> RecordsModel:
         curves = file.under("curves", arrays)
         fields = {name: header[name] for name in RECORDS_FIELDS}
         return RecordsModel(count_curves=curves, listings=arrays["listings"], **fields)
+
+    return file.load(path, build)
+
+
+def species_key(taxon: Taxon) -> int:
+    return zlib.crc32((taxon.namesake or taxon.ranked.get("species", taxon)).name.encode())
+
+
+def save_species(taxa: Iterable[Taxon], path: Path, evidence: Path) -> None:
+    """The species that the evidence model learned from, as hashes."""
+    keys = np.array(sorted(set(map(species_key, taxa))), dtype=np.uint32)
+    file.save(path, {"evidence": file.read_header(evidence)["checksum"]}, {"keys": keys})
+
+
+def load_species(path: Path, evidence: Path) -> frozenset[int]:
+    def build(header: dict[str, Any], arrays: file.Arrays) -> frozenset[int]:
+        _check_beneath(header, evidence)
+        return frozenset(arrays["keys"].tolist())
 
     return file.load(path, build)
 

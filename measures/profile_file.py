@@ -13,14 +13,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save as serialised
 
 from retrieval.errors import UnusableInputError
 from retrieval.storage import replacing
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is read too. It differs in that a profile which `calibrate` made lacks its labelled `ROWS`."""
+ROWS = "rows"
 SHIPPED = Path(__file__).with_name("profiles")
 
 
@@ -49,15 +51,16 @@ def save(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
     header["checksum"] = _checksum(header, arrays)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
-        save_file(arrays, draft, {"surefinch": json.dumps(header)})
-        draft.chmod(0o644)
+        draft.write_bytes(serialised(arrays, {"surefinch": json.dumps(header)}))
 
 
 def load(path: Path, build: Callable[[dict[str, Any], Arrays], T]) -> T:
     try:
         header = read_header(path)
-        if header["format"] != FORMAT:
-            raise ValueError(f"it has format {header['format']}, and this release reads format {FORMAT}")
+        if header["format"] > FORMAT:
+            raise ValueError(
+                f"it has format {header['format']}, and this release reads up to format {FORMAT}"
+            )
         with safe_open(path, "numpy") as file:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         if header.pop("checksum") != _checksum(header, arrays):
@@ -71,6 +74,16 @@ def load(path: Path, build: Callable[[dict[str, Any], Arrays], T]) -> T:
             else "Refit it, or delete it to use the shipped one."
         )
         raise UnusableInputError(f"The profile {path} cannot be used: {cause}. {remedy}") from error
+
+
+def stored_rows(path: Path) -> tuple[dict[str, Any], Arrays]:
+    """The header and the arrays of a profile that holds its labelled rows."""
+    header, arrays = load(path, lambda *both: both)
+    if ROWS not in arrays:
+        raise UnusableInputError(
+            f"The profile {path} holds no labelled rows. Give the file that it was made from."
+        )
+    return header, arrays
 
 
 def _checksum(header: dict[str, Any], arrays: Arrays) -> str:
@@ -92,6 +105,14 @@ def pack(data: bytes) -> NDArray[np.uint8]:
 
 def unpack(packed: NDArray[np.uint8]) -> bytes:
     return zlib.decompress(packed.tobytes())
+
+
+def pack_json(value: object) -> NDArray[np.uint8]:
+    return pack(json.dumps(value).encode())
+
+
+def unpack_json(packed: NDArray[np.uint8]) -> Any:
+    return json.loads(unpack(packed))
 
 
 def trees(packed: NDArray[np.uint8]) -> Any:

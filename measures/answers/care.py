@@ -1,4 +1,4 @@
-"""What is never said, however sure: that a wild thing is safe to eat or handle, or how to treat anyone."""
+"""Sentences that are never shown, however sure: that a wild thing is safe to eat or handle, or is a cure."""
 
 import re
 import tomllib
@@ -6,11 +6,6 @@ from pathlib import Path
 
 _SOURCE = tomllib.loads(Path(__file__).with_name("care.toml").read_text(encoding="utf-8"))
 _PATTERNS = {name: re.compile(pattern.replace("|\n", "|")) for name, pattern in _SOURCE.items()}
-
-
-def expert_needed(question: str) -> str:
-    """ "eating", "handling" or "treatment" if the question is one for an expert, and otherwise nothing."""
-    return next((k for k in ("treatment", "eating", "handling") if _PATTERNS[k].search(question.lower())), "")
 
 
 def concerns_harm(text: str) -> bool:

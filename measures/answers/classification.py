@@ -58,6 +58,10 @@ def _membership(question: Question, group: Taxon, lead: str) -> list[Candidate]:
     if len(inside) > 1 or group.id == UNLISTED or any(subject.holds(group) for subject in question.subjects):
         return []
     (says,) = inside
+    if says and any(other.holds(question.subjects[0].listed) for other in question.apart):
+        be = _is(question, "is", "are")
+        text = f"No, {_lowered(_called(question))} {be} not called that, though both belong to {group.name}."
+        return [Candidate(text, question.subjects[0], says=False, dispute=SILENT)]
     # Everyday groups are looser than the taxa that stand for them: sharks are fish, but not ray-finned ones.
     words = {group.name.lower(), *(word.removesuffix("s") for word in question.words if len(word) > 3)}
     mentioned = any(re.search(rf"\b{re.escape(word)}", lead.lower()) for word in words)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from math import isnan
 
 from measures.answers import care
 from measures.answers.candidates import Bearing, Candidate
-from measures.answers.classification import from_classification
+from measures.answers.classification import DIFFERS, from_classification
 from measures.answers.question import Form, Question
 from measures.answers.readers import CONTRADICTS, ENTAILS, Readers
 from measures.answers.status import with_status
@@ -19,9 +20,11 @@ from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import fold
 
 MOST_READ, MOST_RERANKED = 5, 40
-LIKENESS = re.compile(r"(?i)(?:^|, )(?:like|as with|as in) ([^,.;]{3,40})[,.]")
-SETTLED = 0.1
-"""A passage that is less likely than this to settle a yes-or-no question gives no answer to it."""
+SETTLED = 0.5
+"""A passage answers a yes-or-no question only if it is this likely to entail the statement, or its denial."""
+RELEVANT = 4.0
+"""The reranker's log-odds for a sentence that plainly speaks to the question."""
+LONGEST_NAME = 4
 LARGEST_GROUP, NEAREST_GROUPS = 3_000, 6
 REMOTENESS = {
     Bearing.OWN: 0,
@@ -40,7 +43,9 @@ class Extractor:
     def candidates(self, question: Question, further: Sequence[Passage] = ()) -> list[Candidate]:
         """`further` passages come from whole articles and imports."""
         classified = from_classification(question, self.documents.taxonomy)
-        if classified and question.form is Form.CLASSIFICATION:
+        if classified and (
+            question.form is Form.CLASSIFICATION or all(c.dispute != DIFFERS for c in classified)
+        ):
             return classified
         found = [
             Candidate(_wording(passage, bearing, question), passage.page, passage, bearing)
@@ -48,37 +53,38 @@ class Extractor:
         ]
         found = self._most_relevant(question, found)
         found = self._judged(question, found) if question.statement else self._read(question, found)
-        found = [self._with_coverage(question, candidate) for candidate in found]
+        # A passage may overrule the classification only where an everyday group is wider than its taxon.
+        found = [self._with_coverage(question, c) for c in found if c.says or not classified]
+        found = list(filter(_is_on_the_point, found))
         return [candidate for candidate in (*classified, *found) if _is_careful(question, candidate)]
 
     def _retrieved(self, question: Question, further: Sequence[Passage]) -> list[tuple[Passage, Bearing]]:
-        """Its own page whole, and from other pages the sentences that share its words or its topic."""
+        """The pages of its subject and of that one's groups. With no known subject, any page is searched."""
         documents, subjects, topic = self.documents, question.subjects, question.topic
         own = [passage for subject in subjects for passage in documents.about(subject)]
         more: list[Passage] = []
         if topic.shared or not question.is_plain:
             more += [passage for group in _groups(subjects) for passage in documents.about(group)]
-        if not (question.is_plain and subjects):
+        if not subjects:
             more += [passage for other in question.others for passage in documents.about(other)]
-            groups = [taxon for taxon in subjects or question.others[:1] if taxon.last > taxon.id]
+            groups = [taxon for taxon in question.others[:1] if taxon.last > taxon.id]
             more += documents.by_keyword(question.words, fold(question.name).split(), groups)
             more += documents.by_meaning(question.text)
         asked = stems(" ".join(question.words))
-        pinned = bool(question.name) and (
-            question.is_plain or bool(question.statement) or any(not s.is_group for s in subjects)
-        )
         overlap = {passage: len(asked & stems(passage.in_context)) for passage in more}
         more = [p for p in sorted(overlap, key=lambda p: -overlap[p]) if overlap[p] or not asked]
         return [
             (passage, bearing)
             for passage in dict.fromkeys([*own, *further, *more])
             if care.may_be_said(passage.text)
-            and (not question.is_plain or question.matches(topic.answers, passage.text))
-            and ((bearing := self._bearing(question, passage)) < Bearing.ELSEWHERE or not pinned)
+            and (not question.is_plain or question.could_answer(passage.text))
+            and _speaks_for(question, passage, bearing := self._bearing(question, passage))
         ][:MOST_RERANKED]
 
     def _bearing(self, question: Question, passage: Passage) -> Bearing:
         page, subjects = passage.page, question.subjects
+        if self._opens_with_another(passage, question):
+            return Bearing.MEMBER if any(subject.holds(page) for subject in subjects) else Bearing.ELSEWHERE
         if not passage.is_opening:  # The profile knows these only as it knows mentions on other pages.
             return Bearing.NAMES_IT
         if not question.name or page in (*subjects, *map(self.documents.taxonomy.described_as, subjects)):
@@ -91,6 +97,19 @@ class Extractor:
         if subjects and name <= stems(page.common_name):  # An elephant shrew is no elephant.
             return Bearing.ELSEWHERE
         return Bearing.NAMES_IT if name <= stems(passage.in_context) else Bearing.ELSEWHERE
+
+    def _opens_with_another(self, passage: Passage, question: Question) -> bool:
+        """On the sea turtles' page, "The flatback turtle is found only in…" is about that turtle alone."""
+        first, *opening = fold(passage.text).split()[: LONGEST_NAME + 1] or [""]
+        groups = [subject for subject in question.subjects if subject.species > 1]
+        if passage.position == 0 or first != "the" or not groups:
+            return False
+        own = stems(f"{question.name} {passage.page.common_name}")
+        return any(
+            any(group.holds(member) for member in self.documents.taxonomy.ending_in(word) for group in groups)
+            and not stems(" ".join(opening[:at])) <= own
+            for at, word in enumerate(opening)
+        )
 
     def _most_relevant(self, question: Question, found: list[Candidate]) -> list[Candidate]:
         asked = [_asked(question, candidate) for candidate in found]
@@ -111,15 +130,17 @@ class Extractor:
         return [replace(c, entails=yes, contradicts=no) for c, (yes, no) in zip(found, verdicts, strict=True)]
 
     def _judged(self, question: Question, found: list[Candidate]) -> list[Candidate]:
-        """A sentence about something else seems to contradict anything, so only its own can say "no"."""
+        """A sentence about something else seems to contradict anything, so a "no" must entail the denial."""
         premises = [_premise(question, candidate) for candidate in found]
         verdicts = self.readers.verdicts(premises, [question.statement] * len(found)).tolist()
         judged = []
         for candidate, premise, (yes, no) in zip(found, premises, verdicts, strict=True):
             says = yes > no
-            if max(yes, no) < SETTLED or not (says or candidate.bearing in (Bearing.OWN, Bearing.GROUP)):
+            if max(yes, no) < SETTLED or not all(stems(place) <= stems(premise) for place in question.places):
                 continue
             denied = self.readers.verdicts([premise], [question.denial])[0]
+            if not says and denied[ENTAILS] < SETTLED:
+                continue
             text = f"{'Yes' if says else 'No'}. {shortened(candidate.text)}"
             one_sided = 1 - float(denied[CONTRADICTS if says else ENTAILS])
             judged.append(
@@ -152,21 +173,20 @@ def _groups(subjects: Iterable[Taxon]) -> list[Taxon]:
     return [group for group in dict.fromkeys(groups) if group.species <= LARGEST_GROUP and group.lead]
 
 
+def _speaks_for(question: Question, passage: Passage, bearing: Bearing) -> bool:
+    """Whether a passage is about the subject. What holds for one member, or for a neighbour, is no answer."""
+    if bearing is Bearing.OWN or (passage.chunk and bearing is Bearing.NAMES_IT):
+        return True
+    if not question.subjects:  # A name that the taxonomy lacks has no page, so a mention is all there is.
+        return bearing is Bearing.NAMES_IT or not (question.is_plain or question.statement)
+    return bearing is Bearing.GROUP and not question.statement
+
+
 def _asked(question: Question, candidate: Candidate) -> str:
     """The question under the page's own name for its subject, which a small model may not know."""
-    if (
-        candidate.bearing is Bearing.OWN
-        or (candidate.bearing is Bearing.GROUP and question.is_plain)
-        or _likened(question, candidate)
-    ):
+    if candidate.bearing is Bearing.OWN or (candidate.bearing is Bearing.GROUP and question.is_plain):
         return question.asked_of(subject_of(candidate.taxon))
     return question.asked_of(question.name) if question.is_plain else question.text
-
-
-def _likened(question: Question, candidate: Candidate) -> bool:
-    """What is said of a page's subject "like the flamingo" is said of the flamingo too."""
-    likenesses = LIKENESS.findall(candidate.evidence) if candidate.bearing is Bearing.NAMES_IT else []
-    return any(stems(question.name) <= stems(likeness) for likeness in likenesses)
 
 
 def _premise(question: Question, candidate: Candidate) -> str:
@@ -189,9 +209,17 @@ def _wording(passage: Passage, bearing: Bearing, question: Question) -> str:
     return text if own or passage.in_context == text else f"Of {subject_of(page)}: {text}"
 
 
+def _is_on_the_point(candidate: Candidate) -> bool:
+    """The judge takes "koalas are arboreal" to deny that they swim, so a yes or no must speak of the point.
+
+    It holds most of the question's words, or the reranker is sure of it, as of "flightless" for "fly".
+    """
+    return isnan(candidate.one_sided) or candidate.uncovered < 1 / 2 or candidate.relevance >= RELEVANT
+
+
 def _is_careful(question: Question, candidate: Candidate) -> bool:
     """Asked whether something can harm, only a sentence that says that it can is an answer."""
-    if not (question.statement and care.concerns_harm(question.text)):
+    if not (question.statement and question.harm):
         return True
     denied = re.search(r"\b(?:not|non|no|never)\b", question.statement.lower())
     return candidate.says != bool(denied) and care.concerns_harm(candidate.evidence)

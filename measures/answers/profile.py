@@ -23,14 +23,16 @@ def drafts_file(language_model: str) -> str:
     return f"answers--{confidence_file(language_model)}"
 
 
-def save_answers(model: AnswerModel, path: Path, about: Mapping[str, Any]) -> None:
+def save_answers(
+    model: AnswerModel, path: Path, about: Mapping[str, Any], rows: file.Arrays | None = None
+) -> None:
     header = {
         "readers": READERS,
         "about": about,
         "errors": model.error_rates,
         "support": asdict(model.support),
     }
-    file.save(path, header, _arrays(model))
+    file.save(path, header, _arrays(model) | (rows or {}))
 
 
 def load_answers(path: Path) -> AnswerModel:
@@ -45,7 +47,9 @@ def load_answers(path: Path) -> AnswerModel:
     return file.load(path, build)
 
 
-def save_drafts(model: DraftModel, path: Path, answers: Path, about: Mapping[str, Any]) -> None:
+def save_drafts(
+    model: DraftModel, path: Path, answers: Path, about: Mapping[str, Any], rows: file.Arrays | None = None
+) -> None:
     beneath = file.read_header(answers)["checksum"]
     header = {
         "language_model": model.language_model,
@@ -53,11 +57,21 @@ def save_drafts(model: DraftModel, path: Path, answers: Path, about: Mapping[str
         "answers": beneath,
         "about": about,
     }
-    file.save(path, header, _arrays(model))
+    file.save(path, header, _arrays(model) | (rows or {}))
 
 
 def rests_on(drafts: Path, answers: Path) -> bool:
-    return bool(file.load(drafts, lambda header, _: header["answers"] == file.checksum(answers)))
+    """Whether a language model's profile was fitted on top of this one, with today's prompts."""
+    header = file.load(drafts, lambda header, _: header)
+    return bool(header["answers"] == file.checksum(answers) and header["procedure"] == DRAFTING)
+
+
+def in_use(name: str, data_dir: Path) -> Path | None:
+    """As `find`, but passing over a profile of the user's that did no better than the shipped one."""
+    path = file.find(name, data_dir)
+    if path and not file.load(path, lambda header, _: header["about"].get("in_use", True)):
+        return shipped if (shipped := file.SHIPPED / name).exists() else None
+    return path
 
 
 def load_drafts(path: Path, answers: Path) -> DraftModel:

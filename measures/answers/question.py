@@ -24,6 +24,7 @@ class Topic:
     plain: str = ""
     answers: str = ""
     states: str = ""
+    unless: str = ""
     shared: bool = False
     quoted: bool = False
 
@@ -62,6 +63,12 @@ class Question:
     """And what "no" would."""
     membership: bool = False
     """It asks only whether its subject belongs to the other taxon, or to which of two."""
+    apart: tuple[Taxon, ...] = ()
+    """The members of that taxon which its everyday name leaves out, as "lizard" does the snakes."""
+    places: tuple[str, ...] = ()
+    """Any that it names, as it spells them."""
+    harm: bool = False
+    """It asks whether something is dangerous."""
     guessed: bool = False
     """Its subject's name was corrected, or is not in the taxonomy."""
     suggestions: tuple[str, ...] = ()
@@ -96,6 +103,13 @@ class Question:
     def renamed(self, text: str, name: str) -> str:
         written = rf"(?:\b(?:[Tt]he|[Aa]n?) )?{re.escape(self.name)}"
         return re.sub(written, lambda _: name, text, count=1) if self.name else text
+
+    def could_answer(self, sentence: str) -> bool:
+        """Whether the sentence holds the kind of fact that the topic is about."""
+        topic = self.topic
+        return self.matches(topic.answers, sentence) and not (
+            topic.unless and self.matches(topic.unless, sentence)
+        )
 
     def matches(self, pattern: str, sentence: str) -> bool:
         return bool(self.found(pattern, sentence))

@@ -32,7 +32,7 @@ def reworded(
         and says == answer.says
         and lacking(question, answer, drafts.text) == 0
         and care.may_be_said(sentence)
-        and not care.concerns_harm(f"{question.text} {sentence}")
+        and not (question.harm or care.concerns_harm(sentence))
     )
     if (
         usable

@@ -97,13 +97,15 @@ class Evidence:
     specialist: NDArray[np.bool_]
     from_country: NDArray[np.bool_]
     """The log-odds are those of absence from the whole country."""
+    guarded: NDArray[np.bool_]
+    """The taxon is extinct, or people have spread it. Most labels miss both, so no profile may override."""
     columns: Columns
 
     def subset(self, rows: NDArray[np.integer]) -> Evidence:
         columns = {name: values[rows] for name, values in self.columns.items()}
-        return Evidence(
-            self.log_odds[rows], self.limits[rows], self.specialist[rows], self.from_country[rows], columns
-        )
+        arrays = (self.log_odds, self.limits, self.specialist, self.from_country, self.guarded)
+        log_odds, limits, specialist, from_country, guarded = (values[rows] for values in arrays)
+        return Evidence(log_odds, limits, specialist, from_country, guarded, columns)
 
 
 @dataclass(frozen=True)
@@ -194,6 +196,7 @@ class EvidenceModel:
             for key in np.unique(keys[chosen]):
                 some, curve = chosen & (keys == key), curves[key]
                 log_odds[some], limits[some] = calibration.apply(curve, log_odds[some]), curve[[0, -1]]
+        guarded = columns["introduced.inside"] > INSIDE
         if not native:
             # Country lists leave introductions out, so cannot vouch for a widely spread taxon's absence.
             counts_introductions = specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
@@ -209,7 +212,8 @@ class EvidenceModel:
             extinct = is_extinct(columns)
             log_odds[extinct] = limits[extinct] = self.transfer_curves[EXTINCT][0]
             specialist &= ~extinct
-        return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), columns)
+            guarded |= unvouched | extinct
+        return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), guarded, columns)
 
     def _transfer_key(self, taxon: Taxon, place: Place, basis: str, features: Features, native: bool) -> str:
         """Well-known species, and states that a source covers, have their own. An island is a state."""

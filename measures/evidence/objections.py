@@ -1,7 +1,7 @@
-"""Where a taxon's own page speaks against a "yes" in a way that no profile could learn.
+"""Where what is known of a taxon speaks against a "yes" in a way that no profile could learn.
 
 The fitting lists often count lost populations as present, never say which are native, and hold only species
-that live somewhere in the country that they cover. An objection lowers a "yes" to even odds.
+that exist, and live somewhere in the country that they cover. An objection lowers a "yes" to even odds.
 """
 
 import numpy as np
@@ -29,6 +29,7 @@ def objections(columns: Columns, native: bool) -> dict[str, NDArray[np.bool_]]:
     found = {
         "extinct": is_extinct(columns),
         "former": (columns["doubtful.inside"] > INSIDE) & ~named,
+        "unlisted": (columns["taxon.unlisted"] > 0) & (columns["taxon.namesake"] == 0),
         "overseas": within_a_country & (columns["distance.km"] > OVERSEAS_KM) & ~spread,
         "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & ~named,
     }

@@ -22,6 +22,7 @@ from measures.fitting.evidence import Examples, fit_evidence, range_models
 from measures.fitting.grids import fit_grids
 from measures.fitting.pairs import (
     CALIBRATION_FOLD,
+    Checklist,
     Pair,
     county_pairs,
     fold_of,
@@ -68,11 +69,20 @@ def refit(data: Path, out: Path, library: Library, language_model: str | None, r
     grids, pairs = fit_grids(examples, model, ranges, features)
     paths.append(out / profile.GRIDS_FILE)
     profile.save_grids(grids, paths[1], paths[0], _made_of(pairs))
+    paths.append(save_learned(examples.pairs, examples.checklists, paths[0]))
     if (data / "records").is_dir():
         paths.append(refit_records(data, examples, model, paths[0], features))
     if language_model:
         paths.append(refit_confidence(examples.pairs, model, paths[0], features, language_model, readings))
     return paths
+
+
+def save_learned(pairs: Sequence[Pair], checklists: Sequence[Checklist], beneath: Path) -> Path:
+    """The species of every checklist, which the range model partly memorises, and those of the trees."""
+    fitted = [pair.taxon for pair in pairs if fold_of(pair.taxon) != CALIBRATION_FOLD]
+    path = beneath.with_name(profile.SPECIES_FILE)
+    profile.save_species([*fitted, *(checklist.taxon for checklist in checklists)], path, beneath)
+    return path
 
 
 def without_calibration_species(data: Path, model: EvidenceModel, features: Features) -> EvidenceModel:

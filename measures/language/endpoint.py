@@ -13,6 +13,7 @@ from retrieval.errors import UnusableInputError
 from retrieval.services.web import UNREADABLE, ServiceDownError
 
 NAME, OPENAI = "The language model", "https://api.openai.com/v1"
+OWN_KEY = "SUREFINCH_API_KEY"
 SECONDS, RETRIES = 60, 2
 THINKING_TOKENS, FEWER_ALTERNATIVES = 2_000, 5
 OPTIONAL = ("top_logprobs", "logprobs", "temperature", "top_p", "seed", "max_tokens", "n")
@@ -31,7 +32,10 @@ class Completion:
 class Endpoint:
     def __init__(self, model: str, base_url: str) -> None:
         self.model = model
-        self._key = os.environ.get("SUREFINCH_API_KEY") or os.environ.get("OPENAI_API_KEY", "")
+        # What was set for OpenAI, its key above all, is sent to no other host.
+        is_openai = not base_url or base_url.lower().startswith(OPENAI.removesuffix("v1"))
+        self._variable = "OPENAI_API_KEY" if is_openai and not os.environ.get(OWN_KEY) else OWN_KEY
+        self._key = os.environ.get(self._variable, "")
         if not (self._key or base_url):
             raise UnusableInputError(
                 "OpenAI needs a key in OPENAI_API_KEY. For another server, give --base-url."
@@ -42,6 +46,9 @@ class Endpoint:
             timeout=SECONDS,
             max_retries=RETRIES,
         )
+        if not is_openai:
+            self._client.organization = self._client.project = None
+            self._client._custom_headers = {}
         self.refused: set[str] = set()
         self.thinks = False
         """It reasons before it replies, so its first token is no answer."""
@@ -99,7 +106,7 @@ class Endpoint:
                     return
         said = SECRET.sub("…", message.replace(self._key, "…") if self._key else message)[:200]
         if status == 401:
-            raise UnusableInputError("The model's server refused the key. Check OPENAI_API_KEY.") from None
+            raise UnusableInputError(f"The model's server refused the key. Check {self._variable}.") from None
         if status >= 500 or (status == 429 and not re.search(r"quota|too large", blamed, re.I)):
             raise ServiceDownError(NAME, f"is failing or busy ({status})") from None
         raise UnusableInputError(f"The server refused the model {self.model} ({status}): {said}") from None

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from measures.language.models import LanguageModel, load_model
 from measures.language.reading import Query, Reading
+from retrieval.storage import writing
 
 
 class Keyed(Protocol):
@@ -51,7 +52,7 @@ def stored(
     if missing := unread(queries, model, path):
         read = load_reader()
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a", encoding="utf-8", buffering=1) as file:
+        with writing(path), path.open("a", encoding="utf-8", buffering=1) as file:
             file.write("\n" if file.tell() and not path.read_bytes().endswith(b"\n") else "")
             for query in tqdm(missing, desc="Taking readings", mininterval=2, delay=2):
                 exact = json.dumps(asdict(read(query)))
