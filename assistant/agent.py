@@ -81,7 +81,12 @@ class Agent:
     def answerer(self) -> Answerer:
         from assistant.answerer import Answerer  # It imports torch, which --quick occurrence does without.
 
-        return Answerer(self.settings, self.sources, self.assessor.language_model)
+        answerer = Answerer(self.settings, self.sources, self.assessor.language_model)
+        if any((self.settings.data_dir / "profiles").glob("answers*")):
+            from assistant.calibrating.questions import renew
+
+            renew(answerer)
+        return answerer
 
     def ask(self, message: str, threshold: float | None = None, history: Sequence[str] = ()) -> list[Verdict]:
         """One verdict for each claim in the message."""
@@ -164,7 +169,7 @@ class Agent:
 
     def _gather(self, state: State) -> State:
         claims = list(state["parts"])
-        asked = [claim for claim in claims if claim.question and not claim.unresolved]
+        asked = [claim for claim in claims if claim.question and not (claim.unresolved or claim.refusal)]
         dockets, inquiries = self.assessor.gather(claims, state["began"]), []
         if asked:
             findings = self.answerer.look_around(asked)

@@ -13,12 +13,11 @@ from assistant.claims import Claim, Kind
 from assistant.explaining import answers as explain
 from assistant.further_reading import further_passages
 from assistant.settings import EVEN, Settings
-from measures import profile_file
 from measures.answers import care, profile
 from measures.answers.candidates import Bearing, Candidate
 from measures.answers.confidence import AnswerModel, DraftModel
 from measures.answers.drafts import Drafter, Drafts, Request
-from measures.answers.extraction import Extractor
+from measures.answers.extraction import RELEVANT, Extractor
 from measures.answers.question import Form, Question
 from measures.answers.readers import Readers
 from measures.answers.rewording import reworded
@@ -33,7 +32,7 @@ from retrieval.services.web import ServiceDownError
 from retrieval.sources import Findings, Sources
 
 REMEMBERED = 2_000
-OVERVIEW_SENTENCES, FURTHER_SENTENCES, RELEVANT = 4, 2, 4.0
+OVERVIEW_SENTENCES, FURTHER_SENTENCES = 4, 2
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Inquiry:
 
 
 def answers_file(settings: Settings) -> Path:
-    if (path := profile_file.find(profile.ANSWERS_FILE, settings.data_dir)) is None:
+    if (path := profile.in_use(profile.ANSWERS_FILE, settings.data_dir)) is None:
         raise UnusableInputError("The answer profile is missing. Reinstall Surefinch.")
     return path
 
@@ -63,7 +62,7 @@ class Answerer:
     def __init__(
         self, settings: Settings, sources: Sources, language_model: Callable[[], LanguageModel]
     ) -> None:
-        self.settings, self.sources, self._language_model = settings, sources, language_model
+        self.settings, self.sources, self.language_model = settings, sources, language_model
         self.documents, self.readers = (
             Documents(sources.library.taxonomy, settings.data_dir, settings.chroma),
             Readers(),
@@ -76,14 +75,14 @@ class Answerer:
     def models(self) -> tuple[AnswerModel, DraftModel | None]:
         """A language model with no profile may still draft, but has no say in the confidence."""
         answers = answers_file(self.settings)
-        drafts = profile_file.find(profile.drafts_file(self.settings.model_id), self.settings.data_dir)
+        drafts = profile.in_use(profile.drafts_file(self.settings.model_id), self.settings.data_dir)
         if drafts is None or self.settings.quick or not profile.rests_on(drafts, answers):
             return profile.load_answers(answers), None
         return profile.load_answers(answers), profile.load_drafts(drafts, answers)
 
     @cached_property
     def draft(self) -> Callable[[Request], Drafts]:
-        drafter = Drafter(self._language_model(), self.readers, self.documents.embedder)
+        drafter = Drafter(self.language_model(), self.readers, self.documents.embedder)
         return lru_cache(REMEMBERED)(drafter.read if self.models[1] else drafter.write)
 
     def warm_up(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
 from math import exp
+from pathlib import Path
 
 from assistant.assessment import Assessment
 from assistant.claims import Claim, Kind
@@ -42,16 +43,21 @@ def open_sources(settings: Settings, cached: bool = True) -> Sources:
 
 class Assessor:
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.prior, self.profiles = settings, settings.prior, Profiles(settings)
+        self.settings, self.prior = settings, settings.prior
         self.sources = open_sources(settings)
         self.library = self.sources.library
         self.features, self.witnesses = Features(self.library), Witnesses(self.library)
-        self.pages = Pages(self.features)
+        self.profiles, self.pages = Profiles(settings, self._renew), Pages(self.features)
         self._loading = threading.Lock()
         self._language_model: LanguageModel | None = None
         self.read: Callable[[Sequence[Query]], list[Reading]] = Pool[Query, Reading](
             lambda queries: self.language_model().read_all(queries), READ_AT_ONCE, REMEMBERED_READINGS
         )
+
+    def _renew(self, path: Path, profiles: Profiles) -> None:
+        from assistant.calibrating.occurrence import renew  # It imports scikit-learn.
+
+        renew(path, profiles, self.features)
 
     def language_model(self) -> LanguageModel:
         """It is loaded when first needed."""
@@ -68,6 +74,7 @@ class Assessor:
                 (claim, claim.taxon, place)
                 for claim in dict.fromkeys(claims)
                 if claim.kind is Kind.OCCURRENCE
+                and not claim.refusal
                 and (claim.native_only, claim.on_grid) == (native, on_grid)
                 and claim.taxon
                 and claim.place
@@ -102,8 +109,9 @@ class Assessor:
             for row, claim in enumerate(docket.claims):
                 taxon, place = docket.taxa[row], docket.places[row]
                 said = self.witnesses.testimony(docket.findings, taxon, place) if anything else NO_TESTIMONY
+                own = (*cautions, *outside.outdated(said, docket.findings.outdated))
                 case = Case(taxon, place, docket.evidence, row, self.pages, said)
-                assessment = self._assessment(claim, case, float(weighed.log_odds[row]), cautions)
+                assessment = self._assessment(claim, case, float(weighed.log_odds[row]), own)
                 if explain and not claim.on_grid and assessment.present is not None:
                     assessment = self._explained(assessment, case, weighed, docket)
                 assessed[claim] = assessment
@@ -113,13 +121,13 @@ class Assessor:
         sources = self.pages.sources(case.taxon, None if claim.on_grid else case.place)
         if case.testimony:
             sources = (*sources[:-1], *outside.sources(case.testimony, case.place), sources[-1])
-        if claim.place and claim.place != case.place and log_odds > 0:  # A county's "yes" is not a city's.
+        missing, instead = tuple(case.missing()) if not claim.on_grid else (), tuple[str, ...]()
+        if claim.place and claim.place != case.place:
             names = {"place": place_called(claim.place), "container": place_called(case.place)}
-            instead = f"Does {case.taxon.name} live in {self.library.places.unambiguous(case.place)}?"
-            missing = SAY["missing"]["locality"].format(**names)
-            return Assessment(
-                claim, cautions=cautions, sources=sources, missing=(missing,), instead=(instead,)
-            )
+            missing = (SAY["missing"]["locality"].format(**names),)
+            instead = (f"Does {case.taxon.name} live in {self.library.places.unambiguous(case.place)}?",)
+            if log_odds > 0:  # A county's "yes" is not a city's.
+                return Assessment(claim, cautions=cautions, sources=sources, missing=missing, instead=instead)
         confidence = round(1 / (1 + exp(-abs(log_odds))), 4)
         if claim.on_grid:
             return Assessment(claim, log_odds > 0, confidence, cautions=cautions, sources=sources)
@@ -129,7 +137,8 @@ class Assessor:
             confidence=confidence,
             cautions=cautions,
             elsewhere=self.pages.elsewhere(case.taxon),
-            missing=tuple(case.missing()),
+            missing=missing,
+            instead=instead,
             sources=sources,
         )
 

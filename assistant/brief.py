@@ -10,7 +10,7 @@ from datetime import date
 from assistant.assessment import Source, Statement
 from assistant.planning import Section
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import SAY, brief_title, dated, likelihood, listing, percent
+from assistant.wording import SAY, as_asked, brief_title, dated, likelihood, listing, percent
 from measures.answers.wordings import capitalised
 from retrieval.documents.passages import SNAPSHOT_DATE, subject_of
 from retrieval.taxa.taxonomy import Taxon
@@ -87,7 +87,7 @@ class Brief:
         )
 
 
-def compose(verdict: Verdict, threshold: float, provenance: Mapping[str, str]) -> Brief:
+def compose(verdict: Verdict, provenance: Mapping[str, str]) -> Brief:
     claim = verdict.claim
     numbers: dict[Source, int] = {}
     findings: dict[tuple[Taxon, str], Finding] = {}
@@ -129,7 +129,7 @@ def compose(verdict: Verdict, threshold: float, provenance: Mapping[str, str]) -
         record={
             "Made": date.today().isoformat(),
             "Request": brief_title(claim),
-            "Threshold": percent(threshold),
+            "Threshold": as_asked(verdict.threshold),
             **provenance,
         },
     )

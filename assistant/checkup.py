@@ -11,6 +11,7 @@ from functools import partial
 from assistant.agent import Agent
 from assistant.assessor import open_sources
 from assistant.settings import Settings
+from assistant.wording import SAY
 from measures.language.reading import Query
 from retrieval.errors import UnusableInputError
 from retrieval.records import ITSELF, RecordSource
@@ -77,7 +78,13 @@ def _checks(agent: Agent) -> Iterator[Check]:
             else "no profile, so its votes do not count (see “surefinch calibrate”)"
         )
 
-    yield _tried("Imports", lambda: f"{len(sources.imports())} in use")
+    def imports() -> str:
+        outdated = [
+            SAY["outside"]["outdated"].format(name=i.name) for i in sources.imports() if i.is_outdated
+        ]
+        return " ".join([f"{len(sources.imports())} in use.", *outdated]).removesuffix(".")
+
+    yield _tried("Imports", imports)
     attempts = {"gbif": partial(counted, sources.gbif), "idigbio": partial(counted, sources.idigbio)}
     for key, (name, *_) in SERVICES.items():
         yield (

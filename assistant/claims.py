@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from measures.answers.question import Question
+from measures.messages.screening import Concern
 from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
@@ -36,6 +37,8 @@ class Claim:
     """Set when the names are clear but what is asked about them is not."""
     refusal: str = ""
     """Why the input could not be used at all."""
+    concern: Concern | None = None
+    """Set when the refusal is advice on safety."""
     question: Question | None = None
     """What is asked, where the answer is to be found in the pages."""
     loose_name: Unresolved | None = None

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
 from assistant import wording
-from assistant.assessment import Assessment, Statement
+from assistant.assessment import Assessment, Source, Statement
 from assistant.claims import Kind
 from assistant.settings import checked_threshold
 from assistant.verdict import Cell, Outcome, Verdict
+from retrieval.places.gazetteer import Level
 
 SAY = wording.SAY
 
@@ -20,13 +22,19 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     checked_threshold(threshold)
     claim = assessment.claim
     if question := claim.unresolved:
-        return Verdict(claim, Outcome.CLARIFY, question.question, choices=question.choices)
+        return Verdict(claim, Outcome.CLARIFY, question.question, threshold, choices=question.choices)
     if claim.refusal or claim.kind is Kind.OFF_TOPIC:
-        message = claim.refusal or SAY["declined"]["off_topic"]
-        return Verdict(claim, Outcome.DECLINED, message, sources=assessment.sources, notes=claim.notes)
+        message, links = claim.refusal or SAY["declined"]["off_topic"], _links(assessment.sources)
+        return Verdict(claim, Outcome.DECLINED, message, threshold, sources=links, notes=claim.notes)
     whole = {Kind.RANGE: _map, Kind.LIST: _list, Kind.BRIEF: _brief}.get(claim.kind)
     verdict = _single(assessment, threshold)
     return whole(verdict, assessment.parts, threshold) if whole else verdict
+
+
+@lru_cache(1_000)  # The thousands of places on a map share their sources.
+def _links(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+    """Where to read on, without the quotations and counts that would give a withheld answer away."""
+    return tuple({s.url: replace(s, quote="") for s in reversed(sources) if s.url}.values())[::-1]
 
 
 def _clears(confidence: float | None, threshold: float) -> bool:
@@ -37,16 +45,19 @@ def _single(assessment: Assessment, threshold: float) -> Verdict:
     claim, present = assessment.claim, assessment.present
     shared: dict[str, Any] = {
         "notes": (*claim.notes, *assessment.cautions),
-        "confidence": assessment.confidence,
         "quoted": assessment.quoted,
     }
     if not _clears(assessment.confidence, threshold):
+        # A town is only ever ruled out, so a figure would show that the answer was "no".
+        is_town = claim.kind is Kind.OCCURRENCE and claim.place and claim.place.level is Level.LOCALITY
         return Verdict(
             claim,
             Outcome.WITHHELD,
             SAY["answers"]["withheld"],
+            threshold,
+            confidence=None if is_town else assessment.confidence,
             missing=assessment.missing,
-            sources=assessment.sources,
+            sources=_links(assessment.sources),
             choices=assessment.instead,
             **shared,
         )
@@ -54,7 +65,9 @@ def _single(assessment: Assessment, threshold: float) -> Verdict:
         claim,
         Outcome.ANSWERED,
         assessment.answer if present is None else wording.answer(claim, present),
+        threshold,
         present,
+        assessment.confidence,
         reasons=assessment.reasons,
         remark=assessment.remark,
         elsewhere="" if present else assessment.elsewhere,
@@ -67,7 +80,9 @@ def _single(assessment: Assessment, threshold: float) -> Verdict:
 
 def _cells(parts: Sequence[Assessment], threshold: float) -> list[Cell]:
     return [
-        Cell(p.claim, p.present if _clears(p.confidence, threshold) else None, p.confidence, p.sources)
+        Cell(p.claim, p.present, p.confidence, p.sources)
+        if _clears(p.confidence, threshold)
+        else Cell(p.claim, None, p.confidence, _links(p.sources))
         for p in parts
     ]
 

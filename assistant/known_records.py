@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from retrieval.errors import UnusableInputError
@@ -9,28 +10,50 @@ from retrieval.imports.contents import Contents
 from retrieval.imports.occurrences import add_records
 from retrieval.library import Library
 from retrieval.records import Records
+from retrieval.resolution import Found
 from retrieval.sources import Sources
 from retrieval.tables.files import open_table
-from retrieval.tables.table import Needs
+from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, Needs
+from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
 
 RECORDS = Needs(
-    ({"latitude", "longitude"}, {"place"}, {"code"}),
+    ({"latitude", "longitude"}, *({field} for field in ANY_PLACE)),
     "“latitude” and “longitude” columns, or a “place” column",
 )
 
 
-def read_records(path: Path, taxon: Taxon, library: Library) -> Records:
-    """Those of the taxon, if the table names species. They are only shown, and move no confidence."""
+def holds_records_of(path: Path, taxon: Taxon, library: Library, largest: int) -> bool:
+    """Whether a table is for the taxon's map, and not a list of species to brief on.
+
+    It is if it has places, and names no other taxon; or if it has coordinates, and names this one.
+    """
+    with suppress(UnusableInputError), open_table(path, RECORDS, largest=largest) as file:
+        if not SPECIES_LIST.met_by(file.fields):
+            return True
+        names = {name_of(row.texts(), library.taxa) for row in file.rows}
+        found = (library.taxa.known(*name) for name in names if name.text)
+        own = [taxon in name.value.ancestry() for name in found if isinstance(name, Found)]
+        return any(own) and ("latitude" in file.fields or (all(own) and not taxon.is_group))
+    return False
+
+
+def read_records(path: Path, taxon: Taxon, library: Library) -> tuple[Records, str]:
+    """Those of the taxon, and an account of the rows. They are only shown, and move no confidence."""
     contents = Contents(library)
-    with open_table(path, RECORDS) as table:
-        add_records(table, contents, only=taxon)
+    with open_table(path, RECORDS) as file:
+        for table in file.tables:
+            add_records(table, contents, only=taxon)
     own = {number for named, number in contents.taxa.items() if taxon in named.ancestry()}
     points = sorted({(lon, lat) for number, lon, lat in contents.points if number in own})
     places = {library.gazetteer.by_key[key].index for number, key in contents.unlocated if number in own}
+    report = " ".join(filter(None, [contents.rows.report, *file.skipped]))
     if not (points or places):
-        raise UnusableInputError(f"{path.name} has no usable record of {taxon.name}.")
-    return Records(tuple(points), tuple(sorted(places)))
+        raise UnusableInputError(f"{path.name} has no usable record of {taxon.name}. {report}".strip())
+    shown = sum(count for (number, key), count in contents.counts.items() if number in own)
+    others = contents.counts.total() - shown
+    counts = f"Records of it in {path.name}: {shown:,}.{f' Of other taxa: {others:,}.' * bool(others)}"
+    return Records(tuple(points), tuple(sorted(places))), f"{counts} {report}".strip()
 
 
 def imported_records(taxon: Taxon | None, sources: Sources) -> Records:

@@ -52,13 +52,15 @@ class Planner:
         if claim.kind is Kind.RANGE and taxon:
             return [_cell(taxon, unit, claim) for unit in outlines.units(outlines.mapped(place), claim.by)]
         if claim.kind is Kind.LIST and taxon and place:
-            return [_cell(member, place, claim) for member in self._members(taxon)]
+            return [_cell(member, place, claim) for member in self._members(claim)]
         return self._brief(claim) if claim.kind is Kind.BRIEF else []
 
-    def _members(self, group: Taxon) -> list[Taxon]:
-        taxonomy = self.library.taxonomy
+    def _members(self, claim: Claim) -> list[Taxon]:
+        assert isinstance(claim.taxon_name, Found)
+        taxonomy, group, apart = self.library.taxonomy, claim.taxon_name.value, claim.taxon_name.apart
         named = taxonomy.species_names(group).items() if group.is_group else ()
-        return [taxonomy.get(number) for number, name in named if " x " not in name] or [group]
+        members = (taxonomy.get(number) for number, name in named if " x " not in name)
+        return [member for member in members if not any(other.holds(member) for other in apart)] or [group]
 
     def _brief(self, claim: Claim) -> list[Claim]:
         taxon, place = claim.taxon, claim.place
@@ -70,7 +72,7 @@ class Planner:
             scopes = dict.fromkeys((claim.place_name, None))
             parts += [Claim(Kind.RANGE, Found(taxon), within, section=Section.MAP) for within in scopes]
         if place and (taxon is None or (taxon.is_group and is_listable(taxon))):
-            candidates = self._members(taxon) if taxon else self._named_for(place)
+            candidates = self._members(claim) if taxon else self._named_for(place)
             for member in self._likeliest(candidates, place):
                 there, *rest = _about(member, place)
                 there = replace(there, on_grid=True)

@@ -17,7 +17,8 @@ def provenance(settings: Settings) -> dict[str, str]:
     used = [
         name
         for name in paths
-        if ("--" not in name or name.endswith(model) or name.startswith(prefixes)) and ".draft" not in name
+        if ("--" not in name or name.endswith(model) or name.startswith(prefixes))
+        and not name.startswith(".")
     ]
     imports = [] if IMPORTS in settings.without else open_library(settings.data_dir).imports.current()
     sources = [

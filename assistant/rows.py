@@ -11,11 +11,13 @@ from typing import Any
 from assistant.agent import Agent
 from assistant.claims import Claim, Kind
 from assistant.gate import gate
-from assistant.reading.reader import LONGEST_MESSAGE, context_after, read
+from assistant.reading.reader import context_after, read
+from assistant.requests import pair_claim
 from assistant.sheets import csv_text
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
+from retrieval.tables.headings import ANY_PLACE, NAMING_FIELDS
 from retrieval.tables.table import Row
 
 QUICK_PAIRS, QUICK_QUESTIONS, WITH_MODEL = 1024, 32, 4
@@ -57,22 +59,15 @@ def answer_rows(
 
 def claims_of(row: Row, library: Library) -> list[Claim]:
     """A row that cannot be used becomes one declined claim that says why."""
-    # JSON can spell half of a character, which is not text.
-    fields = {
-        k: v.encode(errors="replace").decode() if isinstance(v, str) else v for k, v in row.fields.items()
-    }
+    fields = row.texts()
     try:
         if row.fault:
             raise UnusableInputError(row.fault)
-        species, place = fields.get("species", ""), fields.get("place", "")
-        if "question" not in fields or (species and place):
-            if max(len(species), len(place)) > LONGEST_MESSAGE:
-                raise UnusableInputError(f"A name in this row is longer than {LONGEST_MESSAGE:,} characters.")
-            groups = tuple(fields[rank] for rank in ("kingdom", "phylum", "family") if fields.get(rank))
-            return [
-                Claim(Kind.OCCURRENCE, library.taxa.resolve(species, groups), library.places.resolve(place))
-            ]
-        return read(fields["question"], context_after(fields.get("history", []), library), library)
+        if "question" in fields and not all(
+            any(map(fields.get, some)) for some in (NAMING_FIELDS, ANY_PLACE)
+        ):
+            return read(fields["question"], context_after(row.fields.get("history", []), library), library)
+        return [pair_claim(fields, library)]
     except UnusableInputError as error:
         return [Claim(Kind.OFF_TOPIC, refusal=str(error))]
 

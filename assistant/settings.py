@@ -67,7 +67,7 @@ class Settings:
         for name in ("base_url", "gbif_url", "idigbio_url", "wikipedia_url"):
             option, address = f"--{name.replace('_', '-')}", getattr(self, name)
             if "@" in address:
-                raise UnusableInputError(f"{option} must hold no password. A key goes in OPENAI_API_KEY.")
+                raise UnusableInputError(f"{option} must hold no password. A key goes in SUREFINCH_API_KEY.")
             if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/\S*)?|", address):
                 raise UnusableInputError(f"{option} must begin with http:// or https://, and name a host.")
 

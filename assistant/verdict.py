@@ -42,6 +42,8 @@ class Verdict:
     outcome: Outcome
     message: str
     """The answer, or else the question or the reason why there is none."""
+    threshold: float
+    """The one that it was gated at."""
     present: bool | None = None
     confidence: float | None = None
     reasons: tuple[Reason, ...] = ()
@@ -70,6 +72,7 @@ class Verdict:
                 for s in self.statements
             ],
             "confidence_of": None if self.confidence is None else "support" if self.quoted else "answer",
+            "threshold": self.threshold,
             "read_as": wording.read_as(self.claim) or None,
             "message": None if answered else self.message,
             "choices": list(self.choices),

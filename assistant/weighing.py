@@ -21,7 +21,7 @@ from measures.uncertainty import BY_NAME, OWN_RECORDS
 Values = NDArray[np.floating]
 GRID_PRIOR = 0.2
 """Pairs that are present this seldom are taken for a grid."""
-OUTWEIGHED = ("overseas", "marine")
+OUTWEIGHED = ("unlisted", "overseas", "marine")
 """The objections that records or a checklist can overcome."""
 
 
@@ -43,10 +43,12 @@ def weigh(docket: Docket, profiles: Profiles, witnesses: Witnesses, prior: float
     after = before
     if docket.findings.speakers:
         columns = witnesses.columns(docket.findings, docket.taxa, docket.places)
-        single = np.minimum(docket.evidence.log_odds, np.where(objection != "", 0, np.inf))
+        single = np.minimum(
+            docket.evidence.log_odds, np.where(np.isin(objection, ("", "unlisted")), np.inf, 0)
+        )
         after = profiles.records.weigh(before, single, columns, _domains(docket), docket.native_only)
         after = np.where(own_records, calibration.no_surer(after, before), after)  # Not counted twice.
-        firm = (objection != "") & ~np.isin(objection, OUTWEIGHED)
+        firm = np.any([rows for name, rows in raised.items() if name not in OUTWEIGHED], axis=0)
         after = np.where(firm, np.minimum(after, calibration.UNDECIDED), after)
     objected = (after > 0) & (after <= 2 * calibration.UNDECIDED)
     return Weighed(after, before, influences, np.where(objected, objection, ""))

@@ -26,6 +26,10 @@ def percent(share: float) -> str:
     return f"{int(share * 100 + 1e-6)}%"
 
 
+def as_asked(threshold: float) -> str:
+    return f"{threshold * 100:g}%"
+
+
 def listing(names: Sequence[str], most: int = 10, joiner: str = "and", others: str = "other places") -> str:
     names = list(dict.fromkeys(names))
     if len(names) > most + 1:

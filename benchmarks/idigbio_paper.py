@@ -15,6 +15,7 @@ from assistant.calibrating import evaluation, occurrence
 from assistant.calibrating.observing import observe
 from assistant.settings import Settings
 from benchmarks.labelled import benchmarks, header, line, score, scratch_dir
+from measures import profile
 from measures.fitting.pairs import read_pairs, sample_for_readings
 from measures.fitting.refit import without_calibration_species
 from retrieval.imports.importer import import_file
@@ -54,7 +55,10 @@ def main(data: Path) -> None:
                 line(*row(f"Five-fold, {label}, {name.removeprefix('Refitted, ')}", scores[name]))
             if quick:
                 if not without:
-                    occurrence.calibrate(observe(every, assessor, lambda: None), assessor, own_records=False)
+                    observed = observe(every, assessor, lambda: None)
+                    fitted = occurrence.fit(observed, "", False, observed.evidence.log_odds)
+                    path = folder / "profiles" / profile.calibrated_file(fitted.model)
+                    fitted.save(path, assessor.profiles.evidence_file)
                 scored = score("idigbio", rows, Agent(settings))
                 line(*row(f"Benchmark, {label}", scored))
 

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,11 @@ PRIORS = {"world-maps": 0.07}
 
 
 def benchmarks(data: Path) -> dict[str, list[Row]]:
+    """Without their place codes, which a user's table would not have."""
     tables = {}
     for path in sorted((data / "benchmarks").glob("*.csv")):
         with open_table(path) as table:
-            tables[path.stem] = list(table.rows)
+            tables[path.stem] = [replace(row, fields=row.fields | {"code": ""}) for row in table.rows]
     return tables
 
 

@@ -13,7 +13,8 @@ from retrieval.library import Library, open_library
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found
 from retrieval.tables.files import open_table
-from retrieval.tables.table import SPECIES_LIST, Row
+from retrieval.tables.headings import SPECIES_LIST
+from retrieval.tables.table import Row
 from retrieval.taxa.taxonomy import Taxon
 
 

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from assistant.assessor import Assessor
-from assistant.calibrating.observing import Observed
+from assistant.calibrating.observed import Observed
 from assistant.calibrating.occurrence import usable_measures
 from assistant.claims import Claim, Kind
 from assistant.docket import Docket
-from assistant.weighing import weigh
+from assistant.weighing import Weighed, weigh
 from measures.fitting.cross_validation import held_out_log_odds
 from measures.measure import Needs
 from measures.scoring import Scores
@@ -45,7 +45,7 @@ def evaluate(observed: Observed, assessor: Assessor, own_records: bool) -> Evalu
             True,
             True,
         )
-    log_odds = {AS_THEY_STAND: _as_they_stand(observed, assessor)}
+    log_odds = {AS_THEY_STAND: as_they_stand(observed, assessor).log_odds}
     for name, (measures, with_model, with_evidence) in tqdm(trials.items(), "Cross-validating", delay=2):
         log_odds[name], fold = held_out_log_odds(
             pairs, evidence, readings if with_model else [], measures, with_evidence
@@ -55,11 +55,11 @@ def evaluate(observed: Observed, assessor: Assessor, own_records: bool) -> Evalu
     return Evaluation(scores, fold, len({pair.taxon for pair in pairs}))
 
 
-def _as_they_stand(observed: Observed, assessor: Assessor) -> NDArray[np.floating]:
+def as_they_stand(observed: Observed, assessor: Assessor) -> Weighed:
     taxa, places = [pair.taxon for pair in observed.pairs], [pair.place for pair in observed.pairs]
     claims = [
         Claim(Kind.OCCURRENCE, Found(taxon), Found(place)) for taxon, place in zip(taxa, places, strict=True)
     ]
     findings = assessor.sources.about_pairs(taxa, places, many=False, wide=True)
     docket = Docket(claims, taxa, places, observed.evidence, findings, observed.readings)
-    return weigh(docket, assessor.profiles, assessor.witnesses, assessor.prior).log_odds
+    return weigh(docket, assessor.profiles, assessor.witnesses, assessor.prior)

@@ -5,84 +5,92 @@ from __future__ import annotations
 import random
 import sys
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
+from assistant.calibrating.observed import stored_pairs
 from measures.fitting.pairs import Pair
+from measures.profile import species_key
+from measures.profile_file import stored_rows
 from retrieval.errors import UnusableInputError
 from retrieval.imports.contents import Contents
-from retrieval.imports.lists import standing_of
+from retrieval.imports.kinds import check_for_unread_absences
+from retrieval.imports.lists import entries
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
-from retrieval.places.locating import PLACE_FIELDS, place_of
 from retrieval.records import ITSELF, Standing
-from retrieval.resolution import Found
 from retrieval.services.web import ServiceDownError
 from retrieval.sources import Sources
 from retrieval.tables.files import open_table
-from retrieval.tables.table import Needs
+from retrieval.tables.headings import ANY_PLACE, Needs, named_with
+from retrieval.tables.places import location_of
+from retrieval.tables.statuses import PRESENCE_FIELDS
 from retrieval.taxa.taxonomy import Taxon
 
-LABELLED = Needs(
-    tuple({"species", field} for field in PLACE_FIELDS), "“species”, “place” and “present” columns"
-)
-PER_PREFIX = 10
+LABELLED = Needs(named_with(ANY_PLACE, PRESENCE_FIELDS), "“species”, “place” and “present” columns")
+CHECKLIST = Needs(named_with(ANY_PLACE), "“species” and “place” columns")
+ON_REQUEST = "If it is a whole checklist, so that what it leaves out is absent, give --draw-absences."
+PER_PREFIX, FEWEST_ABSENT = 10, 1 / 20
 
 
-def read_labelled(path: Path, library: Library) -> list[Pair]:
-    """A table with next to no absences is a checklist: what it leaves out, among its places, is absent."""
-    contents, left_out = Contents(library), Counter[str]()
-    standings: dict[tuple[int, Place], set[Standing]] = defaultdict(set)
-    with open_table(path, LABELLED) as table:
-        for row in table.rows:
-            fields = row.texts()
-            label = next((fields[key] for key in ("standing", "status") if key in fields), "present")
-            standing, place = standing_of(label) if label else None, _place(fields, library)
-            if row.fault or standing is None:
-                left_out["with no usable label"] += 1
-            elif place is None:
-                left_out["with a place that I can't assess"] += 1
-            elif (number := contents.taxon(fields)) is None:
-                left_out["with a name that I don't know"] += 1
-            else:
-                standings[number, place].add(standing)
-    if left_out:
-        print(f"Rows left out: {', '.join(f'{n:,} {why}' for why, n in left_out.items())}.", file=sys.stderr)
-    taxa = list(contents.taxa)
-    pairs = [
-        Pair(taxa[number], place, Standing.ABSENT not in said, path.name)
-        for (number, place), said in standings.items()
-        if said == {Standing.ABSENT} or not said & {Standing.ABSENT, Standing.UNCERTAIN}
-    ]
-    if 20 * sum(not pair.present for pair in pairs) > len(pairs):
-        return pairs
-    return _with_absences(pairs, {(taxa[number], place) for number, place in standings})
+def read_labelled(path: Path, library: Library, draw_absences: bool = False) -> list[Pair]:
+    """The pairs of a table, or those that a profile was fitted on."""
+    if path.suffix == ".safetensors":
+        return list(stored_pairs(stored_rows(path)[1], library).values())
+    contents, standings = Contents(library), defaultdict[tuple[int, Place], list[Standing]](list)
+    with open_table(path, CHECKLIST) as file:
+        for table in file.tables:
+            if not (draw_absences or LABELLED.met_by(table.fields)):
+                columns = ", ".join(table.columns)[:120]
+                raise UnusableInputError(
+                    f"{table.name} has no “present” column (I see: {columns}). {ON_REQUEST}"
+                )
+            check_for_unread_absences(table, "remove it")
+            for entry in entries(table, contents):
+                if entry.whole:
+                    standings[entry.taxon, entry.place].append(entry.standing)
+                else:
+                    contents.rows.leave_out("for only a part of a country, state or county")
+    taxa, pairs = list(contents.taxa), []
+    for (number, place), said in standings.items():
+        if Standing.UNCERTAIN in said or 0 < said.count(Standing.ABSENT) < len(said):
+            contents.rows.leave_out("with a label that is doubtful or contradicted", rows=len(said))
+        else:
+            pairs.append(Pair(taxa[number], place, Standing.ABSENT not in said, path.name))
+            contents.rows.leave_out("that repeat a pair", rows=len(said) - 1)
+    if report := " ".join(filter(None, [contents.rows.report, *file.skipped])):
+        print(report, file=sys.stderr)
+    if draw_absences:
+        return _with_absences(pairs, {(taxa[number], place) for number, place in standings})
+    if (absent := sum(not pair.present for pair in pairs)) < FEWEST_ABSENT * len(pairs):
+        raise UnusableInputError(
+            f"Only {absent:,} of the {len(pairs):,} pairs of {path.name} are absent. {ON_REQUEST}"
+        )
+    return pairs
 
 
-def _place(fields: dict[str, str], library: Library) -> Place | None:
-    """A label for a town is none for the state around it."""
-    if not fields.get("place"):
-        return place_of(fields, library.places)
-    found = library.places.resolve(fields["place"])
-    return (
-        found.value
-        if isinstance(found, Found) and found.value.level not in (Level.LOCALITY, Level.SEA)
-        else None
-    )
+def unlearned(pairs: Sequence[Pair], learned: Collection[int]) -> list[Pair]:
+    """Without the species that the evidence model learned, for which it would seem better than it is."""
+    kept = [pair for pair in pairs if species_key(pair.taxon) not in learned]
+    if count := len(pairs) - len(kept):
+        print(
+            f"Pairs left out, as the shipped models were fitted on their species: {count:,}.", file=sys.stderr
+        )
+    return kept
 
 
 def _with_absences(pairs: list[Pair], listed: set[tuple[Taxon, Place]]) -> list[Pair]:
     """Each presence lends its species to the place of another, so that no place gives its label away."""
     present, absent = [pair for pair in pairs if pair.present], {}
     chance = random.Random(0)
-    for pair in present:
+    for pair in present[len(pairs) - len(present) :]:
         others = (chance.choice(present).place for _ in range(20))
         if place := next((p for p in others if (pair.taxon, p) not in listed), None):
             absent[pair.taxon, place] = Pair(pair.taxon, place, False, pair.source)
-    if present and not absent:
+    if present and not absent and len(present) == len(pairs):
         raise UnusableInputError("The table has no absences, and too few places to draw any from.")
     return [*pairs, *absent.values()]
 
@@ -107,7 +115,9 @@ def from_idigbio(sources: Sources, most: int) -> list[Pair]:
             for prefix in prefixes[: most // 2]:
                 for row in sources.idigbio.sample(f"{prefix:03x}", PER_PREFIX):
                     row |= {"genus": row["genus"].title(), "epithet": row["specificepithet"]}
-                    place = place_of(row | {"country": "US", "state": row["stateprovince"]}, library.places)
+                    place = location_of(
+                        row | {"country": "US", "state": row["stateprovince"]}, library.places
+                    ).unit
                     if place and place.level is Level.COUNTY and (number := contents.taxon(row)) is not None:
                         found[list(contents.taxa)[number], place] = None
                 bar.update(min(len(found), most // 2) - bar.n)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from tqdm import trange
 
 from assistant.assessor import Assessor
-from measures.evidence.model import Evidence
+from assistant.calibrating.observed import Observed
 from measures.fitting.pairs import Pair
 from measures.language.models import HOSTED
-from measures.language.reading import PROMPTS, VOTES, Query, Reading
+from measures.language.reading import PROMPTS, VOTES, Query
 from measures.language.store import stored_readings, unread
 from measures.records.columns import NAMES
 from retrieval.errors import UnusableInputError
@@ -24,15 +24,6 @@ Consent = Callable[[], None]
 AT_ONCE = 100
 CHARACTERS_PER_TOKEN, TEMPLATE_TOKENS = 3.5, 12
 FEWEST_PAIRS, FEWEST_SPECIES = 200, 30
-
-
-@dataclass(frozen=True)
-class Observed:
-    pairs: list[Pair]
-    evidence: Evidence
-    readings: list[Reading]
-    sources: list[str]
-    """The keys of those that had something to say."""
 
 
 def show_cost(prompts: Sequence[str], samples: int, hosted: bool) -> None:

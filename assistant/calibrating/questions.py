@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+import sys
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from assistant.agent import Agent
-from assistant.answerer import answers_file
+from assistant.answerer import Answerer, answers_file
+from assistant.calibrating.comparison import Comparison
 from assistant.calibrating.observing import Consent, show_cost
 from assistant.claims import Claim
+from assistant.profiles import ask_to_renew
 from assistant.reading.context import Context
 from assistant.reading.reader import read
+from measures import profile_file
 from measures.answers import profile
-from measures.answers.confidence import strata
+from measures.answers.confidence import AnswerModel, DraftModel, calibrated, strata
 from measures.answers.drafts import SAMPLES, Drafter, Request
 from measures.fitting.answers import Chosen, Labelled, fit_curves, fit_drafts
 from measures.fitting.grading import Gold
 from measures.fitting.refit_answers import about, with_drafts
 from measures.language.models import HOSTED
 from measures.language.store import unread
+from measures.scoring import OpenScores
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.services.web import ServiceDownError
-from retrieval.tables.files import open_table
-from retrieval.tables.table import Needs
+from retrieval.tables.files import has_header, open_table
+from retrieval.tables.headings import Needs
+from retrieval.tables.tally import Tally
 
+Rows = list[tuple[str, Gold]]
 GOLD = Needs(({"question", "gold"},), "“question” and “gold” columns")
 FEWEST_QUESTIONS = 60
 
@@ -39,34 +44,97 @@ FEWEST_QUESTIONS = 60
 def open_claim(message: str, library: Library) -> Claim | None:
     with suppress(UnusableInputError):
         first, *_ = read(message, Context(), library)
-        return first if first.question and not first.unresolved else None
+        return first if first.question and not (first.unresolved or first.refusal) else None
     return None
 
 
-def _gold(path: Path) -> Iterator[tuple[str, Gold]]:
-    """In a table, a cell's right answers are set apart by "|"."""
-    with open_table(path, GOLD) as table:
-        for row in (row for row in table.rows if not row.fault):
-            answers, wrong = (
-                tuple(
-                    filter(None, map(str, said if isinstance(said, list) else re.split(r" *\| *", str(said))))
-                )
-                for said in (row.fields["gold"], row.given.get("wrong") or [])
-            )
+def read_gold(path: Path) -> Rows:
+    """Those of a table, where a cell's right answers are set apart by "|"; or those that a profile keeps."""
+    if path.suffix == ".safetensors":
+        kept = profile_file.unpack_json(profile_file.stored_rows(path)[1][profile_file.ROWS])
+        return [
+            (text, Gold(tuple(right), tuple(wrong), within and tuple(within)))
+            for text, (right, wrong, within) in kept
+        ]
+    rows, tally = [], Tally()
+    with open_table(path, GOLD) as file:
+        for row in file.rows:
+            answers, wrong = (_several(said) for said in (row.fields.get("gold"), row.given.get("wrong")))
             within: Any = row.given.get("range")
-            if answers:
-                yield (
-                    row.fields["question"],
-                    Gold(answers, wrong, tuple(within) if isinstance(within, list) else None),
-                )
+            if row.fault:
+                tally.leave_out_faulty(row.fault)
+            elif not (answers and row.fields["question"]):
+                tally.leave_out("with no question or no gold answer")
+            else:
+                gold = Gold(answers, wrong, tuple(within) if isinstance(within, list) else None)
+                rows.append((row.fields["question"], gold))
+    if report := " ".join(filter(None, [tally.report, *file.skipped])):
+        print(report, file=sys.stderr)
+    return rows
 
 
-def calibrate_questions(path: Path, most: int, agent: Agent, consent: Consent) -> tuple[Path, int]:
-    """With a language model, fit its profile. With none, recalibrate the one that needs none."""
-    settings, answerer, chosen = agent.settings, agent.answerer, list[Chosen]()
-    model = answerer.models[0]
-    for text, gold in tqdm(list(_gold(path)), "Finding answers", delay=2):
-        claim = open_claim(text, agent.library) if len(chosen) < most else None
+def _several(said: object) -> tuple[str, ...]:
+    parts = said if isinstance(said, list) else [] if said is None else re.split(r" *\| *", str(said))
+    return tuple(filter(None, map(str, parts)))
+
+
+def holds_questions(path: Path) -> bool:
+    if path.suffix == ".safetensors":
+        return "scope" not in profile_file.stored_rows(path)[0]
+    return has_header(path, GOLD)
+
+
+def calibrate_questions(
+    rows: Rows, most: int, answerer: Answerer, quick: bool, consent: Consent, renewing: bool = False
+) -> tuple[Path, int, Comparison]:
+    """Fit the language model's profile or, if `quick`, recalibrate the one that needs none.
+
+    It is written only if it does better. One that is being renewed is always written, to keep its rows.
+    """
+    settings, own = answerer.settings, answerer.settings.data_dir / "profiles" / profile.ANSWERS_FILE
+    # A calibration starts from the shipped trees, and not from an earlier calibration's copy of them.
+    base = answers_file(settings)
+    if quick and base == own and (renewing or _was_calibrated(own)):
+        base = profile_file.SHIPPED / profile.ANSWERS_FILE
+    model = profile.load_answers(base)
+    # Nor is a profile of format 1 a rival: it was never tested, and may have been fitted on these very rows.
+    out = own if quick else own.with_name(profile.drafts_file(settings.model_id))
+    afresh = renewing or (out.exists() and profile_file.read_header(out)["format"] == 1)
+    standing = (model, None) if afresh else answerer.models
+    chosen = _chosen(rows, most, answerer, model)
+    kept = {
+        profile_file.ROWS: profile_file.pack_json(
+            [(c.labelled.text, astuple(c.labelled.gold)) for c in chosen]
+        )
+    }
+    if quick:
+        judged = chosen
+    else:
+        chosen = _drafted(chosen, answerer, model, consent)
+        full, judged = fit_drafts(chosen, settings.model_id)
+    comparison = _compared(judged, *standing)
+    facts = {"in_use": comparison.is_better, "shipped": profile_file.checksum(base)}
+    if not (comparison.is_better or renewing):
+        return out, len(chosen), comparison
+    if quick:
+        forms = tuple({strata(one.seen)[0] for one in chosen})
+        others = {key: curve for key, curve in model.curves.items() if not key.startswith(forms)}
+        model = replace(model, curves=others | dict(fit_curves(chosen)))
+        profile.save_answers(model, out, about(chosen, model.curves) | facts, kept)
+    else:
+        profile.save_drafts(full, out, base, about(judged, full.curves) | facts, kept)
+    return out, len(chosen), comparison
+
+
+def _was_calibrated(path: Path) -> bool:
+    header = profile_file.read_header(path)
+    return header["format"] == 1 or "shipped" in header["about"]
+
+
+def _chosen(rows: Rows, most: int, answerer: Answerer, model: AnswerModel) -> list[Chosen]:
+    chosen: list[Chosen] = []
+    for text, gold in tqdm(rows, "Finding answers", delay=2):
+        claim = open_claim(text, answerer.sources.library) if len(chosen) < most else None
         inquiry = answerer.retrieve(claim, answerer.look_around([claim])) if claim else None
         if inquiry and inquiry.found:
             labelled = Labelled(text, inquiry.question, gold, inquiry.found)
@@ -74,30 +142,71 @@ def calibrate_questions(path: Path, most: int, agent: Agent, consent: Consent) -
             chosen.append(
                 Chosen(labelled, choice.seen, choice.margin, labelled.accepts(choice.seen.answer.text))
             )
-    if len(chosen) < FEWEST_QUESTIONS or len(np.unique([one.labelled.fold for one in chosen])) < 3:
+    if len(chosen) < FEWEST_QUESTIONS or len({one.labelled.fold for one in chosen}) < 3:
         raise UnusableInputError(
-            f"I found an answer to judge for {len(chosen)} questions of {path.name}. "
+            f"I found an answer to judge for {len(chosen)} of the {len(rows)} questions. "
             f"It takes at least {FEWEST_QUESTIONS}, on many species."
         )
-    folder = settings.data_dir / "profiles"
-    if settings.quick:
-        forms = tuple({strata(one.seen)[0] for one in chosen})
-        kept = {key: curve for key, curve in model.curves.items() if not key.startswith(forms)}
-        model = replace(model, curves=kept | dict(fit_curves(chosen)))
-        profile.save_answers(model, folder / profile.ANSWERS_FILE, about(chosen, model.curves))
-        return folder / profile.ANSWERS_FILE, len(chosen)
+    return chosen
+
+
+def _drafted(chosen: list[Chosen], answerer: Answerer, model: AnswerModel, consent: Consent) -> list[Chosen]:
+    settings = answerer.settings
     drafts, name = settings.data_dir / "drafts.jsonl", settings.model_id
     if new := unread([Request.about(one.seen.question, one.labelled.found) for one in chosen], name, drafts):
         show_cost([request.prompt for request in new] * 2, SAMPLES, settings.model.startswith(HOSTED))
         consent()
 
     def drafter() -> Drafter:
-        return Drafter(agent.assessor.language_model(), answerer.readers, answerer.documents.embedder)
+        return Drafter(answerer.language_model(), answerer.readers, answerer.documents.embedder)
 
     try:
-        full, judged = fit_drafts(with_drafts(chosen, model, answerer.readers, name, drafts, drafter), name)
+        return with_drafts(chosen, model, answerer.readers, name, drafts, drafter)
     except ServiceDownError as error:
         raise UnusableInputError(f"{error}. Its drafts so far are kept: run this again to go on.") from error
-    out = folder / profile.drafts_file(name)
-    profile.save_drafts(full, out, answers_file(settings), about(judged, full.curves))
-    return out, len(chosen)
+
+
+def _compared(judged: list[Chosen], model: AnswerModel, full: DraftModel | None) -> Comparison:
+    """Each answer is calibrated by curves that were fitted without its taxon."""
+    old, new, right = np.empty(len(judged)), np.empty(len(judged)), np.array([one.right for one in judged])
+    folds = {one.labelled.fold for one in judged}
+    curves = {fold: fit_curves([one for one in judged if one.labelled.fold != fold]) for fold in folds}
+    for row, one in enumerate(judged):
+        choice = model.choose(one.seen.question, one.labelled.found)
+        old[row] = (full.judge(choice, one.seen.drafts) if full and one.seen.drafts else choice).confidence
+        new[row] = calibrated(curves[one.labelled.fold], one.seen, one.margin)
+    subjects = [one.seen.question.name or one.labelled.text for one in judged]
+    return Comparison.of(old - right, new - right, subjects, OpenScores(new, right).precisions())
+
+
+def renew(answerer: Answerer) -> None:
+    """Refit the user's profiles for open questions if what they rest on has changed. No model is asked."""
+    settings = answerer.settings
+    names = {profile.ANSWERS_FILE: ""} | (
+        {} if settings.quick else {profile.drafts_file(settings.model_id): settings.model_id}
+    )
+
+    def refuse() -> None:
+        raise UnusableInputError("It needs new drafts.")
+
+    for name, language_model in names.items():
+        if not (path := settings.data_dir / "profiles" / name).exists():
+            continue
+        header = profile_file.load(path, lambda header, _: header)
+        is_current = (
+            profile.rests_on(path, answers_file(settings))
+            if language_model
+            else (header["about"].get("shipped") == profile_file.checksum(profile_file.SHIPPED / name))
+        )
+        if header["format"] == 1:
+            ask_to_renew(path, language_model, in_use=is_current or not language_model)
+        elif "shipped" in header["about"] and not is_current:
+            print(f"The shipped models have changed, so I am refitting {path}…", file=sys.stderr)
+            try:
+                rows = read_gold(path)
+                print(
+                    calibrate_questions(rows, len(rows), answerer, not language_model, refuse, True)[2],
+                    file=sys.stderr,
+                )
+            except UnusableInputError:
+                ask_to_renew(path, language_model, in_use=not language_model, has_rows=True)

@@ -10,12 +10,13 @@ from measures.answers.question import Question
 from measures.answers.readers import Readers
 from measures.fitting.refit import refit
 from measures.fitting.refit_answers import refit_answers
+from measures.fitting.refit_messages import refit_messages
 from retrieval.documents.search import Documents
 from retrieval.library import open_library
 
 
 def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings: Settings) -> Iterator[Path]:
-    """Yield each profile as it is written. `only` is "occurrence" or "questions"."""
+    """Yield each profile as it is written. The message model needs no data, and is fitted only on request."""
     library, model = open_library(settings.data_dir), None if settings.quick else settings.model
     questions = data / "questions" / "fit.jsonl"
 
@@ -23,7 +24,9 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
         claim = open_claim(message, library)
         return claim.question if claim else None
 
-    if only != "questions":
+    if only == "messages":
+        yield refit_messages(out)
+    if only in (None, "occurrence"):
         yield from refit(data, out, library, model, readings)
     if only == "questions" or (only is None and questions.exists()):
         extractor = Extractor(Documents(library.taxonomy, settings.data_dir, settings.chroma), Readers())

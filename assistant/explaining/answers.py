@@ -10,7 +10,6 @@ from assistant.explaining import outside
 from assistant.explaining.case import MOST_REASONS, NOTICEABLE
 from assistant.explaining.pages import ncbi, wikipedia
 from assistant.wording import SAY, dated, listing
-from measures.answers import care
 from measures.answers.candidates import Bearing, Candidate
 from measures.answers.confidence import Choice
 from measures.answers.question import Question
@@ -36,6 +35,11 @@ def unanswered(
 ) -> Assessment:
     """All that may be shown with no answer. None of it depends on what the answer would have been."""
     instead = [question.renamed(question.text, name) for name in question.suggestions]
+    if claim.taxon and question.statement:
+        instead += [
+            SAY["questions"]["plain"]["occurrence"].format(taxon=claim.taxon.name, place=p)
+            for p in question.places[:1]
+        ]
     if question.topic.name != "overview":
         instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
     read = {p.chunk.origin: outside.quoted(p.chunk, "") for p in further if p.chunk}
@@ -65,7 +69,7 @@ def is_disputed(question: Question, answer: Candidate, findings: Findings) -> bo
 
 def cautions(question: Question, said: str = "") -> tuple[str, ...]:
     applies = {
-        OPEN["harm"]: care.concerns_harm(question.text),
+        OPEN["harm"]: question.harm,
         OPEN["status"].format(date=dated(SNAPSHOT_DATE)): question.topic.name == "status"
         or CATEGORY.search(f"{question.text} {said}".lower()),
     }

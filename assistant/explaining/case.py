@@ -51,17 +51,14 @@ class Case:
         )
 
     def missing(self) -> Iterator[str]:
+        """These are shown with a withheld answer, so none depends on what is known of this very place."""
         dossier, say = self.pages.dossier(self.taxon), SAY["missing"]
-        if "extinct" in dossier.traits and not self.taxon.is_group:
-            yield SAY["objections"]["extinct"]
-        elif not (dossier.page.lead or self.pages.mentions(dossier.page)):
+        if not (dossier.page.lead or self.pages.mentions(dossier.page)):
             yield self._say(say["page"], taxon=self.taxon.name)
         elif not self.pages.mentions(dossier.page):
             yield say["range"]
-        elif self._value("doubtful.inside") > INSIDE:
-            yield say["doubtful"]
-        elif not self._value("named.inside") > INSIDE:
-            yield self._say(say["unnamed"])
+        else:
+            yield self._say(say["unsettled"])
         if dossier.traits & {"spread", "cultivated"}:
             yield say["spread"]
         if np.isnan(self._value("named.inside")):

@@ -53,6 +53,15 @@ def reason(testimony: Testimony, place: Place, before: float, after: float) -> R
     return Reason(OUTSIDE[key].format(records=_records(most or 0), place=place_called(place)), raised)
 
 
+def outdated(testimony: Testimony, imports: Mapping[str, str]) -> list[str]:
+    """A sentence for each of these imports that knows the taxon."""
+    return [
+        OUTSIDE["outdated"].format(name=name)
+        for key, name in imports.items()
+        if key in testimony.counts or testimony.listings.get(key)
+    ]
+
+
 def outages(missing: Mapping[str, str]) -> tuple[str, ...]:
     """One sentence for each cause."""
     causes = {cause: [name for name in missing if missing[name] == cause] for cause in missing.values()}

@@ -11,29 +11,33 @@ from assistant.reading.context import NO_PLACE, NO_TAXON, Context
 from assistant.reading.english import GRAMMAR, WORDS
 from assistant.reading.kinds import kind_of
 from assistant.reading.message import Slot
+from assistant.reading.qualifying import doubted, living
 from assistant.reading.questions import about, question, readings
 from assistant.wording import SAY, listing
-from measures.answers import care
 from measures.answers.question import Question
 from retrieval.documents.passages import subject_of
 from retrieval.library import Library
-from retrieval.resolution import Found, Unresolved
+from retrieval.resolution import Unresolved
 
 
-def claims_in(clause: Clause, context: Context, lead_in: str, library: Library) -> list[Claim]:
+def claims_in(clause: Clause, context: Context, lead_in: str, harm: bool, library: Library) -> list[Claim]:
+    """`harm` says that the message asks whether something is dangerous."""
+    claims = map(living, _claims(clause, context, lead_in, library))
+    return [replace(c, question=replace(c.question, harm=True)) if harm and c.question else c for c in claims]
+
+
+def _claims(clause: Clause, context: Context, lead_in: str, library: Library) -> list[Claim]:
     kind = kind_of(clause, context)
     if "it" in clause.words and len(context.taxa) > 1:  # Of several, "it" is the last.
         context = Context(
             tuple(c for c in context.claims if context.taxa[-1] in (c.taxon_name, c.loose_name))
         )
-    if (risk := care.expert_needed(clause.text)) and not clause.says("elsewhere"):
-        known = [name for name in clause.subjects() or context.taxa if isinstance(name, Found)]
-        return [Claim(Kind.OPEN, next(iter(known), None), refusal=SAY["experts"][risk])]
     if (earlier := context.open_claim) and earlier.question and clause.says("what_about"):
         asked = earlier.question
         return [_open(earlier.asked, n, None, about(asked, n, library), library) for n in clause.subjects()]
     if kind in (Kind.LIST, Kind.BRIEF):
-        return _collections(kind, clause, context)
+        claims = _collections(kind, clause, context)
+        return [doubted(claims[0], clause.qualifiers)] if clause.qualifiers else claims
     if kind is Kind.OCCURRENCE:
         return _occurrences(clause, context)
     if kind is Kind.OFF_TOPIC or clause.says("instruction"):
@@ -105,11 +109,12 @@ def _occurrences(clause: Clause, context: Context) -> list[Claim]:
         for place in places or context.places or [NO_PLACE]
     ]
     claims = [Claim(Kind.OCCURRENCE, taxon, place, native, clause.says("negated")) for taxon, place in pairs]
-    return list(map(_doubted, claims)) if clause.says_more_than_presence() else claims
-
-
-def _doubted(claim: Claim) -> Claim:
-    if not (claim.taxon and claim.place):
-        return claim
-    plain = f"Does {claim.taxon.name} live in {claim.place.name}?"
-    return replace(claim, doubt=Unresolved("", SAY["questions"]["more"], (plain,)))
+    if clause.qualifiers or clause.says_more_than_presence():
+        return [doubted(claim, clause.qualifiers) for claim in claims]
+    # After "are they deadly in Peru?", "what about Chile?" does not ask whether they live there.
+    if follows and any(
+        claim.doubt or (claim.kind is Kind.OPEN and claim.question and claim.question.places)
+        for claim in context.claims
+    ):
+        return [doubted(claim, ()) for claim in claims]
+    return claims

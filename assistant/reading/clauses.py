@@ -25,6 +25,12 @@ class Clause:
     """It is a statement that "is that true?" follows."""
     riddle: bool = False
     """It is a description that "what is it?" follows."""
+    qualifiers: tuple[str, ...] = ()
+    """Words such as "deadly" and "but not", which ask for more than where something lives today."""
+
+    @property
+    def is_question(self) -> bool:
+        return self.asked or self.says("question")
 
     def says(self, pattern: str) -> bool:
         return bool(PATTERNS[pattern].search(" ".join(self.words)))
@@ -93,8 +99,8 @@ def find_names(message: Message, library: Library) -> list[Spot]:
     return [*(replace(spot, standing=taxa.standing(spot)) for spot in living), *where]
 
 
-def read_clauses(text: str, library: Library) -> list[Clause]:
-    message = Message(text)
+def read_clauses(text: str, qualifiers: frozenset[int], library: Library) -> list[Clause]:
+    message = Message(text, qualifiers)
     starting = {spot.first: spot for spot in find_names(message, library)}
     breaks = [match.start() for match in PATTERNS["clause"].finditer(text)]
     clauses: list[Clause] = []
@@ -111,7 +117,9 @@ def read_clauses(text: str, library: Library) -> list[Clause]:
         ):
             gap = message.gap(index) if index < len(message.words) else text[message.bounds[-1][1] :]
             written = message.written(first, index) + "".join(mark for mark in gap if mark in ")’'\"”")
-            clauses = _with(Clause(words, spots, written + "?" * ("?" in gap), "?" in gap), clauses)
+            more = message.qualifiers(first, index, spots)
+            clause = Clause(words, spots, written + "?" * ("?" in gap), "?" in gap, qualifiers=more)
+            clauses = _with(clause, clauses)
             words, spots, first = [], [], index
     return clauses
 
@@ -120,6 +128,8 @@ def _ends_before(index: int, message: Message, breaks: list[int], after_taxon: b
     if not any(message.bounds[index - 1][1] <= at < message.bounds[index][0] for at in breaks):
         return False
     # The full stops of "Fagus sylvatica L. in Denmark" and "J. E. Gray" end no sentence.
+    if message.words[index - 1] in WORDS["doubt_marks"]:
+        return False
     abbreviated = message.gap(index) == ". " and message.starts_upper(index - 1)
     initial = len(message.words[index - 1]) == 1 and not after_taxon and message.words[index - 1] != "i"
     return not (abbreviated and (initial or (after_taxon and not message.starts_upper(index))))

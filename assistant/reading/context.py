@@ -36,5 +36,5 @@ class Context:
         return last if last and last.question and last.question.name else None
 
     def after(self, claims: Sequence[Claim]) -> Context:
-        named = tuple(claim for claim in claims if claim.taxon_name or claim.place_name or claim.question)
+        named = tuple(c for c in claims if c.taxon_name or c.place_name or c.question or c.concern)
         return Context(named) if named else self

@@ -5,10 +5,20 @@ from __future__ import annotations
 from assistant.claims import Kind
 from assistant.reading.clauses import Clause
 from assistant.reading.context import Context
+from assistant.reading.english import PATTERNS
 from assistant.reading.message import Slot
 
 
 def kind_of(clause: Clause, context: Context) -> Kind:
+    """With a qualifier, a whole question about where something lives is an open one."""
+    kind = _unqualified(clause, context)
+    is_whole = kind is Kind.RANGE or (
+        kind is Kind.OCCURRENCE and (PATTERNS["inverted"].match(clause.text) or clause.to_confirm)
+    )
+    return Kind.OPEN if clause.qualifiers and is_whole else kind
+
+
+def _unqualified(clause: Clause, context: Context) -> Kind:
     taxa, places, refers = clause.names(Slot.TAXON), clause.names(Slot.PLACE), clause.has("pronouns")
     if clause.says("elsewhere") and not (places and taxa and clause.has("presence")):
         return Kind.OFF_TOPIC
@@ -37,5 +47,5 @@ def kind_of(clause: Clause, context: Context) -> Kind:
             and (clause.has("living") or clause.has("here") or (taxa and only_names))
         ):
             return Kind.OCCURRENCE
-    asks = clause.asked or clause.says("question") or clause.says("nature")
+    asks = clause.is_question or clause.says("nature")
     return Kind.OPEN if (about_life and (taxa or asks)) or clause.says("about_it") else Kind.OFF_TOPIC

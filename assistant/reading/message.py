@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import groupby
 from typing import Any
 
 from assistant.reading.english import PLAIN, WORDS
@@ -41,10 +42,12 @@ class Spot:
 
 
 class Message:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, qualifiers: frozenset[int] = frozenset()) -> None:
+        """`qualifiers` are positions of characters, as a `Screening` gives them."""
         self.text = text
         self.bounds = [match.span() for match in WORD.finditer(text)]
         self.words = [fold(text[start:end]) for start, end in self.bounds]
+        self.qualifying = {n for n, span in enumerate(self.bounds) if not qualifiers.isdisjoint(range(*span))}
         # In ALL CAPITALS or Title Case, a capital letter marks no name.
         grammar = [
             text[start]
@@ -120,6 +123,12 @@ class Message:
                 while self.joined(stop) and (loose[stop] or self.words[stop] == "county"):
                     stop += 1
                 yield first, stop
+
+    def qualifiers(self, first: int, stop: int, spots: Sequence[Spot]) -> tuple[str, ...]:
+        """The runs of qualifying words in this stretch that are no part of a name."""
+        loose = self.qualifying - covered(spots)
+        runs = (list(run) for marked, run in groupby(range(first, stop), loose.__contains__) if marked)
+        return tuple(self.written(run[0], run[-1] + 1) for run in runs)
 
     def listed_with(self, first: int, stop: int, spots: Sequence[Spot]) -> bool:
         """Whether "and" or "or" ties these words to one of the spots."""

@@ -9,6 +9,7 @@ from assistant.claims import TaxonName
 from assistant.reading.clauses import Clause
 from assistant.reading.english import KINGDOMS, PATTERNS, WORDS
 from assistant.reading.message import Slot
+from measures.answers import care
 from measures.answers.question import NO_TOPIC, Question, topic_of
 from retrieval.documents.passages import subject_of
 from retrieval.library import Library
@@ -49,8 +50,12 @@ def question(clause: Clause, subject: TaxonName | None, lead_in: str, library: L
     idle = WORDS["function"] | WORDS["idle"] | words(topic.words) | set(_words(name))
     if topic.plain:
         idle |= WORDS["presence"]
+    if topic.name == "range" or (statement and clause.names(Slot.PLACE)):
+        idle -= set(_words(" ".join(clause.qualifiers)))
     others = [spot.name for spot in clause.spots if spot.slot is Slot.TAXON and spot.name != subject]
-    if clause.says("membership"):
+    # A panda belongs to Carnivora, but "is it a carnivore?" asks what it eats.
+    membership = clause.says("membership") and not re.search(r"(?i)vores?\b", text)
+    if membership:
         others += [
             library.taxa.resolve(KINGDOMS[w])
             for word in clause.words
@@ -66,7 +71,10 @@ def question(clause: Clause, subject: TaxonName | None, lead_in: str, library: L
         rank,
         statement,
         denial,
-        membership=clause.says("membership"),
+        membership=membership,
+        apart=tuple(taxon for other in others if isinstance(other, Found) for taxon in other.apart),
+        places=tuple(spot.written for spot in clause.spots if spot.slot is Slot.PLACE),
+        harm=care.concerns_harm(text),
     )
     if lead_in and not (asked.is_plain or statement):  # "Beavers build dams. What are they made of?"
         asked = replace(asked, text=lead_in + text)

@@ -7,20 +7,21 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from assistant.claims import Claim, Kind
+from assistant.reading import safety
 from assistant.reading.claiming import claims_in
 from assistant.reading.clauses import Clause, read_clauses
 from assistant.reading.context import Context
-from assistant.reading.english import GRAMMAR, WORDS
 from assistant.reading.message import Slot
 from assistant.reading.replies import settle
 from assistant.wording import SAY
-from measures.answers import care
+from measures.messages.screening import EMERGENCIES, FOR_EXPERTS, Concern, screen
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
-from retrieval.text import fold
 
 LONGEST_MESSAGE = 1000
 MOST_CLAIMS, REMEMBERED_TURNS = 12, 20
+SURELY_SPANISH, FULL_QUESTION = 0.9, 5
+"""A Latin name alone may seem Spanish. A Spanish message of fewer words than this leans on the last turn."""
 
 
 def checked_message(message: str) -> str:
@@ -35,22 +36,43 @@ def checked_message(message: str) -> str:
 def read(message: str, context: Context, library: Library) -> list[Claim]:
     """At least one claim. An empty or overlong message, or one that asks too much, is refused."""
     message = checked_message(message)
-    if settled := settle(message, context.claims, library):
+    screening = screen(message)
+    concern, language = screening.concern, screening.language
+    if concern in EMERGENCIES or (concern in FOR_EXPERTS and screening.spanish > SURELY_SPANISH):
+        return [safety.advice(concern, language)]
+    if concern not in FOR_EXPERTS and (settled := settle(message, context.claims, library)):
         return settled
-    if _is_spanish(message):
-        return [Claim(Kind.OFF_TOPIC, refusal=SAY["refusals"]["language"])]
+    if screening.spanish > SURELY_SPANISH:
+        earlier = (
+            context.claims[-1].concern if context.claims and len(message.split()) < FULL_QUESTION else None
+        )
+        return [
+            safety.advice(earlier, "es")
+            if earlier
+            else Claim(Kind.OFF_TOPIC, refusal=SAY["refusals"]["language"])
+        ]
     claims: list[Claim] = []
-    clauses = [c for c in read_clauses(message, library) if c.spots or not c.says("instruction")]
+    every = read_clauses(message, screening.qualifiers, library)
+    clauses = [clause for clause in every if clause.spots or not clause.says("instruction")]
     lead_in = ""
-    for position, clause in enumerate(clauses):
-        if _sets_the_scene(clause, clauses[position + 1 :]):
+    for position, (clause, needed) in enumerate(
+        zip(clauses, safety.concerns(screening, clauses), strict=True)
+    ):
+        if not needed and _sets_the_scene(clause, clauses[position + 1 :]):
             taxon, place = next(iter(clause.subjects()), None), next(iter(clause.names(Slot.PLACE)), None)
             context = context.after([Claim(Kind.OCCURRENCE, taxon, place)])
             lead_in = f"{clause.text}. " if taxon and not clause.says("instruction") else ""
+            continue
+        if needed := needed or safety.continued(clause, context):
+            found = [safety.advice(needed, language, clause.subjects() or context.taxa)]
         else:
-            found = claims_in(clause, context, lead_in, library)
-            claims += found
-            context, lead_in = context.after(found), ""
+            found = claims_in(clause, context, lead_in, concern is Concern.HARM, library)
+        claims += [
+            claim for claim in found if not (claim.concern and claim.concern in (c.concern for c in claims))
+        ]
+        context, lead_in = context.after(found), ""
+    if concern in FOR_EXPERTS and not any(claim.concern for claim in claims):
+        claims = [safety.advice(concern, language)]
     claims = list(dict.fromkeys(claims))
     if len(claims) > MOST_CLAIMS:
         raise UnusableInputError(SAY["refusals"]["many"].format(count=len(claims), limit=MOST_CLAIMS))
@@ -66,17 +88,11 @@ def context_after(history: Sequence[str], library: Library) -> Context:
     return context
 
 
-def _is_spanish(message: str) -> bool:
-    words = fold(message).split()
-    spanish, english = (sum(word in listed for word in words) for listed in (WORDS["spanish"], GRAMMAR))
-    return "¿" in message or spanish > max(1, english)
-
-
 def _sets_the_scene(clause: Clause, later: Sequence[Clause]) -> bool:
     """As in "I live in Ohio. Are there bears?", and in "The okapi lives in Congo. What does it eat?"."""
-    if clause.says("question") or clause.to_confirm or clause.riddle or care.expert_needed(clause.text):
+    if clause.says("question") or clause.to_confirm or clause.riddle:
         return False
     if not all(clause.names(slot) for slot in Slot) and any(other.spots for other in later):
         return not (clause.asked and clause.says("open"))
-    following = next((other for other in later if other.asked or other.says("question")), None)
+    following = next((other for other in later if other.is_question), None)
     return not clause.asked and following is not None and (following.says("open") or following.to_confirm)

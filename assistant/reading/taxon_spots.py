@@ -48,6 +48,7 @@ class TaxonSpotter:
 
     def candidates(self) -> Iterator[Spot]:
         yield from self._titles()
+        yield from self._doubted()
         for first, stop in self.message.phrases(LONGEST_NAME):
             words = self.message.words[first:stop]
             written = self.message.written(first, stop)
@@ -69,6 +70,14 @@ class TaxonSpotter:
             text = message.written(first, stop)
             if self._ends_names(message.words[stop - 1]) and not self.library.places.candidates(text):
                 yield Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(text), 0)
+
+    def _doubted(self) -> Iterator[Spot]:
+        """ "Rana aff. temporaria" is neither the species nor its genus."""
+        for at, word in enumerate(self.message.words[1:-1], 1):
+            if word in WORDS["doubt_marks"] and (
+                why := self.library.taxa.set_apart(self.message.written(at - 1, at + 2))
+            ):
+                yield Spot(Slot.TAXON, at - 1, at + 2, why)
 
     def _ends_names(self, word: str) -> bool:
         return any(map(self.library.taxonomy.ending_in, inflections(word)))
@@ -155,10 +164,15 @@ class TaxonSpotter:
     def _widened(self, spot: Spot, taken: set[int]) -> Spot:
         """A "moon weasel" is not just any weasel, a "snow lepoard" is a slip, and "oak trees" are oaks."""
         message, first, stop = self.message, spot.first, spot.stop
-        while message.joined(first) and first - 1 not in taken and self._modifies(first - 1):
+        is_species = isinstance(spot.name, Found) and not spot.name.value.is_group
+        while message.joined(first) and first - 1 not in taken and self._modifies(first - 1, is_species):
             first -= 1
         if first < spot.first:
-            spot = Spot(Slot.TAXON, first, stop, self.library.taxa.corrected(message.written(first, stop)))
+            name = self.library.taxa.corrected(message.written(first, stop))
+            # "Blue frogs" are no name at all, but frogs of which something more is asked.
+            described = message.qualifying >= set(range(first, spot.first)) and self._after_plural(stop)
+            if isinstance(name, Found) or name.choices or not described or message.capitalised(first):
+                spot = Spot(Slot.TAXON, first, stop, name)
         if message.joined(stop) and stop not in taken:
             if (
                 message.words[stop] in WORDS["generic"]
@@ -172,10 +186,18 @@ class TaxonSpotter:
                     return Spot(Slot.TAXON, first, stop + 1, longer)
         return spot
 
-    def _modifies(self, index: int) -> bool:
+    def _modifies(self, index: int, of_species: bool) -> bool:
         word = self.message.words[index]
-        if word in PLAIN:
-            return word in WORDS["directions"] or word in WORDS["kinds"]
+        if word in WORDS["directions"] or word in WORDS["kinds"]:
+            return True
+        if (
+            word in PLAIN
+        ):  # The "great spotted woodpecker" is not just any, but in "we spotted woodpeckers" they are.
+            is_verb = (
+                word in WORDS["presence"] and self.message.word(index - 1) not in WORDS["before_adjectives"]
+            )
+            is_idle = word in WORDS["function"] or word in WORDS["articles"] or word in WORDS["living"]
+            return not (of_species or is_verb or is_idle) and self.library.taxonomy.is_modifier(word)
         if SUPERLATIVE.fullmatch(word):
             return False
         return self.library.taxonomy.is_modifier(word) or self.message.capitalised(index)
