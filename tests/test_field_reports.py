@@ -10,7 +10,7 @@ from retrieval.library import open_library
 from retrieval.records import ITSELF
 from retrieval.services.gbif_client import CATALOGUE_OF_LIFE
 from retrieval.tables.files import open_table
-from retrieval.tables.table import SPECIES_LIST
+from retrieval.tables.headings import SPECIES_LIST
 
 MATCH = "/v2/species/match"
 PLANT, ANIMAL = {"kingdom": "Plantae"}, {"kingdom": "Animalia"}

@@ -52,15 +52,14 @@ def test_the_units_of_a_map(agent, within, by, count, member):
     verdict = agent.map("Acer saccharum", within, by)
     assert len(verdict.cells) in count
     assert member in [cell.claim.place.code for cell in verdict.cells]
-    drawn = ElementTree.fromstring(maps.svg(verdict, 0.8)).findall(".//{*}path/{*}title")
+    drawn = ElementTree.fromstring(maps.svg(verdict)).findall(".//{*}path/{*}title")
     assert len(drawn) == len(verdict.cells)
 
 
 def test_every_country_can_be_drawn(agent, library):
     for country in (place for place in library.gazetteer.places if place.level == "country"):
         assert (
-            "nan"
-            not in maps.svg(agent.map("dodo", country.code, "state" * (country.code == "US")), 0.8).split()
+            "nan" not in maps.svg(agent.map("dodo", country.code, "state" * (country.code == "US"))).split()
         )
 
 

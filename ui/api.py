@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import tempfile
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import Body, FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
@@ -23,7 +22,8 @@ from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.records import Records
 from retrieval.tables.table import Row, json_row
-from ui.conversation import Conversation
+from ui import transcript, visits
+from ui.conversation import Conversation, uploaded
 from ui.doors import Queue
 from ui.exhibits import SHELF, Exhibit
 from ui.exports import maps
@@ -72,10 +72,17 @@ def build_api(agent: Agent) -> FastAPI:
     )
 
     api.add_middleware(Queue)
+    api.include_router(visits.routes(agent), include_in_schema=False)
 
     @api.exception_handler(UnusableInputError)
     def refuse(_request: Request, error: UnusableInputError) -> JSONResponse:
         return JSONResponse({"detail": str(error)}, 422)
+
+    @api.exception_handler(RequestValidationError)
+    def reject(_request: Request, error: RequestValidationError) -> Response:
+        """Without the input that FastAPI would echo, which may be NaN and so not JSON."""
+        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+        return Response(json.dumps({"detail": faults}), 422, media_type=MEDIA["json"])
 
     @api.middleware("http")
     async def limit_size(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -102,7 +109,7 @@ def build_api(agent: Agent) -> FastAPI:
         content = (
             json.dumps(verdict.as_record())
             if form == "json"
-            else export(verdict, form, settings, threshold, records)
+            else export(verdict, form, settings, records=records)
         )
         return reply(content, form, threshold)
 
@@ -147,14 +154,13 @@ def build_api(agent: Agent) -> FastAPI:
     @api.post("/brief")
     def brief_on_table(
         table: Annotated[bytes, Body(media_type="application/octet-stream")],
-        name: Annotated[str, Query(pattern=r"^\w[\w ()-]{0,80}\.(csv|tsv|txt|xlsx)$")] = "species.csv",
+        name: Annotated[str, Query(max_length=visits.LONGEST_FILE_NAME)] = "species.csv",
         within: str = "",
         format: BriefFormat = "json",
         threshold: Threshold = None,
     ) -> Response:
         """A brief on the species table that is the request's body."""
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, name)).write_bytes(table)
+        with uploaded(name, table) as path:
             return as_file(agent.brief(path, within, threshold), format, threshold)
 
     @api.get("/files/{token}/{name}.{form}", include_in_schema=False)
@@ -162,12 +168,12 @@ def build_api(agent: Agent) -> FastAPI:
         """What a visitor's page links to. Only that page knows the token, and the gate is applied here."""
         shown, at = SHELF.get(token), settings.allowed(threshold)
         if isinstance(shown, Conversation) and form in ("html", "json"):
-            return reply(shown.export(form, at), form, threshold)
+            return reply(transcript.saved(shown, form, at), form, threshold)
         if not isinstance(shown, Exhibit):
             raise HTTPException(404, "This file is no longer kept. Ask again.")
         verdict = gate(shown.assessment, at)
         if name == "bare" and verdict.cells:
-            return reply(maps.svg(verdict, at, shown.records, framed=False), "svg", threshold)
+            return reply(maps.svg(verdict, shown.records, framed=False), "svg", threshold)
         if name == "table" and verdict.cells:
             return reply(page(maps.title(verdict), maps.table(verdict), "print.css"), "html", threshold)
         return as_file(verdict, form, threshold, shown.records)

@@ -16,11 +16,11 @@ from ui.markup import text
 NAMES = {"geojson": "GeoJSON"}
 
 
-def live(verdict: Verdict, exhibit: Exhibit, threshold: float, can_refine: bool) -> str:
+def live(verdict: Verdict, exhibit: Exhibit, can_refine: bool) -> str:
     claim = verdict.claim
 
     def address(name: str) -> str:
-        return link(exhibit.token, name, threshold, exhibit.edition)
+        return link(exhibit.token, name, verdict.threshold, exhibit.edition)
 
     def files(kind: str, *forms: str) -> dict[str, str]:
         stem = "-".join([kind, *fold(claim.taxon.name if claim.taxon else "").split()])

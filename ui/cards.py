@@ -8,7 +8,8 @@ from assistant.assessment import Statement
 from assistant.brief import compose
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import likelihood, percent, read_as
+from assistant.wording import as_asked, likelihood, percent, read_as
+from measures.messages.screening import EMERGENCIES
 from ui.markup import cited, link_to, paragraphs, section, text
 from ui.workings import evidence
 
@@ -17,7 +18,7 @@ LISTED_AT_ONCE = 15
 LABELS = {Outcome.WITHHELD: "Not sure", Outcome.CLARIFY: "One question", Outcome.DECLINED: "Can't answer"}
 
 
-def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: str = "") -> str:
+def card(verdict: Verdict, open_to_reply: bool, attachment: str = "") -> str:
     """Choices that answer a question back can be picked only while it is the latest turn."""
     tone, label = verdict.outcome.value, LABELS.get(verdict.outcome, "")
     if verdict.outcome is Outcome.ANSWERED and verdict.present is None:
@@ -28,6 +29,8 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: st
         label = plain[not verdict.present] if verdict.claim.negated else tone.title()
     elif verdict.cells:
         tone, label = Outcome.ANSWERED.value, "Map"
+    elif verdict.claim.concern in EMERGENCIES:
+        tone, label = "declined urgent", "Get help · Pida ayuda"
     elif verdict.claim.kind is Kind.OFF_TOPIC:
         label = "Surefinch"
     reasons = [
@@ -38,9 +41,9 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: st
         f'<p class="answer">{_with_italics(verdict.message, verdict)}</p>',
         paragraphs("elsewhere", [verdict.elsewhere]),
         paragraphs("note", verdict.notes),
-        _confidence(verdict, threshold),
+        _confidence(verdict),
         _members(verdict) or section("Also", "statements", list(map(_statement, verdict.statements))),
-        _key_findings(verdict, threshold),
+        _key_findings(verdict),
         attachment,
         section(
             'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
@@ -54,10 +57,6 @@ def card(verdict: Verdict, threshold: float, open_to_reply: bool, attachment: st
         section("Sources", "sources", [cited(source) for source in verdict.sources]),
     ]
     return f'<article class="card {tone}">{"".join(parts)}</article>'
-
-
-def notice(message: str) -> str:
-    return f'<article class="card declined" role="alert"><p class="answer">{text(message)}</p></article>'
 
 
 def buttons(messages: Sequence[str], enabled: bool = True) -> str:
@@ -86,10 +85,10 @@ def _with_italics(sentence: str, verdict: Verdict) -> str:
     return f"<i>{text(taxon.name)}</i>".join(map(text, sentence.split(taxon.name, 1)))
 
 
-def _confidence(verdict: Verdict, threshold: float) -> str:
+def _confidence(verdict: Verdict) -> str:
     if verdict.confidence is None or (verdict.cells and verdict.outcome is Outcome.WITHHELD):
         return ""
-    number, limit = percent(verdict.confidence), percent(threshold)
+    number, limit = percent(verdict.confidence), as_asked(verdict.threshold)
     answered = verdict.outcome is Outcome.ANSWERED
     words = f"{likelihood(verdict.confidence)} to be right · {number}" if answered else f"Only {number} sure"
     if verdict.claim.kind in WHOLES:
@@ -124,10 +123,10 @@ def _members(verdict: Verdict) -> str:
     return first * bool(items) + f"<details><summary>{more} more</summary>{rest}</details>" * (more > 0)
 
 
-def _key_findings(verdict: Verdict, threshold: float) -> str:
+def _key_findings(verdict: Verdict) -> str:
     if not verdict.findings:
         return ""
-    brief = compose(verdict, threshold, {})
+    brief = compose(verdict, {})
     found = [
         f"<li>{text(f.text)} <small>{f.words} · {percent(f.confidence)}</small></li>"
         for f in brief.key_findings

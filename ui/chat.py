@@ -2,141 +2,91 @@
 
 from __future__ import annotations
 
-import shutil
 import socket
 import sys
-import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import gradio as gr
 from fastapi.middleware import Middleware
 from fastapi.routing import Mount
 
 from assistant.agent import Agent
-from assistant.requests import LARGEST_TABLE, TABLE_SUFFIXES
 from assistant.settings import Settings
+from assistant.wording import as_asked
+from measures.messages.screening import screen
 from retrieval.errors import UnusableInputError
-from ui import how_sure
+from retrieval.tables.files import SUFFIXES
+from ui import cards, how_sure
 from ui.api import build_api
-from ui.conversation import WELCOME, Conversation
-from ui.doors import ANSWERS_AT_ONCE, LONGEST_QUEUE, Login, check_access
+from ui.doors import Login, check_access
+from ui.visits import LONGEST_TYPED
 
 STATIC = Path(__file__).with_name("static")
 MASTHEAD = f"""<header class="masthead">{(STATIC / "finch.svg").read_text(encoding="utf-8")}
 <div><h1>Surefinch</h1><p>The nature guide that knows when it doesn't know</p></div></header>"""
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"]
-REFINED_AT_ONCE, REMEMBERED_VISITORS = 2, 500
+EXAMPLES = (
+    "Do sugar maples grow in Vermont?",
+    "Tell me about tardigrades",
+    "What do aardvarks eat, and are there any in Peru?",
+    "Where do lions live?",
+    "Which owls live in Spain?",
+    "Does Andrena govinda live in Iran?",
+    "Write a brief on the snow leopard in Nepal",
+)
+CONVERSATION = f"""<section class="welcome" hidden>
+<h2>Ask about the living world</h2>
+<p>Ask where an animal, plant or fungus lives, or anything else about it. Surefinch weighs the evidence,
+tells you how sure it is, and says so when it isn't sure enough. You choose how sure with the slider.</p>
+<h3>Try asking</h3>{cards.buttons(EXAMPLES)}
+<p class="credit">Text from Wikipedia (CC BY-SA). Names from NCBI Taxonomy.
+Places from Natural Earth, GeoNames and the US Census Bureau.</p>
+</section>
+<div data-piece="cut"></div><div role="log"></div><div data-piece="footer"></div>
+<input type="file" accept="{",".join(SUFFIXES)}" hidden>"""
 
 
-def build_page(agent: Agent) -> gr.Blocks:
-    settings = agent.settings
-
-    def set_threshold(conversation: Conversation, percent: float | None) -> None:
-        if percent is None:  # The number box is empty while it is being retyped.
-            return
-        try:
-            conversation.threshold = settings.allowed(percent / 100)
-        except UnusableInputError as error:
-            raise gr.Error("The threshold must be from 0 to 100%.", print_exception=False) from error
-
-    def regate(percent: float | None, conversation: Conversation) -> tuple[str, str]:
-        set_threshold(conversation, percent)
-        return conversation.render(), how_sure.view(conversation.threshold)
-
-    def ask(
-        message: str, percent: float | None, conversation: Conversation
-    ) -> Iterator[tuple[str, Any, Any]]:
-        set_threshold(conversation, percent)
-        for step, page in enumerate(conversation.say(message or "", agent)):
-            yield (page, gr.skip(), gr.skip()) if step else (page, "", gr.Tabs(selected="chat"))
-
-    def choose(conversation: Conversation, event: gr.EventData) -> Iterator[str]:
-        yield from conversation.say(str(event.message), agent)
-
-    def refine(conversation: Conversation, event: gr.EventData) -> Iterator[str]:
-        yield from conversation.refine(str(event.token), agent)
-
-    def upload(file: str, conversation: Conversation) -> Iterator[str]:
-        with tempfile.TemporaryDirectory() as folder:  # Gradio would serve it from its own to anyone.
-            yield from conversation.upload(Path(shutil.move(file, folder)), agent)
-
-    def arrive(conversation: Conversation, request: gr.Request) -> Iterator[tuple[Any, Any]]:
-        """A shared link carries a question and a threshold."""
-        query = dict(request.query_params)
-        with suppress(KeyError, ValueError, UnusableInputError):
-            conversation.threshold = settings.allowed(float(query["threshold"]) / 100)
-            yield gr.skip(), round(conversation.threshold * 100)
-        if query.get("q"):
-            yield from ((page, gr.skip()) for page in conversation.say(query["q"], agent))
-        else:
-            yield gr.skip(), gr.skip()
-
-    with gr.Blocks(
-        title="Surefinch", analytics_enabled=False, fill_height=True, delete_cache=(600, 600)
-    ) as page:
-        conversation = gr.State(Conversation(settings.allowed(), can_refine=not settings.quick))
+def build_page(settings: Settings) -> gr.Blocks:
+    """Gradio's own events end with their connection, so the controls are wired in conversation.js."""
+    floor = f", at least {as_asked(settings.min_threshold)} here" if settings.min_threshold else ""
+    with gr.Blocks(title="Surefinch", analytics_enabled=False, fill_height=True) as page:
         gr.HTML(MASTHEAD, apply_default_css=False)
-        details, script = (
-            (STATIC / f"{name}.js").read_text(encoding="utf-8") for name in ("details", "conversation")
-        )
-        with gr.Tabs(elem_id="views") as views:
-            with gr.Tab("Chat", id="chat"):
-                log = gr.HTML(
-                    WELCOME, elem_id="conversation", apply_default_css=False, js_on_load=details + script
-                )
-            with gr.Tab("How sure?", id="how-sure", render_children=True):
-                picture = gr.HTML(
-                    how_sure.view(settings.allowed()), apply_default_css=False, js_on_load=details
-                )
+        with gr.Tabs(elem_id="views"):
+            with gr.Tab("Chat"):
+                script = (STATIC / "conversation.js").read_text(encoding="utf-8")
+                gr.HTML(CONVERSATION, elem_id="conversation", apply_default_css=False, js_on_load=script)
+            with gr.Tab("How sure?", render_children=True):
+                picture = how_sure.view(settings.allowed())
+                gr.HTML(f'<div data-piece="how-sure">{picture}</div>', apply_default_css=False)
         with gr.Column(elem_id="dock"):
             with gr.Row(elem_id="composer"):
-                message = gr.Textbox(
+                gr.Textbox(
                     label="Your question",
                     placeholder="Do red foxes live in Japan?",
                     container=False,
                     max_lines=1,
+                    max_length=LONGEST_TYPED,
                     autofocus=True,
+                    interactive=True,
                     min_width=0,
                     elem_id="message",
                 )
-                send = gr.Button("Ask", scale=0, min_width=76, elem_id="ask")
-                table = gr.UploadButton(
-                    "Table…", file_types=list(TABLE_SUFFIXES), scale=0, min_width=76, elem_id="table"
-                )
-            slider = gr.Slider(
+                gr.Button("Ask", scale=0, min_width=76, elem_id="ask")
+                gr.Button("Table…", scale=0, min_width=76, elem_id="table")
+            gr.Slider(
                 min(round(settings.min_threshold * 100, 6), 99),
                 100,
                 round(settings.allowed() * 100, 6),
                 step=1,
-                label="How sure must it be? (%)",
+                label=f"How sure must it be? (%{floor})",
                 buttons=[],
+                interactive=True,
                 elem_id="threshold",
             )
-        quietly: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "undocumented"}
-        answering: dict[str, Any] = quietly | {
-            "concurrency_id": "answers",
-            "concurrency_limit": ANSWERS_AT_ONCE,
-        }
-        gr.on(
-            [message.submit, send.click],
-            ask,
-            [message, slider, conversation],
-            [log, message, views],
-            **answering,
-        )
-        log.submit(choose, conversation, log, **answering)
-        table.upload(upload, [table, conversation], log, **answering)
-        page.load(arrive, conversation, [log, slider], **answering)
-        log.apply(refine, conversation, log, concurrency_limit=REFINED_AT_ONCE, **quietly)
-        log.stop(Conversation.stop, conversation, queue=False, **quietly)
-        slider.change(
-            regate, [slider, conversation], [log, picture], queue=False, trigger_mode="always_last", **quietly
-        )
-    return page.queue(api_open=False, max_size=LONGEST_QUEUE)
+            gr.HTML('<p id="remark" aria-live="polite"></p>', apply_default_css=False)
+    return page
 
 
 def serve(arguments: Namespace, settings: Settings) -> None:
@@ -147,7 +97,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
     if not settings.quick:
         agent.assessor.language_model()
     _ = agent.answerer  # Made before any visitor comes, so that all share one.
-    page = build_page(agent)
+    screen("")  # No message can be read without its model.
+    page = build_page(settings)
     _, url, _ = page.launch(
         server_name=host,
         server_port=port,
@@ -163,12 +114,11 @@ def serve(arguments: Namespace, settings: Settings) -> None:
         enable_monitoring=False,
         ssr_mode=False,
         mcp_server=False,
-        max_file_size=LARGEST_TABLE,
+        max_file_size=1,  # Tables come through the API, so Gradio is to keep no upload.
         app_kwargs={
             "routes": [Mount("/api", build_api(agent))],
             "middleware": [Middleware(Login, arguments.login)] if arguments.login else [],
         },
-        state_session_capacity=REMEMBERED_VISITORS,
     )
     print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)
     with suppress(UnusableInputError):  # The first open question will then say what is wrong.

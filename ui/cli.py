@@ -131,19 +131,21 @@ def build_parser() -> Parser:
     load.add_argument("files", type=path, nargs="*", metavar="FILE")
     load.add_argument("--list", action="store_true", help="show what is imported")
     load.add_argument("--remove", metavar="ID", help="remove one import, by its id or its file's name")
+    load.add_argument("--keep", action="store_true", help="keep an earlier import of a file of the same name")
     kinds = ("records", "checklist", "names", "document")
     load.option("kind KIND", f"one of {', '.join(kinds)}, where the columns mislead", choices=kinds)
-    load.add_argument("--within", metavar="PLACE", help="the place of a checklist that names none")
+    load.add_argument("--within", metavar="PLACE", help="the place of rows that name none")
 
     calibrate = command("calibrate", "fit a profile for your model and sources", "profiles:calibrate")
-    about = "labelled pairs, a checklist, or questions with gold answers (default: pairs drawn from iDigBio)"
+    about = "labelled pairs, questions with gold answers, or a profile to renew (default: pairs from iDigBio)"
     calibrate.add_argument("labelled", type=path, nargs="?", metavar="LABELLED", help=about)
     evaluate = command("evaluate", "score the profiles on labelled pairs", "profiles:evaluate")
-    evaluate.add_argument("labelled", type=path, metavar="LABELLED", help="labelled pairs, or a checklist")
+    evaluate.add_argument("labelled", type=path, metavar="LABELLED", help="labelled pairs")
     evaluate.option("out FILE", "the report to write: .html or .md", "evaluation.html", path)
     for scorer in (calibrate, evaluate):
         scorer.option("limit N", "the most rows to use (default: 1,500, or 20,000 with --quick)", 0, count)
         scorer.option("labels-from-records", "a pair's own records made its label, so are no measure")
+        scorer.option("draw-absences", "the table is a whole checklist: take what it leaves out as absent")
         scorer.option("yes", "spend the calls to a remote model without asking")
 
     command("doctor", "try each service and model, and say what works", "upkeep:doctor")
@@ -158,7 +160,9 @@ def build_parser() -> Parser:
     refit.add_argument(
         "--readings", type=path, metavar="FILE", help="stored model readings to use and add to"
     )
-    refit.add_argument("--only", choices=("occurrence", "questions"), help="fit just these profiles")
+    refit.add_argument(
+        "--only", choices=("messages", "occurrence", "questions"), help="fit just these profiles"
+    )
     return parser
 
 

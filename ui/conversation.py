@@ -1,222 +1,221 @@
-"""One visitor's conversation. It stays on the server, and only what passes the gate is rendered."""
+"""One visitor's conversation on the server: its turns, their assessments, and the work still to do."""
 
 from __future__ import annotations
 
+import re
+import tempfile
+import threading
 import time
+import traceback
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
-from urllib.parse import urlencode
 
 from assistant.agent import Agent, State
 from assistant.assessment import Assessment
-from assistant.claims import Kind
-from assistant.gate import gate
-from assistant.known_records import RECORDS, imported_records, read_records
+from assistant.claims import Claim, Kind
+from assistant.known_records import holds_records_of, imported_records, read_records
 from assistant.reading.context import Context
-from assistant.reading.reader import LONGEST_MESSAGE, checked_message, read
-from assistant.rows import record
-from assistant.wording import SAY, percent
+from assistant.reading.reader import context_after, read
+from assistant.requests import LARGEST_UNPACKED
+from assistant.wording import SAY
 from retrieval.errors import UnusableInputError
-from retrieval.tables.files import has_header
-from ui import attachments, cards
-from ui.exhibits import Exhibit, link, shelved
-from ui.exports import maps
-from ui.exports.pages import page
-from ui.markup import text
+from ui.exhibits import Exhibit, shelved
 
 REMEMBERED_TURNS, REMEMBERED_PARTS = 50, 15_000
 REDRAW_SECONDS = 2
-EXAMPLES = (
-    "Do sugar maples grow in Vermont?",
-    "Tell me about tardigrades",
-    "What do aardvarks eat, and are there any in Peru?",
-    "Where do lions live?",
-    "Which owls live in Spain?",
-    "Does Andrena govinda live in Iran?",
-    "Write a brief on the snow leopard in Nepal",
-)
-WELCOME = f"""<section class="welcome">
-<h2>Ask about the living world</h2>
-<p>Ask where an animal, plant or fungus lives, or anything else about it. Surefinch weighs the evidence,
-tells you how sure it is, and says so when it isn't sure enough. You choose how sure with the slider.</p>
-<h3>Try asking</h3>{cards.buttons(EXAMPLES)}
-<p class="credit">Text from Wikipedia (CC BY-SA). Names from NCBI Taxonomy.
-Places from Natural Earth, GeoNames and the US Census Bureau.</p>
-</section>"""
+WAITING, RESTORING = "Waiting its turn", "Answering this again"
 
 
 @dataclass
 class Turn:
-    number: int
+    id: str
     message: str
-    shared_as: str = ""
-    """What a link must ask to get the same answers."""
-    step: str = ""
+    """For a table, the name of its file."""
+    is_table: bool = False
+    content: bytes | None = None
+    """Of a table, until it is read."""
+    step: str = WAITING
     """What is being done, until the answer is ready."""
     exhibits: list[Exhibit] = field(default_factory=list)
-    refusal: str = ""
+    claims: list[Claim] | None = None
+    shared_as: list[str] = field(default_factory=list)
+    """What a link must ask, in order, to get the same answers."""
+    can_repeat: bool = False
+    """Asking again would show something that this turn does not."""
 
-
-@dataclass
-class Conversation:
-    threshold: float
-    can_refine: bool = False
-    turns: deque[Turn] = field(default_factory=lambda: deque(maxlen=REMEMBERED_TURNS))
-    context: Context = field(default_factory=Context)
-
-    @cached_property
-    def token(self) -> str:
-        return shelved(self)
-
-    def say(self, message: str, agent: Agent) -> Iterator[str]:
-        """Add a turn, and yield the page after each step."""
-        shown = message if len(message) <= LONGEST_MESSAGE else f"{message[:200]}…"
-        before = self.turns[-1].shared_as if self.turns else ""
-        turn, context = self._new_turn(shown.strip()), self.context
-        with suppress(UnusableInputError):  # A follow-up's link needs what it follows.
-            alone = read(message, Context(), agent.library) == read(message, context, agent.library)
-            turn.shared_as = message if alone else checked_message(f"{before}\n{message}")
-        yield from self._answer(
-            turn, lambda: {"message": message, "context": context, "explain": True}, agent
+    def refuse(self, why: str) -> None:
+        self.exhibits, self.step, self.content = (
+            [Exhibit(Assessment(Claim(Kind.OFF_TOPIC, refusal=why)))],
+            "",
+            None,
         )
 
-    def upload(self, path: Path, agent: Agent) -> Iterator[str]:
-        """Records go on the latest map. Any other table is taken for a list of species to brief on."""
-        turn = self._new_turn(f"Table: {path.name}")
-        latest = next((e for e in reversed(self._exhibits()) if e.assessment.claim.kind is Kind.RANGE), None)
-        if not (latest and (taxon := latest.assessment.claim.taxon) and has_header(path, RECORDS)):
-            yield from self._answer(
-                turn, lambda: {"claims": [agent.brief_claim(path)], "explain": False}, agent
-            )
-            return
-        try:
-            turn.exhibits = [Exhibit(latest.assessment, read_records(path, taxon, agent.library))]
-        except UnusableInputError as error:
-            turn.refusal = str(error)
-        self._forget_old_parts()
-        yield self.render()
 
-    def refine(self, token: str, agent: Agent) -> Iterator[str]:
-        """Ask the language model about each place of a map, until it is done or `stop` is called."""
-        exhibit = next((e for e in self._exhibits() if e.token == token and not e.refining), None)
-        if exhibit is None or not self.can_refine or exhibit.assessment.claim.kind is not Kind.RANGE:
-            return
-        exhibit.refining, drawn = True, time.monotonic()
+@contextmanager
+def uploaded(name: str, content: bytes) -> Iterator[Path]:
+    """The table as a file, which is gone once it has been read."""
+    if re.search(r"[/\\\x00-\x1f]", name) or not name.strip(". "):
+        raise UnusableInputError("Give the table's file name, without a folder.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(
+            folder, re.sub(r'[<>:"|?*]', "_", name.encode(errors="replace")[-200:].decode(errors="ignore"))
+        )
+        path.write_bytes(content)
+        yield path
+
+
+class Conversation:
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self.token = agent, shelved(self)
+        self.turns: deque[Turn] = deque(maxlen=REMEMBERED_TURNS)
+        self.is_cut = False
+        """Earlier turns have made way for these."""
+        self.version = 0
+        """It rises whenever the page would change."""
+        self._known: deque[str] = deque(maxlen=4 * REMEMBERED_TURNS)
+        self._lock = threading.Lock()
+
+    def add(self, turn: Turn) -> bool:
+        """Whether the turn is new. A page sends all of its turns each time, so that none can be lost."""
+        with self._lock:
+            if turn.id in self._known:
+                return False
+            self.is_cut |= len(self.turns) == REMEMBERED_TURNS
+            self._known.append(turn.id)
+            self.turns.append(turn)
+        self.stop()
+        self.version += 1
+        return True
+
+    @property
+    def waiting(self) -> Turn | None:
+        """New questions come in order. Then come those that a restart lost, the latest first."""
+        turns = list(self.turns)
+        new = (turn for turn in turns if turn.step == WAITING)
+        return next(new, None) or next((turn for turn in turns[::-1] if turn.step == RESTORING), None)
+
+    @property
+    def is_working(self) -> bool:
+        return any(turn.step for turn in list(self.turns)) or any(e.refining for e in self.exhibits())
+
+    def answer(self, turn: Turn) -> None:
         try:
-            yield self.render()
-            for refined in agent.refine(exhibit.assessment):
+            if turn.is_table:
+                self._take_table(turn)
+            else:
+                context, earlier = self._before(turn)
+                self._run(turn, {"message": turn.message, "context": context, "explain": True})
+                turn.shared_as = self._shortest_link(turn.message, context, earlier)
+        except UnusableInputError as error:
+            turn.refuse(str(error))
+        except Exception:  # Nobody may be left waiting for an answer that will not come.
+            traceback.print_exc()
+            turn.refuse(SAY["refusals"]["failed"])
+        self._forget_old_parts()
+        turn.step, turn.content = "", None
+        self.version += 1
+
+    def _run(self, turn: Turn, request: State) -> None:
+        for progress in self.agent.run(request):
+            if isinstance(progress, str):
+                turn.step = progress
+                self.version += 1
+            else:
+                turn.exhibits = [_exhibit(assessment, self.agent) for assessment in progress]
+                turn.claims = [assessment.claim for assessment in progress]
+
+    def _before(self, turn: Turn) -> tuple[Context, list[str]]:
+        """What the turn may lean on, and the messages that led to that."""
+        context, messages = Context(), list[str]()
+        for earlier in self._earlier(turn):
+            if earlier.claims is None and not earlier.is_table:
+                with suppress(UnusableInputError):
+                    earlier.claims = read(earlier.message, context, self.agent.library)
+            if (after := context.after(earlier.claims or ())) is not context:
+                context, messages = after, earlier.shared_as or [*messages, earlier.message]
+        return context, messages
+
+    def _earlier(self, turn: Turn) -> list[Turn]:
+        return list(takewhile(lambda other: other is not turn, list(self.turns)))
+
+    def _shortest_link(self, message: str, context: Context, earlier: list[str]) -> list[str]:
+        """With only the earlier messages that it needs. Nothing, if it leans on a table."""
+        library = self.agent.library
+        wanted = read(message, context, library)
+
+        def suffices(messages: list[str]) -> bool:
+            with suppress(UnusableInputError):
+                return read(message, context_after(messages, library), library) == wanted
+            return False
+
+        if suffices([]):
+            return [message]
+        for at in reversed(range(len(earlier))):
+            if suffices(fewer := earlier[:at] + earlier[at + 1 :]):
+                earlier = fewer
+        return [*earlier, message] if suffices(earlier) else []
+
+    def _take_table(self, turn: Turn) -> None:
+        """Records of the latest map's taxon go on that map. Any other table is species to brief on."""
+        if turn.content is None:
+            raise UnusableInputError(SAY["refusals"]["table_gone"])
+        shown = (exhibit.assessment for earlier in self._earlier(turn)[::-1] for exhibit in earlier.exhibits)
+        latest = next((one for one in shown if one.claim.kind is Kind.RANGE and one.parts), None)
+        library, taxon = self.agent.library, latest and latest.claim.taxon
+        with uploaded(turn.message, turn.content) as path:
+            if latest and taxon and holds_records_of(path, taxon, library, LARGEST_UNPACKED):
+                records, report = read_records(path, taxon, library)
+                turn.exhibits = [Exhibit(replace(latest, cautions=(*latest.cautions, report)), records)]
+            else:
+                self._run(turn, {"claims": [self.agent.brief_claim(path)], "explain": False})
+
+    def refinable(self, token: str) -> Exhibit | None:
+        """The map with this token, marked as being refined."""
+        for exhibit in self.exhibits():
+            if (
+                exhibit.token == token
+                and exhibit.assessment.claim.kind is Kind.RANGE
+                and not exhibit.refining
+            ):
+                exhibit.refining = not self.agent.settings.quick
+                return exhibit if exhibit.refining else None
+        return None
+
+    def refine(self, exhibit: Exhibit) -> None:
+        """Ask the language model about each place of a map, until it is done or `stop` is called."""
+        drawn = time.monotonic()
+        try:
+            for refined in self.agent.refine(exhibit.assessment) if exhibit.refining else ():
                 exhibit.assessment = refined
                 if not exhibit.refining:
                     break
                 if time.monotonic() - drawn > REDRAW_SECONDS:
                     exhibit.edition, drawn = exhibit.edition + 1, time.monotonic()
-                    yield self.render()
+                    self.version += 1
         finally:
             exhibit.edition, exhibit.refining = exhibit.edition + 1, False
-        yield self.render()
+            self.version += 1
 
     def stop(self) -> None:
-        for exhibit in self._exhibits():
+        for exhibit in self.exhibits():
             exhibit.refining = False
 
-    def _new_turn(self, message: str) -> Turn:
-        self.stop()
-        self.turns.append(turn := Turn(self.turns[-1].number + 1 if self.turns else 0, message))
-        return turn
-
-    def _answer(self, turn: Turn, request: Callable[[], State], agent: Agent) -> Iterator[str]:
-        try:
-            for progress in agent.run(request()):
-                if isinstance(progress, str):
-                    turn.step = progress
-                    yield self.render()
-                else:
-                    turn.exhibits = [_exhibit(assessment, agent) for assessment in progress]
-                    self.context = self.context.after([assessment.claim for assessment in progress])
-        except UnusableInputError as error:
-            turn.refusal = str(error)
-        finally:
-            turn.step = ""
-        self._forget_old_parts()
-        yield self.render()
-
-    def _exhibits(self) -> list[Exhibit]:
+    def exhibits(self) -> list[Exhibit]:
         return [exhibit for turn in list(self.turns) for exhibit in turn.exhibits]
 
     def _forget_old_parts(self) -> None:
-        """Maps and lists are large, so only the latest few are kept."""
+        """Maps and lists are large, so only the latest few are kept. The others say so."""
         kept = 0
         for turn in reversed(list(self.turns)):
             for exhibit in turn.exhibits:
                 if kept > REMEMBERED_PARTS and exhibit.assessment.parts:
-                    exhibit.assessment = Assessment(
-                        replace(exhibit.assessment.claim, refusal=SAY["refusals"]["forgotten"])
-                    )
+                    claim = replace(exhibit.assessment.claim, refusal=SAY["refusals"]["forgotten"])
+                    exhibit.assessment, turn.can_repeat = Assessment(claim), not turn.is_table
             kept += sum(_size(exhibit.assessment) for exhibit in turn.exhibits)
-
-    def render(self) -> str:
-        """The whole conversation at the current threshold. No model is called."""
-        turns = list(self.turns)
-        if not turns:
-            return WELCOME
-        log = "".join(self._turn(turn, turn is turns[-1]) for turn in turns)
-        saved = {
-            form.upper(): link(self.token, f"conversation.{form}", self.threshold)
-            for form in ("html", "json")
-        }
-        return f'<div role="log">{log}</div>{attachments.downloads("Save this conversation", saved)}'
-
-    def _turn(self, turn: Turn, latest: bool) -> str:
-        if turn.step:
-            reply = f'<p class="working" role="status">{turn.step}…</p>'
-        elif turn.refusal:
-            reply = cards.notice(turn.refusal)
-        else:
-            reply = "".join(self._card(exhibit, latest) for exhibit in turn.exhibits)
-        asked = f'<p class="asked">{text(turn.message)}</p>' if turn.message else ""
-        if turn.shared_as and turn.exhibits:
-            query = urlencode({"q": turn.shared_as, "threshold": round(self.threshold * 100)})
-            asked += (
-                f'<p class="share"><a href="?{text(query)}" target="_blank">Link to this question</a></p>'
-            )
-        return f'<section class="turn" data-stage="{turn.number}-{bool(turn.step)}">{asked}{reply}</section>'
-
-    def _card(self, exhibit: Exhibit, latest: bool) -> str:
-        verdict = gate(exhibit.assessment, self.threshold)
-        return cards.card(
-            verdict,
-            self.threshold,
-            latest,
-            attachments.live(verdict, exhibit, self.threshold, self.can_refine),
-        )
-
-    def export(self, form: str, threshold: float) -> str:
-        turns = [(turn, [gate(e.assessment, threshold) for e in turn.exhibits]) for turn in list(self.turns)]
-        if form == "json":
-            return f"[{','.join(record({'message': turn.message}, verdicts) for turn, verdicts in turns)}]"
-        body = "".join(
-            f'<p class="asked">{text(turn.message)}</p>'
-            + "".join(
-                cards.card(
-                    v,
-                    threshold,
-                    False,
-                    maps.svg(v, threshold) if v.claim.kind is Kind.RANGE and v.cells else "",
-                )
-                for v in verdicts
-            )
-            for turn, verdicts in turns
-        )
-        heading = f"<h2>A conversation with Surefinch, at a threshold of {percent(threshold)}</h2>"
-        return page(
-            "Surefinch conversation",
-            f'<div id="conversation" class="saved">{heading}{body}</div>',
-            "chat.css",
-        )
 
 
 def _exhibit(assessment: Assessment, agent: Agent) -> Exhibit:

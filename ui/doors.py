@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import base64
+import re
 import secrets
 from typing import Any
 
@@ -42,13 +43,13 @@ class Login:
 
 
 class Queue:
-    """API requests wait here and not in threads, which the slider needs. A page's files do not wait."""
+    """API requests wait here and not in threads, which the slider needs. A page has a queue of its own."""
 
     def __init__(self, app: Any) -> None:
         self.app, self._slots, self._inside = app, asyncio.Semaphore(ANSWERS_AT_ONCE), 0
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["type"] != "http" or "/files/" in scope["path"]:
+        if scope["type"] != "http" or re.search("/(?:files|chat)/", scope["path"]):
             return await self.app(scope, receive, send)
         if self._inside >= ANSWERS_AT_ONCE + LONGEST_QUEUE:
             busy = JSONResponse(

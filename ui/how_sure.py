@@ -27,19 +27,21 @@ def _panel(title: str, results: HeldOut, threshold: float) -> str:
     good = round(shown * right / answered) if answered else 0
     counts = {"right": good, "wrong": shown - good, "unsure": 100 - shown}
     squares = "".join(f'<i class="{kind}">{MARKS[kind]}</i>' * count for kind, count in counts.items())
-    story = (
-        f"Out of 100, it answers <b>{shown}</b>: <b>{good}</b> right and <b>{shown - good}</b> wrong. "
-        f"It is not sure of <b>{100 - shown}</b>."
-    )
-    exact = (
-        f"{percent(right / answered)} of its {answered:,} answers were right"
-        if answered
-        else "It answered none"
-    )
+
+    def few(rounded: int, exact: int) -> str:
+        return "fewer than 1" if exact and not rounded else str(rounded)
+
+    wrong = answered - right
+    story = f"Out of 100, it answers <b>{few(shown, answered)}</b>"
+    if shown:
+        story += f": <b>{few(good, right)}</b> right and <b>{few(shown - good, wrong)}</b> wrong"
+    story += f". It is not sure of <b>{few(100 - shown, results.total - answered)}</b>."
+    exact = f"Of all {results.total:,} questions it answered "
+    exact += f"{answered:,}: {right:,} right and {wrong:,} wrong." if answered else "none."
     return (
         f'<article><h3>{title}</h3><div class="hundred" aria-hidden="true">{squares}</div>'
         f'<p class="story">{story}</p>'
-        f'<p class="note">{exact}, out of {results.total:,} questions.</p>'
+        f'<p class="note">{exact}</p>'
         f"<details><summary>Does “80% sure” mean 80% right?</summary>{_reliability(results, threshold)}"
         '<p class="note">Each dot is a group of answers given with about the same confidence. '
         "On the dashed line, they were right just as often as Surefinch said.</p></details></article>"

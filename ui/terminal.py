@@ -4,11 +4,11 @@ from assistant.assessment import Source
 from assistant.brief import compose
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import dated, likelihood, percent, read_as
+from assistant.wording import as_asked, dated, likelihood, percent, read_as
 from retrieval.documents.passages import SNAPSHOT_DATE
 
 
-def describe(verdict: Verdict, threshold: float) -> str:
+def describe(verdict: Verdict) -> str:
     lines = [verdict.message]
     if verdict.outcome is Outcome.WITHHELD or (
         verdict.outcome is Outcome.ANSWERED and verdict.claim.question
@@ -23,11 +23,11 @@ def describe(verdict: Verdict, threshold: float) -> str:
         lines.append(f"Confidence: {percent(verdict.confidence)} ({words})")
     elif verdict.confidence is not None:
         lines.append(
-            f"Confidence: {percent(verdict.confidence)}, below the threshold of {threshold * 100:g}%"
+            f"Confidence: {percent(verdict.confidence)}, below the threshold of {as_asked(verdict.threshold)}"
         )
     lines += filter(None, [*verdict.notes, verdict.elsewhere])
     listed = verdict.claim.kind is Kind.LIST
-    findings = compose(verdict, threshold, {}).key_findings if verdict.findings else []
+    findings = compose(verdict, {}).key_findings if verdict.findings else []
     sections = {
         "Species" if listed else "Also": [
             f"{s.text} ({percent(s.confidence)}{'' if listed else ' supported by the source'})"

@@ -8,7 +8,7 @@ from assistant.batch import run_batch
 from assistant.reading.reader import checked_message
 from assistant.rows import record
 from assistant.settings import Settings
-from ui.terminal import describe
+from ui.terminal import describe, printable
 
 
 def ask(arguments: Namespace, settings: Settings) -> None:
@@ -18,10 +18,10 @@ def ask(arguments: Namespace, settings: Settings) -> None:
     if arguments.json:
         print(record({"message": message}, verdicts))
     else:
-        print("\n\n".join(describe(verdict, settings.allowed()) for verdict in verdicts))
+        print("\n\n".join(map(describe, verdicts)))
 
 
 def batch(arguments: Namespace, settings: Settings) -> None:
-    outcomes = run_batch(arguments.input, arguments.out, settings, arguments.ray)
+    outcomes, skipped = run_batch(arguments.input, arguments.out, settings, arguments.ray)
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-    print(f"Wrote {arguments.out}: {counts or 'no rows'}.", file=sys.stderr)
+    print(f"Wrote {arguments.out}: {counts or 'no rows'}.", *map(printable, skipped), file=sys.stderr)

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from assistant.agent import Agent
 from assistant.gate import gate
 from assistant.known_records import imported_records, read_records
-from assistant.requests import TABLE_SUFFIXES
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
+from retrieval.tables.files import SUFFIXES
 from ui.exports import maps
 from ui.exports.files import BRIEF_FORMATS, MAP_FORMATS, export
 
@@ -29,7 +29,8 @@ def draw_map(arguments: Namespace, settings: Settings) -> None:
     claim = agent.map_claim(" ".join(arguments.species), arguments.within, arguments.by)
     records = imported_records(claim.taxon, agent.sources)
     if table and claim.taxon:
-        records = read_records(table, claim.taxon, agent.library)
+        records, report = read_records(table, claim.taxon, agent.library)
+        print(report, file=sys.stderr)
     (assessment,) = agent.assess([claim])
     if arguments.refine:
         with suppress(KeyboardInterrupt):
@@ -42,7 +43,7 @@ def draw_map(arguments: Namespace, settings: Settings) -> None:
 
 def write_brief(arguments: Namespace, settings: Settings) -> None:
     words = " ".join(arguments.topic)
-    table = Path(words).expanduser() if words.lower().endswith(TABLE_SUFFIXES) else None
+    table = Path(words).expanduser() if words.lower().endswith(SUFFIXES) else None
     check_output(arguments.out, [f".{form}" for form in BRIEF_FORMATS], table)
     agent = Agent(settings)
     claim = agent.brief_claim(table or words, arguments.within)

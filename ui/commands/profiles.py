@@ -7,16 +7,18 @@ from urllib.parse import urlsplit
 
 from assistant.agent import Agent
 from assistant.calibrating import evaluation, labelled, occurrence
+from assistant.calibrating.observed import Observed
 from assistant.calibrating.observing import observe
 from assistant.provenance import provenance
 from assistant.settings import Settings, is_loopback
+from measures import profile
 from measures.language.models import HOSTED
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
-from retrieval.tables.files import has_header
 from ui.exports.evaluation import report, table
 
 WITH_MODEL, WITHOUT_MODEL = 1_500, 20_000
+KEPT = "Nothing was changed, as the new profile did no better."
 
 
 def _consent(arguments: Namespace, settings: Settings) -> None:
@@ -36,35 +38,63 @@ def _most(arguments: Namespace, settings: Settings) -> int:
     return arguments.limit or (WITHOUT_MODEL if settings.quick and arguments.labelled else WITH_MODEL)
 
 
-def calibrate(arguments: Namespace, settings: Settings) -> None:
-    from assistant.calibrating.questions import GOLD, calibrate_questions
-
-    agent, consent, most = Agent(settings), partial(_consent, arguments, settings), _most(arguments, settings)
-    if arguments.labelled and has_header(arguments.labelled, GOLD):
-        path, count = calibrate_questions(arguments.labelled, most, agent, consent)
-        print(f"Wrote {path}, from {count:,} questions.")
-        return
+def _observed(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Observed, bool]:
+    """The labelled pairs with their measures, and whether a pair's own records can be one."""
+    settings, own_records = agent.settings, not arguments.labels_from_records
     if arguments.labelled:
-        pairs = labelled.read_labelled(arguments.labelled, agent.library)
+        pairs = labelled.read_labelled(arguments.labelled, agent.library, arguments.draw_absences)
     else:
-        pairs = labelled.from_idigbio(agent.assessor.sources, most)
-    observed = observe(labelled.drawn(pairs, most, balanced=True), agent.assessor, consent)
-    own_records = bool(arguments.labelled) and not arguments.labels_from_records
-    path, scores, domains = occurrence.calibrate(observed, agent.assessor, own_records)
+        pairs, own_records = labelled.from_idigbio(agent.assessor.sources, _most(arguments, settings)), False
+    pairs = labelled.unlearned(pairs, agent.assessor.profiles.learned)
+    pairs = labelled.drawn(pairs, _most(arguments, settings), balanced)
+    observed = observe(pairs, agent.assessor, partial(_consent, arguments, settings))
+    if own_records and occurrence.follows_records(observed):
+        print(
+            "The labels repeat what the sources hold, so a pair's own records are no measure.",
+            file=sys.stderr,
+        )
+        own_records = False
+    return observed, own_records
+
+
+def calibrate(arguments: Namespace, settings: Settings) -> None:
+    from assistant.calibrating.questions import calibrate_questions, holds_questions, read_gold
+
+    agent = Agent(settings)
+    if arguments.labelled and holds_questions(arguments.labelled):
+        consent, rows = partial(_consent, arguments, settings), read_gold(arguments.labelled)
+        path, count, comparison = calibrate_questions(
+            rows, _most(arguments, settings), agent.answerer, settings.quick, consent
+        )
+        print(f"Wrote {path}, from {count:,} questions." if comparison.is_better else KEPT, comparison)
+        return
+    observed, own_records = _observed(arguments, agent, balanced=True)
+    language_model = "" if settings.quick else settings.model_id
+    # A profile of format 1 is no rival: it was never tested, and may have seen these rows.
+    profiles = agent.assessor.profiles
+    profiles.confidence = [model for model in profiles.confidence if model.tested]
+    standing = evaluation.as_they_stand(observed, agent.assessor)
+    fitted = occurrence.fit(
+        observed, language_model, own_records, standing.log_odds if own_records else standing.without_records
+    )
+    if not fitted.comparison.is_better:
+        print(KEPT, fitted.comparison)
+        return
+    fitted.save(
+        path := settings.data_dir / "profiles" / profile.calibrated_file(fitted.model), profiles.evidence_file
+    )
     print(
-        f"Wrote {path}, from {len(observed.pairs):,} pairs. It covers {', '.join(domains)}. "
-        f"Five-fold by species, it is {scores.accuracy:.0%} right, "
-        f"and answers {scores.answered(settings.allowed()):.0%} at the threshold."
+        f"Wrote {path}, from {len(observed.pairs):,} pairs. It covers {', '.join(fitted.model.domains or ())}. "
+        f"Five-fold by species, it is {fitted.scores.accuracy:.0%} right, "
+        f"and answers {fitted.scores.answered(settings.allowed()):.0%} at the threshold. {fitted.comparison}"
     )
 
 
 def evaluate(arguments: Namespace, settings: Settings) -> None:
     check_output(arguments.out, (".html", ".md"), arguments.labelled)
     agent = Agent(settings)
-    pairs = labelled.read_labelled(arguments.labelled, agent.library)
-    pairs = labelled.drawn(pairs, _most(arguments, settings), balanced=False)
-    observed = observe(pairs, agent.assessor, partial(_consent, arguments, settings))
-    scored = evaluation.evaluate(observed, agent.assessor, not arguments.labels_from_records)
+    observed, own_records = _observed(arguments, agent, balanced=False)
+    scored = evaluation.evaluate(observed, agent.assessor, own_records)
     as_page = arguments.out.suffix.lower() == ".html"
     with replacing(arguments.out) as draft:
         text = (

@@ -3,9 +3,11 @@
 from argparse import Namespace
 
 from assistant.settings import Settings
+from assistant.wording import SAY
 from retrieval.errors import UnusableInputError
 from retrieval.imports.contents import Kind
 from retrieval.imports.importer import import_file
+from retrieval.imports.shelf import REPLACED
 from retrieval.imports.stored import Import
 from retrieval.library import Library, open_library
 from retrieval.places.gazetteer import Place
@@ -26,8 +28,15 @@ def import_files(arguments: Namespace, settings: Settings) -> None:
     kind, within = Kind(arguments.kind) if arguments.kind else None, _place(arguments.within, library)
     for path in arguments.files:
         try:
-            stored, new = import_file(path, library, kind, within)
+            stored, new, replaced = import_file(path, library, kind, within, arguments.keep)
             print(printable(f"{'Imported' if new else 'Already imported'} {_line(stored)}"))
+            for old in replaced:
+                aside = old.path.parent / REPLACED
+                print(
+                    printable(
+                        f"It replaces the {old.name} of {old.date} (id {old.id}), which is now in {aside}."
+                    )
+                )
         except UnusableInputError as error:
             faults.append(str(error))
     if arguments.list:
@@ -40,7 +49,8 @@ def import_files(arguments: Namespace, settings: Settings) -> None:
 
 
 def _line(stored: Import) -> str:
-    return f"{stored.name} (id {stored.id}, {stored.date}): {stored.summary}"
+    advice = f" {SAY['outside']['outdated'].format(name=stored.name)}" if stored.is_outdated else ""
+    return f"{stored.name} (id {stored.id}, {stored.date}): {stored.summary}{advice}"
 
 
 def _place(text: str, library: Library) -> Place | None:

@@ -59,7 +59,7 @@ def _marks(finding: Finding) -> str:
     return " " + "".join(f"[{number}]" for number in finding.sources)
 
 
-def html(brief: Brief, threshold: float) -> str:
+def html(brief: Brief) -> str:
     body = [f'<p class="kicker">Surefinch brief · {brief.record["Made"]}</p><h1>{escape(brief.title)}</h1>']
     body.append(f'<p class="scope">{escape(brief.scope)}</p>')
     for part in parts(brief):
@@ -74,7 +74,7 @@ def html(brief: Brief, threshold: float) -> str:
         )
         pieces = {
             '<table class="findings">{}</table>': rows,
-            "<figure>{}</figure>": maps.svg(part.map, threshold) if part.map else "",
+            "<figure>{}</figure>": maps.svg(part.map) if part.map else "",
             '<p class="aside">{}</p>': escape(part.paragraph),
             "<ul>{}</ul>": "".join(f"<li>{escape(bullet)}</li>" for bullet in part.bullets),
             '<ol class="sources">{}</ol>': cited,
@@ -87,7 +87,7 @@ def html(brief: Brief, threshold: float) -> str:
     return page(brief.title, "".join(body), "print.css")
 
 
-def docx(brief: Brief, threshold: float) -> bytes:
+def docx(brief: Brief) -> bytes:
     from docx import Document
     from docx.shared import Cm
 
@@ -116,7 +116,7 @@ def docx(brief: Brief, threshold: float) -> bytes:
                 (11.2, 4),
             )
         if part.map:
-            document.add_picture(io.BytesIO(maps.png(part.map, threshold)), width=Cm(15.2))
+            document.add_picture(io.BytesIO(maps.png(part.map)), width=Cm(15.2))
         if part.paragraph:
             document.add_paragraph(part.paragraph).paragraph_format.space_before = Cm(0.25)
         for bullet in part.bullets:

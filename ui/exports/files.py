@@ -24,24 +24,27 @@ def export(
     threshold: float | None = None,
     records: Records = maps.NO_RECORDS,
 ) -> bytes:
-    """`threshold` is the one that the verdict was gated at, if that is not the settings' own."""
-    at = settings.allowed(threshold)
+    """The file states the verdict's own threshold. Any `threshold` given is only checked against that."""
+    if threshold is not None and settings.allowed(threshold) != verdict.threshold:
+        raise UnusableInputError(
+            f"This was gated at {verdict.threshold:g}. Ask again to have it at {threshold:g}."
+        )
     writers: dict[str, Callable[[], str | bytes]] = {}
     if verdict.claim.kind is Kind.BRIEF:
-        brief = compose(verdict, at, provenance(settings))
+        brief = compose(verdict, provenance(settings))
         writers = {
-            "html": lambda: briefs.html(brief, at),
-            "docx": lambda: briefs.docx(brief, at),
+            "html": lambda: briefs.html(brief),
+            "docx": lambda: briefs.docx(brief),
             "csv": lambda: briefs.csv(brief),
         }
     elif verdict.claim.kind is Kind.RANGE and verdict.cells:
         writers = {
-            "png": lambda: maps.png(verdict, at, records),
-            "svg": lambda: maps.svg(verdict, at, records),
+            "png": lambda: maps.png(verdict, records),
+            "svg": lambda: maps.svg(verdict, records),
             "csv": lambda: maps.csv(verdict),
-            "geojson": lambda: maps.geojson(verdict, at),
+            "geojson": lambda: maps.geojson(verdict),
             "html": lambda: page(
-                maps.title(verdict), maps.svg(verdict, at, records) + maps.table(verdict), "print.css"
+                maps.title(verdict), maps.svg(verdict, records) + maps.table(verdict), "print.css"
             ),
         }
     if form not in writers:

@@ -11,7 +11,7 @@ import numpy as np
 
 from assistant.sheets import csv_text
 from assistant.verdict import Cell, Verdict
-from assistant.wording import called, likelihood, percent, place_called
+from assistant.wording import as_asked, called, likelihood, percent, place_called
 from measures.answers.wordings import capitalised
 from retrieval.places.outlines import mapped, outline
 from retrieval.records import Records
@@ -61,7 +61,7 @@ def _said(cell: Cell) -> str:
     return f"{WORDS[cell.present]}, {likelihood(cell.confidence).lower()} ({percent(cell.confidence)})"
 
 
-def svg(verdict: Verdict, threshold: float, records: Records = NO_RECORDS, framed: bool = True) -> str:
+def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) -> str:
     """Framed, it has its title and legend."""
     places = tuple(cell.claim.place for cell in verdict.cells if cell.claim.place)
     page = layout(places, mapped(verdict.claim.place))
@@ -77,7 +77,7 @@ def svg(verdict: Verdict, threshold: float, records: Records = NO_RECORDS, frame
     spots += page.project(np.array(records.points)).round().tolist() if records.points else []
     dots = "".join(f"M{x} {y}h0" for x, y in dict.fromkeys(map(tuple, spots)))
     top, height = (HEAD, HEAD + page.height + FOOT) if framed else (0, page.height)
-    frame = _frame(verdict, threshold, HEAD + page.height, bool(dots)) if framed else ""
+    frame = _frame(verdict, HEAD + page.height, bool(dots)) if framed else ""
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '
         f'font-family="{FONT}" aria-label="{escape(title(verdict))}. {summary(verdict)}">'
@@ -93,7 +93,7 @@ def svg(verdict: Verdict, threshold: float, records: Records = NO_RECORDS, frame
     )
 
 
-def _frame(verdict: Verdict, threshold: float, bottom: int, has_records: bool) -> str:
+def _frame(verdict: Verdict, bottom: int, has_records: bool) -> str:
     def text(x: float, y: float, size: int, words: str, fill: str = "#22302b") -> str:
         return f'<text x="{x}" y="{y}" font-size="{size}" fill="{fill}">{escape(words)}</text>'
 
@@ -104,7 +104,7 @@ def _frame(verdict: Verdict, threshold: float, bottom: int, has_records: bool) -
 
     parts = [
         text(12, 26, 19, title(verdict)),
-        text(12, 47, 13, f"{summary(verdict)} Threshold: {percent(threshold)}.", "#56625c"),
+        text(12, 47, 13, f"{summary(verdict)} Threshold: {as_asked(verdict.threshold)}.", "#56625c"),
     ]
     for left, side in ((12, True), (262, False)):
         parts.append(text(left, bottom + 17, 13, WORDS[side]))
@@ -120,14 +120,14 @@ def _frame(verdict: Verdict, threshold: float, bottom: int, has_records: bool) -
     return "".join([*parts, text(12, bottom + 74, 11, CREDIT, "#56625c")])
 
 
-def png(verdict: Verdict, threshold: float, records: Records = NO_RECORDS) -> bytes:
+def png(verdict: Verdict, records: Records = NO_RECORDS) -> bytes:
     import matplotlib
     import resvg_py
 
     font = Path(
         matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"
     )  # A server may have none of its own.
-    drawing = svg(verdict, threshold, records)
+    drawing = svg(verdict, records)
     return bytes(
         resvg_py.svg_to_bytes(drawing, width=2 * WIDTH, skip_system_fonts=True, font_files=[str(font)])
     )
@@ -143,7 +143,7 @@ def csv(verdict: Verdict) -> str:
     )
 
 
-def geojson(verdict: Verdict, threshold: float) -> str:
+def geojson(verdict: Verdict) -> str:
     features = [
         {
             "type": "Feature",
@@ -161,7 +161,7 @@ def geojson(verdict: Verdict, threshold: float) -> str:
     collection = {
         "type": "FeatureCollection",
         "name": title(verdict),
-        "threshold": threshold,
+        "threshold": verdict.threshold,
         "features": features,
     }
     return json.dumps(collection, ensure_ascii=False, separators=(",", ":"))
