@@ -1,6 +1,7 @@
 """A class of thirty asking at once, and memory over 2,000 questions: python -m benchmarks.load DATA"""
 
 import random
+import secrets
 import statistics
 import sys
 from collections.abc import Sequence
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import requests
-from gradio_client import Client
 
 from benchmarks.labelled import benchmarks, header, line
 from benchmarks.open_questions import questions
@@ -18,19 +18,19 @@ from benchmarks.running import REGATE, Chat, chat, gigabytes, seconds
 CLASS, QUESTIONS, OPEN_EVERY = 30, 2_000, 20
 
 
-def lesson(label: str, server: Chat, pupils: Sequence[Client], messages: Sequence[str]) -> None:
-    """Each pupil has a session of the page. One more moves the slider in a browser meanwhile."""
+def lesson(label: str, server: Chat, messages: Sequence[str]) -> None:
+    """Each pupil makes the requests that the page makes. One more moves the slider in a browser meanwhile."""
 
-    def ask(pupil: Client, message: str) -> None:
-        page = pupil.predict(message, 80, api_name="/ask")[0].rpartition('class="turn"')[2]
-        assert (message.split()[1] in page, 'class="card' in page, 'role="alert"' in page) == (
-            True,
-            True,
-            False,
-        )
+    def ask(message: str) -> None:
+        own, news = secrets.token_hex(16), {"working": True, "version": None}
+        while news["working"]:
+            page = {"turns": [{"id": own, "message": message}], "seen": news["version"]}
+            reply = requests.post(f"{server.address}/api/chat/{own}", json=page)
+            news = reply.json()
+        assert 'class="card' in reply.json()["pieces"][own][1] and "card declined" not in reply.text
 
     with ThreadPoolExecutor(CLASS) as threads:
-        waits = [threads.submit(seconds, ask, *both) for both in zip(pupils, messages, strict=True)]
+        waits = [threads.submit(seconds, ask, message) for message in messages]
         regates: list[float] = []
         while not all(wait.done() for wait in waits):
             regates.append(server.page.evaluate(REGATE, 50 + (len(regates) + len(label)) % 50))
@@ -49,12 +49,9 @@ def main(data: Path) -> None:
     header("Thirty at once", "Median wait", "95th percentile", "Slider meanwhile (median)")
     with chat() as server:
         server.say("Do lions live in Kenya?")
-        pupils = [Client(server.address, verbose=False, analytics_enabled=False) for _ in range(CLASS)]
-        lesson("The same occurrence question", server, pupils, [next(pairs)] * CLASS)
-        lesson("The same open question", server, pupils, ["What do okapis eat?"] * CLASS)
-        lesson("Different occurrence questions", server, pupils, [next(pairs) for _ in pupils])
-        for pupil in pupils:
-            pupil.close()
+        lesson("The same occurrence question", server, [next(pairs)] * CLASS)
+        lesson("The same open question", server, ["What do okapis eat?"] * CLASS)
+        lesson("Different occurrence questions", server, [next(pairs) for _ in range(CLASS)])
     with chat("--quick") as server:
         sizes = []
         for number in range(1, QUESTIONS + 1):

@@ -1,12 +1,14 @@
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from assistant.agent import Agent
 from assistant.settings import Settings
@@ -14,6 +16,8 @@ from benchmarks.standins import Raw, Services
 from retrieval.library import open_library
 
 SHARED = Path(__file__).parents[2] / "shared"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 OFFLINE = Path(__file__).with_name("offline")
 REFUSED = Path(tempfile.mkdtemp(), "refused-hosts")
 for variable in [name for name in os.environ if name.startswith(("SUREFINCH_", "OPENAI_"))]:
@@ -125,3 +129,36 @@ def importing(surefinch, own_dir, tmp_path):
         return surefinch("import", path, "--data-dir", own_dir, *options)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    executable = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    if executable is None and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, address):
+    """Opens the page of the module's server, and fails if the page calls any other."""
+    pages, requests = [], []
+
+    def open_page(width=1200, query=""):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address + query)
+        expect(page.locator(".turn" if query else ".welcome")).to_be_visible(timeout=60_000)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+
+
+@pytest.fixture
+def portal(own_dir):
+    """An agent that was already running when the import was made."""
+    return Agent(Settings(quick=True, offline=True, data_dir=own_dir))

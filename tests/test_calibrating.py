@@ -9,10 +9,11 @@ import pytest
 from scripted_model import ScriptedModel
 
 from assistant.agent import Agent
-from assistant.calibrating.labelled import read_labelled
+from assistant.calibrating.labelled import read_labelled, unlearned
 from assistant.settings import Settings
 from benchmarks.standins import Raw
 from measures import profile_file
+from measures.fitting.pairs import Pair
 from measures.language import endpoint
 from measures.uncertainty import PAPER
 from retrieval.places.gazetteer import Level
@@ -149,12 +150,52 @@ def test_a_checklist_gets_as_many_absences_among_its_own_places(library, truth, 
         "Species;Place\n" + "".join(f"{n};{where}\n" for n, where in listed)
     )
     absent = {
-        (pair.taxon.name, pair.place.label) for pair in read_labelled(path, library) if not pair.present
+        (pair.taxon.name, pair.place.label)
+        for pair in read_labelled(path, library, draw_absences=True)
+        if not pair.present
     }
     assert len(absent) > 0.9 * len(listed)
     assert (absent & set(listed), {where for _, where in absent} - {where for _, where in listed}) == (
         set(),
         set(),
+    )
+
+
+def test_absences_are_drawn_only_on_request(surefinch, labelled, own_dir):
+    labelled.write_text(labelled.read_text().replace("present", "outcome", 1))
+    result = surefinch("calibrate", labelled, "--quick", "--data-dir", own_dir)
+    assert (result.returncode, "no “present” column" in result.stderr) == (2, True)
+
+
+def test_a_profile_that_does_no_better_replaces_nothing(surefinch, labelled, own_dir, truth):
+    options = ("calibrate", labelled, "--quick", "--data-dir", own_dir)
+    assert surefinch(*options).stdout.startswith("Wrote")
+    (path,) = (own_dir / "profiles").iterdir()
+    before = path.read_bytes()
+    assert surefinch(*options).stdout.startswith("Nothing was changed")
+    assert path.read_bytes() == before
+
+
+def test_species_that_the_shipped_models_learned_are_left_out(agent, taxon, place):
+    learned = agent.assessor.profiles.learned
+    names = agent.library.taxonomy.species_names(taxon("Anatidae")).values()
+    pairs = [Pair(taxon(name), place("Peru"), True, "") for name in list(names)[:60] if taxon(name)]
+    assert 0 < len(unlearned(pairs, learned)) < len(pairs)
+
+
+def test_a_profile_is_refitted_on_its_own_rows_when_the_shipped_models_change(
+    surefinch, labelled, own_dir, portal, capsys
+):
+    surefinch("calibrate", labelled, "--quick", "--data-dir", own_dir)
+    labelled.unlink()
+    question, (path,) = "Does Carex flacca grow in Adams County, Ohio?", (own_dir / "profiles").iterdir()
+    before = Agent(portal.settings).ask(question, 0)[0].confidence
+    current, arrays = profile_file.stored_rows(path)
+    profile_file.save(path, current | {"evidence": "an earlier release's"}, arrays)
+    assert Agent(portal.settings).ask(question, 0)[0].confidence == pytest.approx(before)
+    assert ("refitting" in capsys.readouterr().err, header(own_dir)["evidence"]) == (
+        True,
+        current["evidence"],
     )
 
 

@@ -1,68 +1,16 @@
 """The real page, with the real language model, in Chromium."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-expect.set_options(timeout=120_000)
+from chat_page import ask, free_port, serving
+from playwright.sync_api import expect
 
 
 @pytest.fixture(scope="module")
-def browser():
-    executable = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
-    if executable is None and not os.environ.get("CI"):
-        pytest.skip("needs Chromium on PATH, or its path in CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def address(browser, command, library, data_dir, tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = ["--offline", "--no-browser", "--port", str(port), "--data-dir", data_dir]
-    environment = {name: value for name, value in os.environ.items() if name != "GRADIO_ANALYTICS_ENABLED"}
-    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            assert any(f"ready at http://127.0.0.1:{port}" in line for line in server.stderr)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.stderr.read()
-
-
-@pytest.fixture
-def visit(browser, address):
-    pages, requests = [], []
-
-    def open_page(width=1200, query=""):
-        pages.append(page := browser.new_page(viewport={"width": width, "height": 800}))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address + query)
-        expect(page.locator(".turn" if query else ".welcome")).to_be_visible()
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
-
-
-def ask(page, message):
-    turns = page.locator(".turn").count()
-    page.get_by_label("Your question").fill(message)
-    page.keyboard.press("Enter")
-    card = page.locator(".turn").nth(turns).locator(".card")
-    expect(card.first).to_be_visible()
-    return card
+def address(command, library, data_dir):
+    with serving(command, free_port(), "--data-dir", data_dir) as address:
+        yield address
 
 
 def test_ask_then_regate_the_whole_conversation(visit):
@@ -197,12 +145,10 @@ def test_a_policymaker_uploads_a_table_and_takes_away_a_brief(visit, tmp_path):
     (tmp_path / "park.csv").write_text("Park list\n\nSpecies,Place\nlion,Kenya\nzzqx,Kenya\n")
     page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "park.csv"))
     tab_to(page, page.get_by_role("button", name="Table…"))
-    with page.expect_response(re.compile(r"/upload\b(?!_)")) as upload:
-        page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
     card = page.locator(".card")
     expect(card).to_contain_text("wild in Kenya")
     expect(card).to_contain_text("zzqx")
-    assert not Path(upload.value.json()[0]).exists()
     tab_to(page, card.get_by_role("link", name="DOCX"))
     with page.expect_download() as download:
         page.keyboard.press("Enter")

@@ -1,7 +1,10 @@
 """A full disk, and damaged indexes and caches."""
 
 import resource
+import sqlite3
 import subprocess
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +14,7 @@ from retrieval.documents import keywords, meaning, vocabulary
 from retrieval.library import DAMAGE, INDEX_VERSION, open_or_build
 from retrieval.places.gazetteer import gazetteer
 from retrieval.ranges.atlas import Atlas
+from retrieval.storage import Index
 from retrieval.taxa.taxonomy import Taxonomy
 
 ROWS = "species,place\n" + "Panthera leo,Kenya\n" * 400
@@ -39,7 +43,11 @@ def test_a_full_disk_stops_a_batch_which_then_goes_on(command, surefinch, own_di
     (out := tmp_path / "out.jsonl").write_text("earlier results")
     options = ("batch", path, "--out", out, "--quick", "--data-dir", own_dir)
     result = on_a_full_disk(*command, *options)
-    assert (result.returncode, "File too large" in result.stderr, out.read_text()) == (
+    assert (
+        result.returncode,
+        "out.jsonl" in result.stderr and "disk is full" in result.stderr,
+        out.read_text(),
+    ) == (
         2,
         True,
         "earlier results",
@@ -81,3 +89,15 @@ def test_damaged_readings_are_taken_again(tmp_path):
     path.write_bytes(b"\xff\x00[]\n[]\n" + path.read_bytes()[:-20])
     for _ in range(2):
         assert (stored_readings(queries, "m", path, lambda: model), model.asked) == (first, 3)
+
+
+def test_zeroed_pages_inside_an_index_are_built_again(tmp_path):
+    def build(draft):
+        with closing(sqlite3.connect(draft)) as database, database:
+            database.execute("CREATE TABLE numbers (n)")
+            database.executemany("INSERT INTO numbers VALUES (?)", zip(range(5_000)))
+
+    build(path := tmp_path / "index.sqlite")
+    path.write_bytes(path.read_bytes()[:8192].ljust(path.stat().st_size, b"\0"))
+    opened = open_or_build(path, lambda path: SimpleNamespace(index=Index(path)), build)
+    assert opened.index.rows("SELECT count(*) FROM numbers") == [(5_000,)]

@@ -28,7 +28,7 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("SUREFINCH_API_KEY", KEY)
     monkeypatch.setattr(endpoint, "RETRIES", 0)
     scripted = ScriptedModel(lambda question: 0.6)
     yield scripted
@@ -106,6 +106,17 @@ def test_the_key_is_never_shown(server, surefinch, own_dir, status, caplog):
     stored = "".join(p.read_text(errors="replace") for p in own_dir.rglob("*") if p.is_file())
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert not [s for s in (KEY, "secret1") if s in result.stderr + caplog.text + stored]
+
+
+@pytest.mark.parametrize("has_own_key", [True, False])
+def test_what_was_set_for_openai_goes_to_no_other_host(server, monkeypatch, has_own_key):
+    for variable in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(variable, "for-openai-alone")
+    if not has_own_key:
+        monkeypatch.delenv("SUREFINCH_API_KEY")
+    HostedModel("any", server.url).read(QUERY)
+    sent = str([headers for *_, headers in server.calls])
+    assert ("for-openai-alone" in sent, KEY in sent) == (False, has_own_key)
 
 
 def test_a_key_alone_selects_nothing_and_openai_needs_one(surefinch, own_dir):

@@ -1,25 +1,24 @@
 import gzip
 import io
+import re
 import sqlite3
 import subprocess
 import zipfile
 from contextlib import closing
 
-import openpyxl
 import pytest
 from conftest import SHARED
+from files import DWC, described, meta, workbook, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.agent import Agent
 from assistant.known_records import imported_records
-from assistant.settings import Settings
 from assistant.verdict import Outcome
 from retrieval.errors import UnusableInputError
-from retrieval.imports import archives
 from retrieval.imports.importer import import_file
 from retrieval.library import open_library
 from retrieval.records import ITSELF
+from retrieval.tables import files
 
 BEE = "Does Andrena govinda live in Iran?"
 ROWS = [
@@ -29,41 +28,6 @@ ROWS = [
     ("Apis mellifera", "Côte d'Ivoire", "7"),
 ]
 CLEAN = "".join(",".join(row) + "\n" for row in ROWS)
-DWC = "http://rs.tdwg.org/dwc/terms"
-
-
-def zipped(**members):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(name.replace("_", "."), text)
-    return content.getvalue()
-
-
-def workbook():
-    book = openpyxl.Workbook()
-    for row in [("Bees of the world",), (), ROWS[0], *((a, b, int(n)) for a, b, n in ROWS[1:])]:
-        book.active.append(row)
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def described(tag, kind, name, *terms, default=""):
-    fields = "".join(f'<field index="{n}" term="{DWC}/{term}"/>' for n, term in enumerate(terms, 1))
-    link = "id" if tag == "core" else "coreid"
-    return (
-        f'<{tag} encoding="UTF-8" fieldsTerminatedBy="," fieldsEnclosedBy="&quot;" rowType="{DWC}/{kind}">'
-        f'<files><location>{name}</location></files><{link} index="0"/>{fields}{default}</{tag}>'
-    )
-
-
-def meta(*parts):
-    return f'<archive xmlns="http://rs.tdwg.org/dwc/text/">{"".join(parts)}</archive>'
-
-
-@pytest.fixture
-def portal(own_dir):
-    """An agent that was already running when the import was made."""
-    return Agent(Settings(quick=True, offline=True, data_dir=own_dir))
 
 
 @pytest.fixture
@@ -95,6 +59,14 @@ def test_a_repeat_changes_nothing(importing, own_dir):
     assert {path: path.stat().st_mtime_ns for path in (own_dir / "imports").iterdir()} == stored
 
 
+def test_a_corrected_file_replaces_the_old_one_unless_that_is_kept(importing, count):
+    importing("bees.csv", CLEAN)
+    importing("bees.csv", CLEAN.replace("1200", "12"))
+    assert count("Andrena govinda", "Iran") == 12
+    importing("bees.csv", CLEAN.replace("1200", "5"), "--keep")
+    assert count("Andrena govinda", "Iran") == 17
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -103,7 +75,10 @@ def test_a_repeat_changes_nothing(importing, own_dir):
         ("t.txt", CLEAN.replace(",", "\t").replace("species", "Scientific Name").encode("utf-16")),
         ("t.csv", CLEAN.replace("1200", '"1,200"').replace("govinda,Iran", "govinda Warncke 1974,IRN")),
         ("t.csv.gz", gzip.compress(CLEAN.encode())),
-        ("t.xlsx", workbook()),
+        (
+            "t.xlsx",
+            workbook([("Bees of the world",), (), ROWS[0], *((a, b, int(n)) for a, b, n in ROWS[1:])]),
+        ),
         ("t.zip", zipped(download_csv=CLEAN.replace(",", "\t"))),
     ],
     ids=range(7),
@@ -200,9 +175,8 @@ def test_real_downloads_lose_no_row(path, own_dir):
         (name,) = [name for name in archive.namelist() if name == "occurrence.txt" or name.endswith(".csv")]
         rows = archive.read(name).count(b"\n") - 1
     summary = import_file(path, open_library(own_dir))[0].summary
-    kept, left_out = summary.split(" records")[0], summary.partition("Rows left out: ")[2].partition(". ")[0]
-    numbers = [kept, *(part.split()[0] for part in left_out.split("; ") if part)]
-    assert sum(int(number.replace(",", "")) for number in numbers) == rows
+    reported = re.findall(r"(?:Rows used:|left out:|;) ([\d,]+) ", summary[summary.index("Rows used") :])
+    assert sum(int(number.replace(",", "")) for number in reported) == rows
 
 
 def pdf(lines):
@@ -272,7 +246,7 @@ def test_a_file_that_cannot_be_used_stores_nothing(importing, own_dir, name, con
 
 
 def test_an_archive_that_unpacks_past_the_limit(importing, monkeypatch):
-    monkeypatch.setattr(archives, "LARGEST_UNPACKED", 10_000)
+    monkeypatch.setattr(files, "LARGEST_UNPACKED", 10_000)
     assert "unpacks to more than" in importing("t.zip", zipped(t_csv=CLEAN + " " * 20_000)).stderr
 
 
@@ -287,18 +261,19 @@ def test_a_kill_loses_nothing_that_was_stored(importing, command, own_dir, tmp_p
     assert count("Bufo bufo", "Spain") == 50
 
 
-@pytest.mark.parametrize("damage", ["cut", "newer"])
+@pytest.mark.parametrize("damage", ["cut", "empty", "newer"])
 def test_a_damaged_or_newer_import_is_named_and_can_be_removed(importing, surefinch, own_dir, damage):
     importing("bees.csv", CLEAN)
     (path,) = (own_dir / "imports").iterdir()
-    if damage == "cut":
-        path.write_bytes(path.read_bytes()[:300])
+    if damage != "newer":
+        path.write_bytes(path.read_bytes()[: 300 * (damage == "cut")])
     else:
         with closing(sqlite3.connect(path)) as database:
             database.execute("PRAGMA user_version = 99")
     open_library.cache_clear()
     result = surefinch("ask", BEE, "--quick", "--data-dir", own_dir)
     assert (result.returncode, f"--remove {path.stem}" in result.stderr) == (2, True)
+    assert ("Upgrade" in result.stderr) == (damage == "newer")
     assert surefinch("import", "--remove", path.stem, "--data-dir", own_dir).returncode == 0
 
 
@@ -331,7 +306,7 @@ def test_any_table_or_page_is_imported_or_refused(own_dir, tmp_path):
         lines = [["species", *rows[0]], *(["Bufo bufo", *row] for row in rows[1:])] if rows else []
         (path := tmp_path / f"t.{suffix}").write_text("\n".join(map(separator.join, lines)), encoding="utf-8")
         try:
-            stored, _ = import_file(path, open_library(own_dir))
+            stored = import_file(path, open_library(own_dir)).stored
         except UnusableInputError as error:
             assert path.name in str(error)
         else:

@@ -84,7 +84,8 @@ def calibrate(arguments: Namespace, settings: Settings) -> None:
         path := settings.data_dir / "profiles" / profile.calibrated_file(fitted.model), profiles.evidence_file
     )
     print(
-        f"Wrote {path}, from {len(observed.pairs):,} pairs. It covers {', '.join(fitted.model.domains or ())}. "
+        f"Wrote {path}, from {len(observed.pairs):,} pairs. "
+        f"It covers {', '.join(fitted.model.domains or ())}. "
         f"Five-fold by species, it is {fitted.scores.accuracy:.0%} right, "
         f"and answers {fitted.scores.answered(settings.allowed()):.0%} at the threshold. {fitted.comparison}"
     )
