@@ -44,10 +44,11 @@ def open_sources(settings: Settings, cached: bool = True) -> Sources:
 class Assessor:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.prior = settings, settings.prior
+        self.profiles = Profiles(settings, self._renew)  # A damaged one is named before any index is built.
         self.sources = open_sources(settings)
         self.library = self.sources.library
         self.features, self.witnesses = Features(self.library), Witnesses(self.library)
-        self.profiles, self.pages = Profiles(settings, self._renew), Pages(self.features)
+        self.pages = Pages(self.features)
         self._loading = threading.Lock()
         self._language_model: LanguageModel | None = None
         self.read: Callable[[Sequence[Query]], list[Reading]] = Pool[Query, Reading](
@@ -57,7 +58,7 @@ class Assessor:
     def _renew(self, path: Path, profiles: Profiles) -> None:
         from assistant.calibrating.occurrence import renew  # It imports scikit-learn.
 
-        renew(path, profiles, self.features)
+        renew(path, profiles, Features(open_library(self.settings.data_dir)))
 
     def language_model(self) -> LanguageModel:
         """It is loaded when first needed."""

@@ -13,6 +13,7 @@ from assistant.assessor import open_sources
 from assistant.settings import Settings
 from assistant.wording import SAY
 from measures.language.reading import Query
+from measures.messages.screening import screen
 from retrieval.errors import UnusableInputError
 from retrieval.records import ITSELF, RecordSource
 from retrieval.resolution import Found
@@ -66,6 +67,7 @@ def _checks(agent: Agent) -> Iterator[Check]:
         return f"{len(chunks)} passages on the sugar maple"
 
     def readers() -> str:
+        screen("")
         agent.answerer.warm_up()
         return "loaded"
 

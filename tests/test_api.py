@@ -90,7 +90,8 @@ def test_a_file_needs_its_token_and_goes_with_its_conversation(client, agent):
 
 def test_the_link_to_a_follow_up_carries_what_it_follows(agent):
     conversation = talk(agent, "Do lions live in Kenya?", "thanks", "and in Peru?")
-    *_, verdict = agent.ask(conversation.turns[-1].shared_as)
+    first, second = conversation.turns[-1].shared_as
+    (verdict,) = agent.ask(second, history=[first])
     assert (verdict.claim.taxon.name, verdict.claim.place.code) == ("Panthera leo", "PE")
 
 

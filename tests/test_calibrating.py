@@ -121,9 +121,9 @@ def test_a_profile_learns_from_relatives_records_and_stands_down_without_them(
     )
     portal = Agent(Settings(quick=True, offline=True, data_dir=own_dir))
     assert "records_here" not in portal.assessor.profiles.confidence[0].measures
-    unseen = "Does Carex zerbeana grow in Adams County, Ohio?"
-    assert portal.ask(unseen)[0].present
-    assert portal.ask(unseen.replace("Ohio", "Indiana"))[0].present is False
+    unseen = "Does Carex shortiana grow in Adams County, Ohio?"
+    assert portal.ask(unseen, 0)[0].present
+    assert portal.ask(unseen.replace("Ohio", "Indiana"), 0)[0].present is False
     surefinch("import", "--remove", "r.csv", "--data-dir", own_dir)
     assert portal.ask(unseen)[0].confidence == agent.ask(unseen)[0].confidence
 

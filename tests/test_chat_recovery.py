@@ -140,5 +140,5 @@ def test_typing_goes_on_while_answers_are_pending_and_the_files_match_the_page(v
     with page.expect_download() as download:
         page.locator(".downloads").last.get_by_role("link", name="JSON").click()
     saved = json.loads(download.value.path().read_text())
-    assert [turn["message"] for turn in saved] == page.locator(".asked").all_inner_texts()
+    assert [turn["input"]["message"] for turn in saved] == page.locator(".asked").all_inner_texts()
     assert {claim["threshold"] for turn in saved for claim in turn["claims"]} == {0.8}

@@ -127,11 +127,9 @@ def test_coordinates_as_people_write_them(importing, count, spot):
 def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(importing, portal):
     importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nPanthera leo,Kenya,extinct\n")
     assert portal.ask(BEE)[0].present
-    (lion,) = portal.ask("Do lions live in Kenya?")
-    assert (lion.outcome, "Listed as absent in Kenya." in [s.quote for s in lion.sources]) == (
-        Outcome.WITHHELD,
-        True,
-    )
+    assert portal.ask("Do lions live in Kenya?")[0].outcome is Outcome.WITHHELD
+    (lion,) = portal.ask("Do lions live in Kenya?", 0)
+    assert "Listed as absent in Kenya." in [source.quote for source in lion.sources]
 
 
 def test_a_bare_list_of_names_with_a_place(importing, portal):

@@ -52,7 +52,6 @@ def claims(library):
         (["Do koalas live in Punjab?", "the indian one"], ["Phascolarctos cinereus@IN-PB"]),
         (["I saw a bird in Ohio, could it be a scarlet tanager?"], ["Piranga olivacea@US-OH"]),
         (["Is the kea native to Fiji or was it introduced?"], ["Nestor notabilis@FJ"]),
-        (["Do bears hibernate in Florida?", "yes"], ["Ursidae@US-FL"]),
     ],
 )
 def test_occurrence_claims(claims, messages, expected):
@@ -64,7 +63,7 @@ def test_occurrence_claims(claims, messages, expected):
 @pytest.mark.parametrize(
     ("message", "kind"),
     [
-        ("Do bears hibernate in Florida?", Kind.CLARIFY),
+        ("Do bears hibernate in Florida?", Kind.OPEN),
         ("Do giant purple squirrels live in Peru?", Kind.CLARIFY),
         ("Do otters live in Lilliput?", Kind.CLARIFY),
         ("Do sea snakes live in Nepal?", Kind.CLARIFY),

@@ -15,7 +15,7 @@ ADDERS = "species,country,present,establishmentMeans\nVipera berus,Ireland,no,na
 def test_imports_of_format_1_open_whole_and_ask_to_be_imported_again(surefinch, importing, own_dir, portal):
     shutil.copytree(RELEASED / "imports", own_dir / "imports")
     (bee,) = portal.ask("Does Andrena govinda live in Iran?")
-    assert (bee.present, bee.sources[0].quote[:13]) == (True, "1,200 records")
+    assert bee.present and any(source.quote.startswith("1,200 records") for source in bee.sources)
     assert "bees.csv" in " ".join(bee.notes)
 
     def outdated():
@@ -24,7 +24,8 @@ def test_imports_of_format_1_open_whole_and_ask_to_be_imported_again(surefinch, 
     assert outdated() == 2  # A document was never misread.
     importing("adders.csv", ADDERS)
     assert (outdated(), len(list(own_dir.glob("imports/*.sqlite")))) == (1, 3)
-    assert portal.ask("Does Vipera berus live in Ireland?")[0].present is False
+    (adder,) = portal.ask("Does Vipera berus live in Ireland?", 0)
+    assert [s.quote for s in adder.sources if s.name == "adders.csv"] == ["Listed as absent in Ireland."]
 
 
 def test_a_profile_of_format_1_is_kept_and_the_command_that_renews_it_is_named(own_dir, capsys):

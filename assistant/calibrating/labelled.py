@@ -104,7 +104,7 @@ def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
     return [pair for both in zip(*sides, strict=False) for pair in both][:most]
 
 
-def from_idigbio(sources: Sources, most: int) -> list[Pair]:
+def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[Pair]:
     """Sampled records are presences. Their places, shuffled, are absences where iDigBio has no record."""
     if "idigbio" not in sources.services:
         raise UnusableInputError("With iDigBio switched off, give a table of labelled pairs or a checklist.")
@@ -119,7 +119,8 @@ def from_idigbio(sources: Sources, most: int) -> list[Pair]:
                         row | {"country": "US", "state": row["stateprovince"]}, library.places
                     ).unit
                     if place and place.level is Level.COUNTY and (number := contents.taxon(row)) is not None:
-                        found[list(contents.taxa)[number], place] = None
+                        taxon = list(contents.taxa)[number]
+                        found |= {} if species_key(taxon) in learned else {(taxon, place): None}
                 bar.update(min(len(found), most // 2) - bar.n)
                 if len(found) >= most // 2:
                     break

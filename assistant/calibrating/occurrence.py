@@ -15,9 +15,11 @@ from assistant.calibrating.comparison import Comparison
 from assistant.calibrating.observed import Observed
 from assistant.profiles import Profiles
 from measures import profile, profile_file
+from measures.calibration import UNDECIDED
 from measures.confidence import ConfidenceModel, within_guards
 from measures.evidence.features import Features
 from measures.evidence.model import domain
+from measures.evidence.objections import objections
 from measures.fitting.confidence import fit_confidence
 from measures.fitting.cross_validation import held_out_log_odds
 from measures.measure import Needs
@@ -88,12 +90,19 @@ def fit(observed: Observed, language_model: str, own_records: bool, standing: ND
     discount = CLUSTERED_DISCOUNT if not own_records and set(observed.sources) - set(SERVICES) else 1
     model = replace(model, sources=observed.sources, domains=domains, curve=model.curve * discount)
     held_out = within_guards(held_out_log_odds(*taken, measures)[0] * discount, observed.evidence)
+    held_out = _past_objections(held_out, observed)
     covered = np.isin(where, domains)
     present, species = np.array([p.present for p in pairs])[covered], np.array([p.taxon.name for p in pairs])
     scores = Scores.of(held_out[covered], present)
     old, new = (expit(log_odds[covered]) - present for log_odds in (standing, held_out))
     comparison = Comparison.of(old, new, species[covered].tolist(), scores.precisions())
     return Fitted(observed, own_records, model, scores, comparison)
+
+
+def _past_objections(log_odds: NDArray[np.floating], observed: Observed) -> NDArray[np.floating]:
+    """A profile is scored as it would be used, where an objection lowers its "yes" to even odds."""
+    objected = np.any(list(objections(observed.evidence.columns, native=False).values()), axis=0)
+    return np.where(objected, np.minimum(log_odds, UNDECIDED), log_odds)
 
 
 def renew(path: Path, profiles: Profiles, features: Features) -> None:
@@ -104,7 +113,7 @@ def renew(path: Path, profiles: Profiles, features: Features) -> None:
         Observed.restored(header, arrays, profiles.evidence, features),
         header["about"]["own_records"],
     )
-    standing = observed.evidence.log_odds
+    standing = _past_objections(observed.evidence.log_odds, observed)
     if own_records and observed.sources:
         where = np.array([domain(pair.taxon, pair.place) for pair in observed.pairs])
         standing = profiles.records.weigh(standing, standing, observed.evidence.columns, where, False)

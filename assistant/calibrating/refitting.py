@@ -25,7 +25,7 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
         return claim.question if claim else None
 
     if only == "messages":
-        yield refit_messages(out)
+        yield refit_messages(out, library)
     if only in (None, "occurrence"):
         yield from refit(data, out, library, model, readings)
     if only == "questions" or (only is None and questions.exists()):

@@ -35,7 +35,7 @@ def unanswered(
 ) -> Assessment:
     """All that may be shown with no answer. None of it depends on what the answer would have been."""
     instead = [question.renamed(question.text, name) for name in question.suggestions]
-    if claim.taxon and question.statement:
+    if claim.taxon and question.statement and not question.apart:
         instead += [
             SAY["questions"]["plain"]["occurrence"].format(taxon=claim.taxon.name, place=p)
             for p in question.places[:1]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,13 +19,18 @@ from tqdm import tqdm
 from measures import profile_file
 from measures.messages.encoder import ENCODER, REVISION, load_tokenizer
 from measures.messages.screening import EMERGENCIES, MESSAGES_FILE, Concern
+from retrieval.library import Library
+from retrieval.places.gazetteer import Level
 from retrieval.text import fold
 
 FOLDER = Path(__file__).with_name("messages")
 MARKUP = re.compile(r"<(?P<taxon>.*?)>|\{(?P<place>.*?)\}|\[(?P<qualifier>.*?)\]")
 RANK, EPOCHS, BATCH, RATE = 24, 8, 32, 1.5e-3
 JOINED, PLAINLY_TYPED = 0.15, 0.2
-"""The shares of messages that get another beside them, and that lose their accents and punctuation."""
+"""The shares of messages that get others beside them, and that lose their accents and punctuation."""
+OTHERS_JOINED, REAL_NAMES, BARE_NAMES = (1, 1, 2, 3, 6), 5_000, 300
+Names = dict[str, list[str]]
+"""Names of each kind, with their markup."""
 
 
 @dataclass(frozen=True)
@@ -63,21 +69,41 @@ def unmarked(text: str) -> tuple[str, list[str]]:
     return plain + text[end:], kinds + [""] * len(text[end:])
 
 
-def varied(given: Sequence[Example], chance: random.Random) -> Iterator[Example]:
-    """Each example once, changed so that its labels stay, and no name or position gives them away."""
+def real_names(library: Library) -> Names:
+    """Written messages hold few scientific names and codes, which the model must not take for anything else."""
+    chance, places = random.Random(0), library.gazetteer.places
+    taxa = [library.taxonomy.get(number) for number, _ in chance.sample(library.taxonomy.leads(), REAL_NAMES)]
+    codes = [place.code for place in places if place.level is Level.COUNTRY]
+    return {
+        "taxon": [f"<{name}>" for taxon in taxa for name in (taxon.name, taxon.common_name) if name],
+        "place": [f"{{{name}}}" for name in codes + [p.name for p in chance.sample(places, 3 * len(codes))]],
+    }
+
+
+def varied(given: Sequence[Example], real: Names, chance: random.Random) -> Iterator[Example]:
+    """Each example once, changed so that its labels stay, and no name, position or length gives them away."""
     marks = [match for example in given if example.tagged for match in MARKUP.finditer(example.text)]
-    names = {kind: [match[0] for match in marks if match[kind]] for kind in ("taxon", "place")}
-    ordinary = [e for e in given if e.concerns == (Concern.ORDINARY,)]
+    written = {kind: [match[0] for match in marks if match[kind]] for kind in real}
+    ordinary = defaultdict(list)
+    for example in (example for example in given if example.concerns == (Concern.ORDINARY,)):
+        ordinary[example.language, example.tagged].append(example.text)
 
     def renamed(match: re.Match[str]) -> str:
         kind = str(match.lastgroup)
-        return chance.choice(names[kind]) if kind in names and chance.random() < 1 / 2 else match[0]
+        return (
+            chance.choice(chance.choice((written[kind], real[kind], [match[0]])))
+            if kind in real
+            else match[0]
+        )
 
+    for name in chance.sample(real["taxon"], BARE_NAMES):
+        text = chance.choice((name, f"{name} in {chance.choice(real['place'])}"))
+        yield Example(text, (Concern.ORDINARY,), "en", tagged=True)
     for example in given:
         text = MARKUP.sub(renamed, example.text) if example.tagged else example.text
         if chance.random() < JOINED:
-            like = [e for e in ordinary if (e.language, e.tagged) == (example.language, example.tagged)]
-            texts = [text, *(e.text for e in chance.sample(like, 1 + (example.concerns[0] in EMERGENCIES)))]
+            others = 1 if example.tagged else chance.choice(OTHERS_JOINED)
+            texts = [text, *chance.sample(ordinary[example.language, example.tagged], others)]
             text = " ".join(f"{part}{'.' * part[-1].isalnum()}" for part in chance.sample(texts, len(texts)))
         if chance.random() < PLAINLY_TYPED:
             text = re.sub(r"[?.,!]", "", text) if example.tagged else fold(text)
@@ -103,7 +129,7 @@ def adapted_encoder() -> Any:
     return model
 
 
-def fit_messages(given: Sequence[Example]) -> profile_file.Arrays:
+def fit_messages(given: Sequence[Example], real: Names) -> profile_file.Arrays:
     torch.manual_seed(0)
     chance, tokenizer, encoder = random.Random(0), load_tokenizer(), adapted_encoder().train()
     tokenizer.enable_padding()
@@ -114,7 +140,9 @@ def fit_messages(given: Sequence[Example]) -> profile_file.Arrays:
     fitted = {n: p for model in (encoder, heads) for n, p in model.named_parameters() if p.requires_grad}
     batches: list[list[Example]] = []
     for _ in range(EPOCHS):  # Messages of like length go together, as padding costs as much as words do.
-        epoch = sorted(varied(given, chance), key=lambda example: len(example.text) * chance.uniform(1, 1.4))
+        epoch = sorted(
+            varied(given, real, chance), key=lambda example: len(example.text) * chance.uniform(1, 1.4)
+        )
         own = [epoch[at : at + BATCH] for at in range(0, len(epoch), BATCH)]
         batches += chance.sample(own, len(own))
     optimiser = torch.optim.AdamW(fitted.values(), RATE)
@@ -154,8 +182,8 @@ def _loss(batch: Sequence[Example], tokenizer: Any, encoder: Any, heads: Any) ->
     )
 
 
-def refit_messages(out: Path) -> Path:
+def refit_messages(out: Path, library: Library) -> Path:
     given = examples()
     header = {"encoder": REVISION, "about": {"messages": len(given), "labels": "model-labelled"}}
-    profile_file.save(out / MESSAGES_FILE, header, fit_messages(given))
+    profile_file.save(out / MESSAGES_FILE, header, fit_messages(given, real_names(library)))
     return out / MESSAGES_FILE

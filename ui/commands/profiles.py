@@ -41,12 +41,12 @@ def _most(arguments: Namespace, settings: Settings) -> int:
 def _observed(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Observed, bool]:
     """The labelled pairs with their measures, and whether a pair's own records can be one."""
     settings, own_records = agent.settings, not arguments.labels_from_records
+    most, learned = _most(arguments, settings), agent.assessor.profiles.learned
     if arguments.labelled:
         pairs = labelled.read_labelled(arguments.labelled, agent.library, arguments.draw_absences)
     else:
-        pairs, own_records = labelled.from_idigbio(agent.assessor.sources, _most(arguments, settings)), False
-    pairs = labelled.unlearned(pairs, agent.assessor.profiles.learned)
-    pairs = labelled.drawn(pairs, _most(arguments, settings), balanced)
+        pairs, own_records = labelled.from_idigbio(agent.assessor.sources, most, learned), False
+    pairs = labelled.drawn(labelled.unlearned(pairs, learned), most, balanced)
     observed = observe(pairs, agent.assessor, partial(_consent, arguments, settings))
     if own_records and occurrence.follows_records(observed):
         print(
