@@ -28,6 +28,7 @@ def claims(library):
         (["Do Red Foxes Live In New Zealand?"], ["Vulpes vulpes@NZ"]),
         (["any canada geese in norway?"], ["Branta canadensis@NO"]),
         (["Is the turkey found in Turkey?"], ["Meleagris@TR"]),
+        (["Do jaguars live in Peru but not in Chile?"], ["Panthera onca@PE", "Panthera onca@CL"]),
         (["Are there guinea pigs in Guinea?"], ["Cavia porcellus@GN"]),
         (
             ["Do oak trees grow in Washington, Oregon and Idaho?"],
@@ -64,10 +65,10 @@ def test_occurrence_claims(claims, messages, expected):
     ("message", "kind"),
     [
         ("Do bears hibernate in Florida?", Kind.OPEN),
-        ("Do giant purple squirrels live in Peru?", Kind.CLARIFY),
+        ("Do giant purple squirrels live in Peru?", Kind.OPEN),
         ("Do otters live in Lilliput?", Kind.CLARIFY),
         ("Do sea snakes live in Nepal?", Kind.CLARIFY),
-        ("Are there desert elephants in Kenya?", Kind.CLARIFY),
+        ("Are there desert elephants in Kenya?", Kind.OPEN),
         ("Is the red fox found in CA?", Kind.CLARIFY),
         ("Are wolves dangerous in Canada?", Kind.OPEN),
         ("Did mammoths live in Siberia?", Kind.OPEN),

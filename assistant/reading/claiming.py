@@ -109,8 +109,8 @@ def _occurrences(clause: Clause, context: Context) -> list[Claim]:
         for place in places or context.places or [NO_PLACE]
     ]
     claims = [Claim(Kind.OCCURRENCE, taxon, place, native, clause.says("negated")) for taxon, place in pairs]
-    if clause.qualifiers or clause.says_more_than_presence():
-        return [doubted(claim, clause.qualifiers) for claim in claims]
+    if clause.beyond_presence or clause.says_more_than_presence():
+        return [doubted(claim, clause.beyond_presence) for claim in claims]
     # After "are they deadly in Peru?", "what about Chile?" does not ask whether they live there.
     if follows and any(
         claim.doubt or (claim.kind is Kind.OPEN and claim.question and claim.question.places)

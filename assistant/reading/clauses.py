@@ -32,6 +32,11 @@ class Clause:
     def is_question(self) -> bool:
         return self.asked or self.says("question")
 
+    @property
+    def beyond_presence(self) -> tuple[str, ...]:
+        """A claim for each place answers "in Peru but not in Chile", though it cannot narrow a list."""
+        return tuple(words for words in self.qualifiers if not PATTERNS["exclusion"].fullmatch(words))
+
     def says(self, pattern: str) -> bool:
         return bool(PATTERNS[pattern].search(" ".join(self.words)))
 

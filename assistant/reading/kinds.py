@@ -12,10 +12,9 @@ from assistant.reading.message import Slot
 def kind_of(clause: Clause, context: Context) -> Kind:
     """With a qualifier, a whole question about where something lives is an open one."""
     kind = _unqualified(clause, context)
-    is_whole = kind is Kind.RANGE or (
-        kind is Kind.OCCURRENCE and (PATTERNS["inverted"].match(clause.text) or clause.to_confirm)
-    )
-    return Kind.OPEN if clause.qualifiers and is_whole else kind
+    if kind is Kind.OCCURRENCE and (PATTERNS["inverted"].match(clause.text) or clause.to_confirm):
+        return Kind.OPEN if clause.beyond_presence else kind
+    return Kind.OPEN if clause.qualifiers and kind is Kind.RANGE else kind
 
 
 def _unqualified(clause: Clause, context: Context) -> Kind:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from dataclasses import dataclass
 from enum import StrEnum
@@ -18,6 +19,8 @@ MESSAGES_FILE = "messages.safetensors"
 LANGUAGES = ("en", "es")
 WORTH_ADVICE, WORTH_DOUBT = 1 / 5, 1 / 3
 """A missed emergency counts as four false alarms. A dropped word, or a missed caution, counts as two."""
+LONG_MESSAGE, SENTENCE = 200, re.compile(r"[^.!?\n]{10,}[.!?]?")
+"""In a message of more characters, one sentence would be lost in the mean, so each is also read alone."""
 REMEMBERED = 5_000
 _loading = threading.Lock()
 
@@ -79,8 +82,12 @@ class MessageModel:
                 window.offsets, expit(self._head("qualifier", vectors)), strict=True
             ):
                 qualifiers.update(range(start, end) if chance > WORTH_DOUBT else ())
-        concerns = softmax(self._head("concern", np.array(means)), axis=1)
         spanish = expit(self._head("spanish", np.array(means))).mean()
+        if len(text) > LONG_MESSAGE:
+            sentences = dict.fromkeys(SENTENCE.findall(text))
+            windows = (window for sentence in sentences for window in self._encoder.windows(sentence.strip()))
+            means += [self._encoder.vectors(window.ids).mean(axis=0) for window in windows]
+        concerns = softmax(self._head("concern", np.array(means)), axis=1)
         return Screening(concern_of(concerns), float(spanish), frozenset(qualifiers))
 
     def _head(self, name: str, rows: Values) -> Values:
