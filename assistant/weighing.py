@@ -14,7 +14,7 @@ from assistant.profiles import Profiles
 from assistant.settings import EVEN
 from measures import calibration
 from measures.evidence.model import domain
-from measures.evidence.objections import objections
+from measures.evidence.objections import highest_log_odds, objections
 from measures.records.columns import Witnesses
 from measures.uncertainty import BY_NAME, OWN_RECORDS
 
@@ -38,8 +38,8 @@ def weigh(docket: Docket, profiles: Profiles, witnesses: Witnesses, prior: float
     judged, influences, own_records = _judged(docket, profiles, witnesses)
     raised = objections(docket.evidence.columns, docket.native_only)
     objection = np.select(list(raised.values()), list(raised), "")
-    based = _at_base_rate(docket, judged, profiles, prior)
-    before = np.where((objection != "") & (based > 0), calibration.UNDECIDED, based)
+    highest = highest_log_odds(raised)
+    before = np.minimum(_at_base_rate(docket, judged, profiles, prior), highest)
     after = before
     if docket.findings.speakers:
         columns = witnesses.columns(docket.findings, docket.taxa, docket.places)
@@ -50,7 +50,7 @@ def weigh(docket: Docket, profiles: Profiles, witnesses: Witnesses, prior: float
         after = np.where(own_records, calibration.no_surer(after, before), after)  # Not counted twice.
         firm = np.any([rows for name, rows in raised.items() if name not in OUTWEIGHED], axis=0)
         after = np.where(firm, np.minimum(after, calibration.UNDECIDED), after)
-    objected = (after > 0) & (after <= 2 * calibration.UNDECIDED)
+    objected = (after > 0) & (np.abs(after - highest) <= calibration.UNDECIDED)
     return Weighed(after, before, influences, np.where(objected, objection, ""))
 
 

@@ -290,7 +290,7 @@ CELLS = st.sampled_from(
         "1e99",
         "nan",
     ]
-) | st.text('",;\t\n\r=-.\0é 1x<>/¶', max_size=6)
+) | st.text('",;\t\n\r=-.\0\x1bé 1x<>/¶', max_size=6)
 
 
 def test_any_table_or_page_is_imported_or_refused(own_dir, tmp_path):
@@ -298,7 +298,7 @@ def test_any_table_or_page_is_imported_or_refused(own_dir, tmp_path):
     @given(
         st.lists(st.lists(CELLS, max_size=4), max_size=4),
         st.sampled_from(",\t"),
-        st.sampled_from(["csv", "html", "txt"]),
+        st.sampled_from(["csv", "html", "md", "txt"]),
     )
     def check(rows, separator, suffix):
         lines = [["species", *rows[0]], *(["Bufo bufo", *row] for row in rows[1:])] if rows else []

@@ -80,6 +80,7 @@ TOAD, NEWT = "Bufo bufo", "Triturus cristatus"
             f"species,country,Date,Count\n{TOAD},Spain,2020-01-01,900\n{TOAD},Spain,2020-01-02,X",
             {(TOAD, "ES", 2)},
         ),
+        (f"species,country,count\n{TOAD},Spain,1e+05\n{NEWT},Spain,0E+00", {(TOAD, "ES", 100_000)}),
         (f"species,country,numberOfOccurrences\n{TOAD},Spain,17", {(TOAD, "ES", 17)}),
         (
             f'species,country\n{TOAD},"Egypt, Arab Rep."\n{TOAD},Slovak Republic',

@@ -15,11 +15,10 @@ from assistant.calibrating.comparison import Comparison
 from assistant.calibrating.observed import Observed
 from assistant.profiles import Profiles
 from measures import profile, profile_file
-from measures.calibration import UNDECIDED
 from measures.confidence import ConfidenceModel, within_guards
 from measures.evidence.features import Features
 from measures.evidence.model import domain
-from measures.evidence.objections import objections
+from measures.evidence.objections import highest_log_odds, objections
 from measures.fitting.confidence import fit_confidence
 from measures.fitting.cross_validation import held_out_log_odds
 from measures.measure import Needs
@@ -100,9 +99,8 @@ def fit(observed: Observed, language_model: str, own_records: bool, standing: ND
 
 
 def _past_objections(log_odds: NDArray[np.floating], observed: Observed) -> NDArray[np.floating]:
-    """A profile is scored as it would be used, where an objection lowers its "yes" to even odds."""
-    objected = np.any(list(objections(observed.evidence.columns, native=False).values()), axis=0)
-    return np.where(objected, np.minimum(log_odds, UNDECIDED), log_odds)
+    """A profile is scored as it would be used."""
+    return np.minimum(log_odds, highest_log_odds(objections(observed.evidence.columns, native=False)))
 
 
 def renew(path: Path, profiles: Profiles, features: Features) -> None:

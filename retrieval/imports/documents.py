@@ -21,6 +21,8 @@ LARGEST_DOCUMENT = 50_000_000
 LONGEST_HEADING, OPENING_CHARACTERS = 100, 1_500
 PARAGRAPH, UNRANKED = 0, 9
 """A block's level, where it is not that of a heading from 1 to 6."""
+NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff¶]")
+"""The characters that lxml refuses, and the one that marks where a block begins."""
 Block = tuple[int, str]
 
 
@@ -107,12 +109,13 @@ def _pdf_text(path: Path) -> str:
 def _from_html(markup: str) -> Iterator[Block]:
     from lxml import html
 
-    page = html.document_fromstring(f"<body>{markup}")
+    page = html.document_fromstring(f"<body>{NOT_TEXT.sub(' ', markup)}")
     for unwanted in page.xpath("//script|//style|//nav|//footer|//template|//noscript|//title|//sup|//pre"):
         unwanted.drop_tree()
     for element in page.xpath("//p|//div|//li|//td|//dd|//br|//section|//h1|//h2|//h3|//h4|//h5|//h6"):
         level = element.tag[1] if re.fullmatch(r"h\d", element.tag) else PARAGRAPH
-        element.text, element.tail = f"¶{level}{element.text or ''}", f"¶{PARAGRAPH}{element.tail or ''}"
+        inside, after = (NOT_TEXT.sub(" ", part or "") for part in (element.text, element.tail))
+        element.text, element.tail = f"¶{level}{inside}", f"¶{PARAGRAPH}{after}"
     for level, text in re.findall(r"¶(\d)([^¶]*)", f"¶{PARAGRAPH}{page.text_content()}"):
         if text.strip():
             yield int(level), " ".join(text.split())

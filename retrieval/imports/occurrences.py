@@ -28,6 +28,7 @@ from retrieval.taxa.taxonomy import Taxon
 OF_ONE_SIGHTING = {"latitude", "date", "observer", "record_id", "locality"}
 """Beside any of these, a "count" is of the individuals that were seen, and not of records."""
 WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
+WITH_EXPONENT = re.compile(r"(?i)\d(?:[.,]\d+)?e\+?0?\d")
 POINT_DEGREES = 0.01
 
 
@@ -125,11 +126,8 @@ def _wild_records(statuses: Coded, counter: str, contents: Contents) -> NDArray[
     counted = any(fields.get(counter) for fields in statuses.values)
     values, sizes = [], np.bincount(statuses.rows).tolist()
     for fields, size in zip(statuses.values, sizes, strict=True):
-        status, number = (
-            status_of(fields, is_record=True),
-            WHOLE_NUMBER.fullmatch(fields[counter] if counted else "1"),
-        )
-        records = int(re.sub(r"\D", "", number[1])) if number and status in PRESENCES else 0
+        status = status_of(fields, is_record=True)
+        records = _whole_number(fields[counter] if counted else "1") if status in PRESENCES else 0
         if status not in PRESENCES:
             contents.rows.leave_out(
                 NOT_PRESENCES[status], status_words(fields) * (status is Status.UNKNOWN), size
@@ -140,6 +138,15 @@ def _wild_records(statuses: Coded, counter: str, contents: Contents) -> NDArray[
             )
         values.append(records)
     return np.array(values, dtype=np.int64)[statuses.rows]
+
+
+def _whole_number(cell: str) -> int:
+    """Zero if it is none. R writes 100,000 as "1e+05"."""
+    if WITH_EXPONENT.fullmatch(cell):
+        value = float(cell.replace(",", "."))
+        return int(value) if value.is_integer() else 0
+    number = WHOLE_NUMBER.fullmatch(cell)
+    return int(re.sub(r"\D", "", number[1])) if number else 0
 
 
 def _stated_places(

@@ -14,7 +14,7 @@ PRESENCE_FIELDS = ("present", "status", "occurrence")
 ORIGIN_FIELDS = ("means", "degree")
 AMOUNT_FIELDS = ("records", "count", "individuals", "quantity")
 STATUS_FIELDS = (*PRESENCE_FIELDS, *ORIGIN_FIELDS, *AMOUNT_FIELDS, "captive", "basis")
-ZERO = re.compile(r"0+(?:[.,]0*)? ?%?")
+ZERO = re.compile(r"(?i)0+(?:[.,]0*)?(?:e[+-]?\d+)? ?%?")
 LONGEST_CELL = 200
 
 
