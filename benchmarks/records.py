@@ -26,7 +26,7 @@ def counts(path: Path, library: Library) -> Iterator[tuple[Taxon, Place, int]]:
                 library.gazetteer.by_code.get(fields["code"]),
             )
             if isinstance(taxon, Found) and place:
-                yield taxon.value, place, int(fields["count"])
+                yield taxon.value, place, int(fields["records"])
 
 
 def report(label: str, name: str, rows: list[Row], settings: Settings) -> None:

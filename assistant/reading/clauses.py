@@ -35,7 +35,10 @@ class Clause:
     @property
     def beyond_presence(self) -> tuple[str, ...]:
         """A claim for each place answers "in Peru but not in Chile", though it cannot narrow a list."""
-        return tuple(words for words in self.qualifiers if not PATTERNS["exclusion"].fullmatch(words))
+        several = len(self.spots) > 2
+        return tuple(
+            said for said in self.qualifiers if not (several and PATTERNS["exclusion"].fullmatch(said))
+        )
 
     def says(self, pattern: str) -> bool:
         return bool(PATTERNS[pattern].search(" ".join(self.words)))
