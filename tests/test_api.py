@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from fastapi.testclient import TestClient
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from ui import transcript
+from ui import how_sure, transcript
 from ui.api import build_api
 from ui.conversation import Conversation, Turn
 from ui.visits import read_threshold
@@ -116,3 +118,11 @@ def test_turns_and_lists_that_make_way_say_so(agent, monkeypatch):
 def test_thresholds_as_people_write_them(agent, typed, applied):
     threshold, remark = read_threshold(typed, 0.7, agent.settings)
     assert (threshold, bool(remark)) == (applied, typed == "nan")
+
+
+def test_how_sure_rounds_no_mistake_away():
+    for percent in range(50, 101):
+        for panel in how_sure.view(percent / 100).split("<article>")[1:]:
+            exact = re.search(r"right and ([\d,]+) wrong", panel)
+            assert ("answers <b>0</b>" in panel) == (exact is None)
+            assert "<b>0</b> wrong" not in panel or exact[1] == "0"

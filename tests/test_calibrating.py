@@ -13,6 +13,7 @@ from assistant.calibrating.labelled import read_labelled, unlearned
 from assistant.settings import Settings
 from benchmarks.standins import Raw
 from measures import profile_file
+from measures.confidence import within_guards
 from measures.fitting.pairs import Pair
 from measures.language import endpoint
 from measures.uncertainty import PAPER
@@ -114,16 +115,15 @@ def test_a_profile_learns_from_relatives_records_and_stands_down_without_them(
     importing(
         "r.csv",
         "species,place\n" + "".join(f'{n},"{where}"\n' for (n, where), there in truth.items() if there),
+        *("--kind", "records"),
     )
-    assert (
-        surefinch("calibrate", labelled, "--quick", "--labels-from-records", "--data-dir", own_dir).returncode
-        == 0
-    )
+    result = surefinch("calibrate", labelled, "--quick", "--data-dir", own_dir)
+    assert (result.returncode, "labels repeat what the sources hold" in result.stderr) == (0, True)
     portal = Agent(Settings(quick=True, offline=True, data_dir=own_dir))
     assert "records_here" not in portal.assessor.profiles.confidence[0].measures
-    unseen = "Does Carex shortiana grow in Adams County, Ohio?"
-    assert portal.ask(unseen, 0)[0].present
-    assert portal.ask(unseen.replace("Ohio", "Indiana"), 0)[0].present is False
+    unseen = "Does Carex zerbeana grow in Adams County, Ohio?"
+    assert portal.ask(unseen, 0.75)[0].present
+    assert portal.ask(unseen.replace("Ohio", "Indiana"))[0].present is False
     surefinch("import", "--remove", "r.csv", "--data-dir", own_dir)
     assert portal.ask(unseen)[0].confidence == agent.ask(unseen)[0].confidence
 
@@ -174,6 +174,12 @@ def test_a_profile_that_does_no_better_replaces_nothing(surefinch, labelled, own
     before = path.read_bytes()
     assert surefinch(*options).stdout.startswith("Nothing was changed")
     assert path.read_bytes() == before
+
+
+def test_no_profile_can_rule_out_a_widely_introduced_species(agent, taxon, place):
+    taxa, assessor = [taxon("Rattus rattus"), taxon("Panthera leo")], agent.assessor
+    evidence = assessor.profiles.evidence.weigh(taxa, [place("Panama")] * 2, assessor.features)
+    assert within_guards(np.array([-5.0, -5.0]), evidence) == pytest.approx([0, -5], abs=0.01)
 
 
 def test_species_that_the_shipped_models_learned_are_left_out(agent, taxon, place):

@@ -238,7 +238,7 @@ def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, 
         question = f"Do lions live in {country}?"
         (verdict,) = online().ask(question)
         assert (agent.ask(question)[0].present, verdict.outcome) == (False, Outcome.WITHHELD)
-        assert any(s.name == source and country in s.quote for s in verdict.sources)
+        assert any(s.name == source and country in s.quote for s in online().ask(question, 0)[0].sources)
 
 
 def test_a_species_with_no_lead_is_answered_from_its_live_article(services, online, agent):

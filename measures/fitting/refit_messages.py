@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from measures import profile_file
 from measures.messages.encoder import ENCODER, REVISION, load_tokenizer
-from measures.messages.screening import EMERGENCIES, MESSAGES_FILE, Concern
+from measures.messages.screening import MESSAGES_FILE, Concern
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level
 from retrieval.text import fold
@@ -70,7 +70,7 @@ def unmarked(text: str) -> tuple[str, list[str]]:
 
 
 def real_names(library: Library) -> Names:
-    """Written messages hold few scientific names and codes, which the model must not take for anything else."""
+    """Written messages hold few scientific names and codes, which the model must learn to pass over."""
     chance, places = random.Random(0), library.gazetteer.places
     taxa = [library.taxonomy.get(number) for number, _ in chance.sample(library.taxonomy.leads(), REAL_NAMES)]
     codes = [place.code for place in places if place.level is Level.COUNTRY]

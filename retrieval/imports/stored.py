@@ -65,7 +65,8 @@ class Import:
             raise self._damaged("it is empty")
         row = about[0]
         self.name, self.date, self.summary = row[:3]
-        self._source, self._within = (row[3], row[4]) if self.format > 1 else ("", None)
+        self._source: str = row[3] if self.format > 1 else ""
+        self._within: str | None = row[4] if self.format > 1 else None
         self.origin = Origin(self.name, "", self.date)
         self.holds = {
             table
