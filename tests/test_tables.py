@@ -81,6 +81,7 @@ TOAD, NEWT = "Bufo bufo", "Triturus cristatus"
             {(TOAD, "ES", 2)},
         ),
         (f"species,country,count\n{TOAD},Spain,1e+05\n{NEWT},Spain,0E+00", {(TOAD, "ES", 100_000)}),
+        (f"species,country,state,county\n{TOAD},US,Ohio,Adams", {(TOAD, "US-39001", 1)}),
         (f"species,country,numberOfOccurrences\n{TOAD},Spain,17", {(TOAD, "ES", 17)}),
         (
             f'species,country\n{TOAD},"Egypt, Arab Rep."\n{TOAD},Slovak Republic',

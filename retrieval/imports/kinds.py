@@ -13,7 +13,7 @@ from retrieval.tables.table import Table
 ROW_TYPES = {"Occurrence": Kind.RECORDS, "Distribution": Kind.CHECKLIST, "VernacularName": Kind.NAMES}
 OF_RECORDS = {"latitude", "records", "count", "basis", "date", "record_id"}
 OF_CHECKLISTS = {"present", "status", "means"}
-MOSTLY_OF_RECORDS = {"observer", "individuals", "quantity", "state_gid", "locality"}
+MOSTLY_OF_RECORDS = {"observer", "individuals", "quantity", "state_gid", "county", "locality"}
 OF_NAMES = {"common", "synonym", "accepted"}
 
 
