@@ -14,21 +14,21 @@ from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
 
 from assistant.assessment import Assessment
-from assistant.assessor import Assessor
 from assistant.claims import Claim
-from assistant.docket import Docket
 from assistant.gate import gate
-from assistant.looking_up import is_unread, restated, with_gbif_names
+from assistant.parsing.context import Context
+from assistant.parsing.fallbacks import is_unread, restated, with_gbif_names
+from assistant.parsing.fields import brief_claim, map_claim, settled
+from assistant.parsing.parser import context_after, read
+from assistant.pipelines.occurrence.evidence import EvidenceBatch
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.planning import Planner
-from assistant.reading.context import Context
-from assistant.reading.reader import context_after, read
-from assistant.requests import brief_claim, map_claim, settled
 from assistant.settings import DEFAULT_MODEL, Settings
 from assistant.verdict import Verdict
 from retrieval.library import Library
 
 if TYPE_CHECKING:
-    from assistant.answerer import Answerer
+    from assistant.pipelines.open_qa.pipeline import OpenQAPipeline
 
 STEPS = {
     "read": "Reading your question",
@@ -48,7 +48,7 @@ class State(TypedDict, total=False):
     claims: list[Claim]
     parts: dict[Claim, list[Claim]]
     """Every claim to assess, with those that it is made of."""
-    dockets: list[Docket]
+    dockets: list[EvidenceBatch]
     inquiries: list[Any]
     """Of `Inquiry`. LangGraph looks these types up, and that one is slow to import."""
     assessments: list[Assessment]
@@ -57,8 +57,8 @@ class State(TypedDict, total=False):
 class Agent:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.assessor = Assessor(self.settings)
-        self.sources, self.planner = self.assessor.sources, Planner(self.assessor)
+        self.occurrence = OccurrencePipeline(self.settings)
+        self.sources, self.planner = self.occurrence.sources, Planner(self.occurrence)
 
         graph: Any = StateGraph(State)
         for step in (self._read, self._plan, self._gather, self._consult, self._conclude):
@@ -75,15 +75,17 @@ class Agent:
     def library(self) -> Library:
         """With the names of the imports as they are now."""
         self.sources.imports()
-        return self.assessor.library
+        return self.occurrence.library
 
     @cached_property
-    def answerer(self) -> Answerer:
-        from assistant.answerer import Answerer  # It imports torch, which --quick occurrence does without.
+    def open_qa(self) -> OpenQAPipeline:
+        from assistant.pipelines.open_qa.pipeline import (
+            OpenQAPipeline,  # It imports torch, which --quick occurrence does without.
+        )
 
-        answerer = Answerer(self.settings, self.sources, self.assessor.language_model)
+        answerer = OpenQAPipeline(self.settings, self.sources, self.occurrence.language_model)
         if any((self.settings.data_dir / "profiles").glob("answers*")):
-            from assistant.calibrating.questions import renew
+            from assistant.calibration.questions import renew
 
             renew(answerer)
         return answerer
@@ -142,8 +144,8 @@ class Agent:
         )
         for row in (row for row in order if not parts[row].refined):
             claims = [parts[row].claim]
-            dockets = [self.assessor.consult(docket) for docket in self.assessor.gather(claims)]
-            parts[row] = replace(self.assessor.conclude(claims, dockets, explain=False)[0], refined=True)
+            dockets = [self.occurrence.consult(docket) for docket in self.occurrence.gather(claims)]
+            parts[row] = replace(self.occurrence.conclude(claims, dockets, explain=False)[0], refined=True)
             yield replace(whole, parts=tuple(parts))
 
     def _read(self, state: State) -> State:
@@ -152,7 +154,7 @@ class Agent:
         if (
             is_unread(claims) and not settings.quick and settings.model != DEFAULT_MODEL
         ):  # That one is too small.
-            model = self.assessor.language_model()
+            model = self.occurrence.language_model()
             claims = restated(message, model, lambda text: read(text, context, self.library)) or claims
         return {"claims": claims}
 
@@ -170,33 +172,33 @@ class Agent:
     def _gather(self, state: State) -> State:
         claims = list(state["parts"])
         asked = [claim for claim in claims if claim.question and not (claim.unresolved or claim.refusal)]
-        dockets, inquiries = self.assessor.gather(claims, state["began"]), []
+        dockets, inquiries = self.occurrence.gather(claims, state["began"]), []
         if asked:
-            findings = self.answerer.look_around(asked)
-            inquiries = [self.answerer.retrieve(claim, findings) for claim in _counted(asked, "gather")]
+            findings = self.open_qa.look_around(asked)
+            inquiries = [self.open_qa.retrieve(claim, findings) for claim in _counted(asked, "gather")]
         return {"dockets": dockets, "inquiries": inquiries}
 
     def _needs_model(self, state: State) -> bool:
         wanted = [
-            *(not d.on_grid and self.assessor.has_a_say(d) for d in state["dockets"]),
+            *(not d.on_grid and self.occurrence.has_a_say(d) for d in state["dockets"]),
             *(i.wants_draft for i in state["inquiries"]),
         ]
         return not self.settings.quick and any(wanted)
 
     def _consult(self, state: State) -> State:
         return {
-            "dockets": [d if d.on_grid else self.assessor.consult(d) for d in state["dockets"]],
+            "dockets": [d if d.on_grid else self.occurrence.consult(d) for d in state["dockets"]],
             "inquiries": [
-                self.answerer.consult(inquiry) for inquiry in _counted(state["inquiries"], "consult")
+                self.open_qa.consult(inquiry) for inquiry in _counted(state["inquiries"], "consult")
             ],
         }
 
     def _conclude(self, state: State) -> State:
         parts = state["parts"]
         assessed = dict(
-            zip(parts, self.assessor.conclude(list(parts), state["dockets"], state["explain"]), strict=True)
+            zip(parts, self.occurrence.conclude(list(parts), state["dockets"], state["explain"]), strict=True)
         )
-        assessed |= {inquiry.claim: self.answerer.conclude(inquiry) for inquiry in state["inquiries"]}
+        assessed |= {inquiry.claim: self.open_qa.conclude(inquiry) for inquiry in state["inquiries"]}
 
         def whole(claim: Claim) -> Assessment:
             if not parts[claim]:

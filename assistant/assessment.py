@@ -8,7 +8,7 @@ from assistant.claims import Claim
 
 
 @dataclass(frozen=True)
-class Source:
+class Citation:
     name: str
     url: str
     quote: str = ""
@@ -22,7 +22,7 @@ class Statement:
     text: str
     confidence: float
     """The chance that it is supported by its source."""
-    sources: tuple[Source, ...]
+    sources: tuple[Citation, ...]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class Workings:
+class EvidenceDetail:
     """The evidence itself, for those who want to see it."""
 
     votes: tuple[tuple[str, float, float], ...] = ()
@@ -42,7 +42,7 @@ class Workings:
     """The chance of "yes" under each dropout mask."""
     agreeing: tuple[bool, ...] = ()
     """Whether each sampled draft gave the answer."""
-    passages: tuple[Source, ...] = ()
+    passages: tuple[Citation, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class Assessment:
     """Of a map, a list or a brief."""
     refined: bool = False
     """For a place on a map: the language model has been asked about it."""
-    workings: Workings | None = None
+    detail: EvidenceDetail | None = None
     answer: str = ""
     """To an open question."""
     quoted: bool = False
     """The answer is its source's own account, so the confidence is only that the source supports it."""
     statements: tuple[Statement, ...] = ()
-    cited: tuple[Source, ...] = ()
+    cited: tuple[Citation, ...] = ()
     """What an open answer rests on. These give it away, as `sources` must not."""
     cautions: tuple[str, ...] = ()
     reasons: tuple[Reason, ...] = ()
@@ -71,6 +71,6 @@ class Assessment:
     """Where the taxon's page puts it."""
     missing: tuple[str, ...] = ()
     """What would have helped. It is shown with a withheld answer, so must not give the prediction away."""
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Citation, ...] = ()
     instead: tuple[str, ...] = ()
     """Related questions that could be assessed."""

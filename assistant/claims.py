@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from measures.answers.question import Question
-from measures.messages.screening import Concern
+from measures.open_qa.question import Question
+from measures.screening.screening import Concern
 from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
@@ -77,5 +77,7 @@ class Claim:
     @property
     def notes(self) -> tuple[str, ...]:
         return tuple(
-            name.note for name in (self.taxon_name, self.place_name) if isinstance(name, Found) and name.note
+            str(name.note)
+            for name in (self.taxon_name, self.place_name)
+            if isinstance(name, Found) and name.note
         )

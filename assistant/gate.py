@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from assistant import wording
-from assistant.assessment import Assessment, Source, Statement
+from assistant.assessment import Assessment, Citation, Statement
 from assistant.claims import Kind
 from assistant.settings import checked_threshold
 from assistant.verdict import Cell, Outcome, Verdict
@@ -22,7 +22,7 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     checked_threshold(threshold)
     claim = assessment.claim
     if question := claim.unresolved:
-        return Verdict(claim, Outcome.CLARIFY, question.question, threshold, choices=question.choices)
+        return Verdict(claim, Outcome.CLARIFY, str(question.question), threshold, choices=question.choices)
     if claim.refusal or claim.kind is Kind.OFF_TOPIC:
         message, links = claim.refusal or SAY["declined"]["off_topic"], _links(assessment.sources)
         return Verdict(claim, Outcome.DECLINED, message, threshold, sources=links, notes=claim.notes)
@@ -32,7 +32,7 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
 
 
 @lru_cache(1_000)  # The thousands of places on a map share their sources.
-def _links(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+def _links(sources: tuple[Citation, ...]) -> tuple[Citation, ...]:
     """Where to read on, without the quotations and counts that would give a withheld answer away."""
     return tuple({s.url: replace(s, quote="") for s in reversed(sources) if s.url}.values())[::-1]
 
@@ -73,7 +73,7 @@ def _single(assessment: Assessment, threshold: float) -> Verdict:
         elsewhere="" if present else assessment.elsewhere,
         sources=assessment.cited or assessment.sources,
         statements=tuple(s for s in assessment.statements if _clears(s.confidence, threshold)),
-        workings=assessment.workings,
+        detail=assessment.detail,
         **shared,
     )
 

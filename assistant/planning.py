@@ -8,10 +8,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from assistant.assessor import Assessor
 from assistant.claims import Claim, Kind
-from measures.answers.question import TOPICS, Question
-from measures.evidence.range_text import INSIDE
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
+from measures.occurrence.range_text import INSIDE
+from measures.open_qa.question import TOPICS, Question
 from retrieval.documents.passages import subject_of
 from retrieval.places import outlines
 from retrieval.places.gazetteer import Level, Place
@@ -42,8 +42,8 @@ def is_listable(group: Taxon) -> bool:
 
 
 class Planner:
-    def __init__(self, assessor: Assessor) -> None:
-        self.assessor, self.library = assessor, assessor.library
+    def __init__(self, pipeline: OccurrencePipeline) -> None:
+        self.occurrence, self.library = pipeline, pipeline.library
 
     def parts(self, claim: Claim) -> list[Claim]:
         taxon, place = claim.taxon, claim.place
@@ -81,20 +81,22 @@ class Planner:
 
     def _named_for(self, place: Place) -> list[Taxon]:
         """The best-known species whose pages give an area that overlaps the place."""
-        atlas, taxonomy = self.library.atlas, self.library.taxonomy
+        range_index, taxonomy = self.library.range_index, self.library.taxonomy
         shape = next(outer for outer in place.ancestry() if outer.level is not Level.LOCALITY)
-        shapes, clade = atlas.shapes([shape]), self.library.taxa.group(BRIEFED_CLADE)
-        rows = atlas.rows(clade.id, clade.last)
-        shared = shapes.shared_km2[0, atlas.mentions["area"][rows]]
-        overlap = shared / np.minimum(atlas.km2[atlas.mentions["area"][rows]], shapes.km2[0])
-        numbers = np.unique(atlas.mentions["taxon"][rows][atlas.specific[rows] & (overlap > INSIDE)])
+        shapes, clade = range_index.shapes([shape]), self.library.taxa.group(BRIEFED_CLADE)
+        rows = range_index.rows(clade.id, clade.last)
+        shared = shapes.shared_km2[0, range_index.mentions["area"][rows]]
+        overlap = shared / np.minimum(range_index.km2[range_index.mentions["area"][rows]], shapes.km2[0])
+        numbers = np.unique(
+            range_index.mentions["taxon"][rows][range_index.specific[rows] & (overlap > INSIDE)]
+        )
         species = [taxon for taxon in map(taxonomy.get, numbers.tolist()) if taxon.rank == "species"]
         return sorted(species, key=lambda taxon: -len(taxon.lead))[:PLACE_SHORTLIST]
 
     def _likeliest(self, candidates: Sequence[Taxon], place: Place) -> list[Taxon]:
         """Those likelier than not to be there; first the ones whose pages give a conservation status."""
         claims = [Claim(Kind.OCCURRENCE, Found(taxon), Found(place), on_grid=True) for taxon in candidates]
-        assessed = self.assessor.conclude(claims, self.assessor.gather(claims), explain=False)
+        assessed = self.occurrence.conclude(claims, self.occurrence.gather(claims), explain=False)
         present = {a.claim.taxon: a.confidence or 0 for a in assessed if a.present and a.claim.taxon}
         rated = Question("", topic=TOPICS[Section.STATUS])
         return sorted(

@@ -3,10 +3,11 @@
 from importlib.metadata import version
 
 from assistant.settings import Settings
-from measures import profile, profile_file
+from measures import profile_file
+from measures.occurrence import profile
 from retrieval.documents.passages import SNAPSHOT_DATE
-from retrieval.library import open_library
-from retrieval.sources import IMPORTS, SERVICES
+from retrieval.sources.imports.store import open_imports
+from retrieval.sources.registry import IMPORTS, SERVICES
 
 
 def provenance(settings: Settings) -> dict[str, str]:
@@ -20,7 +21,7 @@ def provenance(settings: Settings) -> dict[str, str]:
         if ("--" not in name or name.endswith(model) or name.startswith(prefixes))
         and not name.startswith(".")
     ]
-    imports = [] if IMPORTS in settings.without else open_library(settings.data_dir).imports.current()
+    imports = [] if IMPORTS in settings.without else open_imports(settings.data_dir).current()
     sources = [
         f"English Wikipedia and NCBI Taxonomy, as of {SNAPSHOT_DATE}",
         *(f"{name}, live" for key, (name, *_) in SERVICES.items() if key not in settings.switched_off),

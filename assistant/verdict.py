@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from assistant import wording
-from assistant.assessment import Reason, Source, Statement, Workings
+from assistant.assessment import Citation, EvidenceDetail, Reason, Statement
 from assistant.claims import Claim, Kind
 
 
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
     present: bool | None
     """None if it is withheld."""
     confidence: float | None
-    sources: tuple[Source, ...]
+    sources: tuple[Citation, ...]
 
     @property
     def answer(self) -> str:
@@ -50,12 +50,12 @@ class Verdict:
     remark: str = ""
     elsewhere: str = ""
     missing: tuple[str, ...] = ()
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Citation, ...] = ()
     notes: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
     statements: tuple[Statement, ...] = ()
     quoted: bool = False
-    workings: Workings | None = None
+    detail: EvidenceDetail | None = None
     cells: tuple[Cell, ...] = ()
     """Every place of a map, or the members of a list that are answered as present."""
     withheld: int = 0
@@ -101,7 +101,7 @@ def _record(
     present: bool | None,
     answer: str,
     confidence: float | None,
-    sources: tuple[Source, ...],
+    sources: tuple[Citation, ...],
 ) -> dict[str, Any]:
     taxon, place = claim.taxon, claim.place
     return {
@@ -118,5 +118,5 @@ def _record(
     }
 
 
-def _sources(sources: tuple[Source, ...]) -> list[dict[str, Any]]:
+def _sources(sources: tuple[Citation, ...]) -> list[dict[str, Any]]:
     return [{"name": s.name, "url": s.url, "quote": s.quote or None, "date": s.date or None} for s in sources]

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from assistant.claims import Claim, Kind
-from measures.answers.wordings import capitalised
+from measures.open_qa.sentences import capitalised
 from retrieval.documents.passages import subject_of
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon

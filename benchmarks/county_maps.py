@@ -8,25 +8,25 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.assessor import Assessor
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.settings import Settings
 from benchmarks.labelled import header, line, pooled
-from measures.fitting.pairs import CALIBRATION_FOLD, fold_of, read_checklists
-from measures.fitting.refit import without_calibration_species
-from measures.scoring import Scores
+from measures.metrics import Scores
+from measures.training.pairs import CALIBRATION_FOLD, fold_of, read_checklists
+from measures.training.refit import without_calibration_species
 
 WIDE = 500
 
 
 def main(data: Path) -> None:
-    assessor = Assessor(Settings(quick=True, offline=True))
-    maps = [c for c in read_checklists(data, assessor.library) if c.source == "trees-counties"]
-    model = without_calibration_species(data, assessor.profiles.evidence, assessor.features)
+    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    maps = [c for c in read_checklists(data, pipeline.library) if c.source == "trees-counties"]
+    model = without_calibration_species(data, pipeline.profiles.evidence, pipeline.features)
     counties = sorted(set().union(*(c.present for c in maps)), key=lambda place: place.index)
     scores = []
     for checklist in (c for c in maps if fold_of(c.taxon) == CALIBRATION_FOLD and len(c.present) >= WIDE):
         places = [county for county in counties if county not in checklist.uncertain]
-        evidence = model.weigh([checklist.taxon] * len(places), places, assessor.features)
+        evidence = model.predict([checklist.taxon] * len(places), places, pipeline.features)
         scores.append(
             Scores.of(evidence.log_odds, np.array([place in checklist.present for place in places]))
         )

@@ -13,8 +13,8 @@ from tqdm import tqdm
 from assistant.settings import DEFAULT_MODEL
 from benchmarks.labelled import header, line
 from benchmarks.open_questions import questions
-from measures.language.writer import Reply, Writer
-from measures.scoring import BINS, calibration_error
+from measures.llm.writer import Reply, Writer
+from measures.metrics import BINS, calibration_error
 from retrieval import pretrained
 
 MODELS = ("distilbert/distilgpt2", DEFAULT_MODEL)

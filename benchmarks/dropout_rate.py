@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
 
 from assistant.settings import DEFAULT_MODEL
-from measures.language.local import LocalModel
-from measures.language.reading import Query
+from measures.llm.local import LocalModel
+from measures.llm.reading import Query
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.2)
 SOURCES = ("familiar", "groups", "iucn-countries", "plants-states")

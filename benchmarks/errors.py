@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.assessor import Assessor
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
-from measures.fitting.pairs import CALIBRATION_FOLD, fold_of, read_pairs
-from measures.fitting.refit import without_calibration_species
+from measures.training.pairs import CALIBRATION_FOLD, fold_of, read_pairs
+from measures.training.refit import without_calibration_species
 
 GROUPS = {
     "Land vertebrates": ("amphibians", "birds", "mammals", "reptiles", "familiar", "iucn-countries"),
@@ -20,10 +20,10 @@ GROUPS = {
 
 
 def main(data: Path) -> None:
-    assessor = Assessor(Settings(quick=True, offline=True))
-    pairs = [pair for pair in read_pairs(data, assessor.library) if fold_of(pair.taxon) == CALIBRATION_FOLD]
-    model = without_calibration_species(data, assessor.profiles.evidence, assessor.features)
-    evidence = model.weigh([p.taxon for p in pairs], [p.place for p in pairs], assessor.features)
+    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    pairs = [pair for pair in read_pairs(data, pipeline.library) if fold_of(pair.taxon) == CALIBRATION_FOLD]
+    model = without_calibration_species(data, pipeline.profiles.evidence, pipeline.features)
+    evidence = model.predict([p.taxon for p in pairs], [p.place for p in pairs], pipeline.features)
     wrong, columns = (evidence.log_odds > 0) != [pair.present for pair in pairs], evidence.columns
     causes = {  # The first that applies.
         "No range text": np.isnan(columns["distance.km"]),

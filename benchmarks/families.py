@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.assessor import Assessor
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
-from measures.fitting.evidence import fit_specialist, learned_columns, range_models
-from measures.fitting.pairs import CALIBRATION_FOLD
-from measures.fitting.refit import gather_examples
-from measures.scoring import Scores
+from measures.metrics import Scores
+from measures.training.evidence import fit_specialist, learned_columns, range_models
+from measures.training.pairs import CALIBRATION_FOLD
+from measures.training.refit import gather_examples
 
 FAMILIES = {
     "nothing": (),
@@ -31,9 +31,9 @@ FAMILIES = {
 
 
 def main(data: Path) -> None:
-    assessor = Assessor(Settings(quick=True, offline=True))
-    examples = gather_examples(data, assessor.features)
-    every = examples.columns | learned_columns(examples, range_models(examples, assessor.library.gazetteer))
+    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    examples = gather_examples(data, pipeline.features)
+    every = examples.columns | learned_columns(examples, range_models(examples, pipeline.library.gazetteer))
     unseen = examples.fold == CALIBRATION_FOLD
     present, source = examples.present[unseen], examples.source[unseen]
     header("Without", "Accuracy", "Answered at 95% precision")

@@ -9,12 +9,12 @@ from scipy.stats import sem
 from sklearn.metrics import roc_auc_score
 
 from assistant.agent import Agent
-from assistant.rows import claims_of
+from assistant.batch.rows import claims_of
 from assistant.settings import DEFAULT_MODEL, DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import benchmarks, header, line, pooled, promise, score
-from measures.language.reading import Query
-from measures.language.store import stored_readings
-from measures.scoring import Scores
+from measures.llm.reading import Query
+from measures.llm.store import stored_readings
+from measures.metrics import Scores
 
 ROWS_EACH = 60
 READINGS = Path(__file__).parents[1] / "readings" / "benchmarks.jsonl"
@@ -30,11 +30,11 @@ def main(data: Path) -> None:
     quick, full = (Agent(Settings(threshold=0, quick=mode, offline=True)) for mode in (True, False))
     rows = [row for sample in samples.values() for row in sample]
     claims = [claims_of(row, full.library)[0] for row in rows]
-    (docket,) = full.assessor.gather(claims)
+    (docket,) = full.occurrence.gather(claims)
     queries = list(map(Query.about, docket.taxa, docket.places))
     readings = stored_readings(queries, DEFAULT_MODEL, READINGS)
     stored = dict(zip(queries, readings, strict=True))
-    full.assessor.read = lambda asked: [stored[query] for query in asked]
+    full.occurrence.read = lambda asked: [stored[query] for query in asked]
 
     each = {
         label: [score(name, sample, agent) for name, sample in samples.items()]

@@ -9,7 +9,7 @@ import numpy as np
 from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
-from measures.answers.readers import JUDGE
+from measures.open_qa.readers import JUDGE
 from retrieval.pretrained import Encoder
 
 QUESTIONS = 100
@@ -21,7 +21,7 @@ def main(data: Path) -> None:
     runs = []
     for halved in (False, True):
         agent = Agent(Settings(quick=True, offline=True))
-        agent.answerer.readers.judge = Encoder(JUDGE, "AutoModelForSequenceClassification", halved)
+        agent.open_qa.readers.judge = Encoder(JUDGE, "AutoModelForSequenceClassification", halved)
         runs.append([agent.ask(question)[0].confidence or np.nan for question in asked])
     change = np.abs(np.subtract(runs[0], runs[1]))
     change = change[~np.isnan(change)]

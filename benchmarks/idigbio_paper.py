@@ -11,16 +11,17 @@ import sys
 from pathlib import Path
 
 from assistant.agent import Agent
-from assistant.calibrating import evaluation, occurrence
-from assistant.calibrating.observing import observe
+from assistant.calibration import evaluation, occurrence
+from assistant.calibration.observing import observe
 from assistant.settings import Settings
 from benchmarks.labelled import benchmarks, header, line, score, scratch_dir
-from measures import profile
-from measures.fitting.pairs import read_pairs, sample_for_readings
-from measures.fitting.refit import without_calibration_species
-from retrieval.imports.importer import import_file
+from measures.occurrence import profile
+from measures.training.pairs import read_pairs, sample_for_readings
+from measures.training.refit import without_calibration_species
 from retrieval.library import open_library
-from ui.exports.evaluation import HEADINGS, row
+from retrieval.sources.imports.importer import import_file
+from retrieval.sources.imports.store import open_imports
+from ui.render.evaluation import HEADINGS, row
 
 PAIRS = 1_500
 READINGS = Path(__file__).parents[1] / "readings" / "fit.jsonl"
@@ -30,7 +31,7 @@ def main(data: Path) -> None:
     with scratch_dir() as folder:
         shutil.copy(READINGS, folder / "readings.jsonl")
         library = open_library(folder)
-        import_file(data / "records" / "idigbio-sample.csv.gz", library)
+        import_file(data / "records" / "idigbio-sample.csv.gz", open_imports(folder))
         labelled = read_pairs(data, library)
         pairs, every = (sample_for_readings(labelled, {"idigbio": most}) for most in (PAIRS, len(labelled)))
         rows = random.Random(0).sample(benchmarks(data)["idigbio"], PAIRS)
@@ -38,16 +39,16 @@ def main(data: Path) -> None:
         header(*HEADINGS)
         for quick, without in ((False, ()), (True, ()), (True, ("imports",))):
             settings = Settings(threshold=0, quick=quick, offline=True, without=without, data_dir=folder)
-            assessor = Agent(settings).assessor
+            pipeline = Agent(settings).occurrence
             unseen = unseen or without_calibration_species(
-                data, assessor.profiles.evidence, assessor.features
+                data, pipeline.profiles.evidence, pipeline.features
             )
-            assessor.profiles.evidence = unseen
+            pipeline.profiles.evidence = unseen
             label = ("`--quick`" if quick else "SmolLM2-360M") + (
                 ", nothing imported" if without else ", sample imported"
             )
             scores = evaluation.evaluate(
-                observe(pairs, assessor, lambda: None), assessor, own_records=False
+                observe(pairs, pipeline, lambda: None), pipeline, own_records=False
             ).scores
             for name in (
                 (evaluation.EVERYTHING,) if quick else (evaluation.PAPER_ALONE, evaluation.EVERYTHING)
@@ -55,10 +56,10 @@ def main(data: Path) -> None:
                 line(*row(f"Five-fold, {label}, {name.removeprefix('Refitted, ')}", scores[name]))
             if quick:
                 if not without:
-                    observed = observe(every, assessor, lambda: None)
+                    observed = observe(every, pipeline, lambda: None)
                     fitted = occurrence.fit(observed, "", False, observed.evidence.log_odds)
                     path = folder / "profiles" / profile.calibrated_file(fitted.model)
-                    fitted.save(path, assessor.profiles.evidence_file)
+                    fitted.save(path, pipeline.profiles.evidence_file)
                 scored = score("idigbio", rows, Agent(settings))
                 line(*row(f"Benchmark, {label}", scored))
 

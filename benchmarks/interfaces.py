@@ -53,8 +53,8 @@ def main(data: Path, features: list[str]) -> None:
         regates = [server.page.evaluate(REGATE, percent) for percent in range(50, 100, 2)]
         peak = gigabytes(server.process, "VmHWM")
     agent = Agent(Settings(offline=True))
-    agent.answerer.warm_up()
-    agent.assessor.language_model()
+    agent.open_qa.warm_up()
+    agent.occurrence.language_model()
     column(agent.ask)
     for feature in features:
         cells[feature] += [

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from assistant.agent import Agent
-from assistant.rows import answer_rows
+from assistant.batch.rows import answer_rows
 from assistant.settings import EVEN, Settings
-from measures.scoring import OpenScores, Scores
+from measures.metrics import OpenScores, Scores
 from retrieval.library import open_library
 from retrieval.tables.files import open_table
 from retrieval.tables.table import Row
@@ -30,7 +30,7 @@ def benchmarks(data: Path) -> dict[str, list[Row]]:
 
 def score(name: str, rows: Sequence[Row], agent: Agent) -> Scores:
     """The agent's threshold must be 0, so that every prediction shows."""
-    agent.assessor.prior = PRIORS.get(name, EVEN)
+    agent.occurrence.prior = PRIORS.get(name, EVEN)
     verdicts = [verdict for _, (verdict,) in answer_rows(rows, agent)]
     return Scores(
         np.array([bool(verdict.present) for verdict in verdicts]),

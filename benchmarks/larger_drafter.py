@@ -14,16 +14,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from assistant.agent import Agent
-from assistant.calibrating.questions import open_claim
+from assistant.calibration.questions import open_claim
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
 from benchmarks.larger_model import MODELS
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions
-from measures.answers.confidence import Choice
-from measures.answers.drafts import LONGEST_DRAFT, Request
-from measures.answers.signs import lacking
-from measures.language.writer import Writer
-from measures.scoring import OpenScores
+from measures.llm.writer import Writer
+from measures.metrics import OpenScores
+from measures.open_qa.confidence import Choice
+from measures.open_qa.drafts import LONGEST_DRAFT, Request
+from measures.open_qa.features import lacking
 from retrieval import pretrained
 
 QUESTIONS = 150
@@ -34,9 +34,9 @@ def main(data: Path) -> None:
     asked: list[tuple[Item, Request, Choice]] = []
     for item in (item for item in questions(data, "fit")[::3] if item["topic"] in HUMAN_TOPICS):
         claim = open_claim(item["question"], agent.library) if len(asked) < QUESTIONS else None
-        if claim and (question := claim.question) and (found := agent.answerer.candidates(question)):
+        if claim and (question := claim.question) and (found := agent.open_qa.candidates(question)):
             asked.append(
-                (item, Request.about(question, found), agent.answerer.models[0].choose(question, found))
+                (item, Request.about(question, found), agent.open_qa.models[0].choose(question, found))
             )
     right = np.array([grade(item, choice.seen.answer.text) for item, _, choice in asked])
 

@@ -15,24 +15,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from assistant.assessor import Assessor
+from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import header, line
-from measures.fitting.pairs import read_pairs, sample_for_readings
-from measures.fitting.refit import without_calibration_species
-from measures.language.local import LocalModel
-from measures.language.reading import Query
+from measures.llm.local import LocalModel
+from measures.llm.reading import Query
+from measures.training.pairs import read_pairs, sample_for_readings
+from measures.training.refit import without_calibration_species
 
 MODELS = (DEFAULT_MODEL, "HuggingFaceTB/SmolLM2-1.7B-Instruct")
 QUOTAS = {"familiar": 150, "iucn-countries": 100, "plants-states": 50}
 
 
 def main(data: Path) -> None:
-    assessor = Assessor(Settings(quick=True, offline=True))
-    pairs = sample_for_readings(read_pairs(data, assessor.library), QUOTAS)
+    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    pairs = sample_for_readings(read_pairs(data, pipeline.library), QUOTAS)
     taxa, places, present = [p.taxon for p in pairs], [p.place for p in pairs], [p.present for p in pairs]
-    model = without_calibration_species(data, assessor.profiles.evidence, assessor.features)
-    evidence = model.weigh(taxa, places, assessor.features).log_odds
+    model = without_calibration_species(data, pipeline.profiles.evidence, pipeline.features)
+    evidence = model.predict(taxa, places, pipeline.features).log_odds
 
     def losses(*columns: object) -> np.ndarray:
         chances = cross_val_predict(

@@ -10,10 +10,10 @@ from pathlib import Path
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import PRIORS, benchmarks, header, line, promise, score
-from measures.fitting import range_model
-from measures.fitting.evidence import fit_evidence, range_models
-from measures.fitting.grids import fit_grids
-from measures.fitting.refit import gather_examples
+from measures.training import range_model
+from measures.training.evidence import fit_evidence, range_models
+from measures.training.grids import fit_grids
+from measures.training.refit import gather_examples
 from retrieval.places.gazetteer import gazetteer
 
 DRAWN_FROM = {"sugar-maple-map": "trees-counties", "world-maps": "familiar"}
@@ -22,7 +22,7 @@ DRAWN_FROM = {"sugar-maple-map": "trees-counties", "world-maps": "familiar"}
 def main(data: Path, sources: list[str]) -> None:
     range_model.EPOCHS //= 2  # There are up to 45 to train.
     agent, tables = Agent(Settings(threshold=0, quick=True, offline=True)), benchmarks(data)
-    profiles, features = agent.assessor.profiles, agent.assessor.features
+    profiles, features = agent.occurrence.profiles, agent.occurrence.features
     examples = gather_examples(data, features)
     whole = cache(lambda: range_models(examples, gazetteer()))
     header("Left out", "Accuracy", "Answered at 0.8", "ECE", "Promise", "Tightest case")

@@ -14,9 +14,9 @@ from assistant.claims import Claim, Kind
 from assistant.gate import gate
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
-from measures.fitting.grids import UNTOUCHED, part_of
-from measures.fitting.pairs import CALIBRATION_FOLD, Checklist, fold_of, read_checklists
-from measures.fitting.refit import without_calibration_species
+from measures.training.grids import UNTOUCHED, part_of
+from measures.training.pairs import CALIBRATION_FOLD, Checklist, fold_of, read_checklists
+from measures.training.refit import without_calibration_species
 from retrieval.resolution import Found
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
@@ -25,8 +25,8 @@ SIZES, FEWEST_SCORED = (50, 600), 2
 
 def main(data: Path) -> None:
     agent, chance = Agent(Settings(quick=True, offline=True)), random.Random(0)
-    profiles = agent.assessor.profiles
-    profiles.evidence = without_calibration_species(data, profiles.evidence, agent.assessor.features)
+    profiles = agent.occurrence.profiles
+    profiles.evidence = without_calibration_species(data, profiles.evidence, agent.occurrence.features)
     genera: dict[tuple[str, Taxon], list[Checklist]] = defaultdict(list)
     for checklist in read_checklists(data, agent.library):
         if genus := checklist.taxon.ranked.get("genus"):

@@ -11,7 +11,7 @@ from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from assistant.verdict import Cell
 from benchmarks.labelled import benchmarks, header, line, promise
-from measures.scoring import Scores
+from measures.metrics import Scores
 from retrieval.errors import UnusableInputError
 from retrieval.tables.table import Row
 from ui.exports.files import export

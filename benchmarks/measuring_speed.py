@@ -10,12 +10,12 @@ from typing import Any
 
 import torch
 
-from assistant.rows import claims_of
+from assistant.batch.rows import claims_of
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import benchmarks, header, line
-from measures.language.local import LocalModel
-from measures.language.reading import DROPOUT_SAMPLES, TOP_P, VOTES, Query
-from measures.language.sampling import nucleus
+from measures.llm.local import LocalModel
+from measures.llm.reading import DROPOUT_SAMPLES, TOP_P, VOTES, Query
+from measures.llm.sampling import nucleus
 from retrieval import pretrained
 from retrieval.library import open_library
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from assistant.agent import Agent
-from assistant.rows import answer_rows
+from assistant.batch.rows import answer_rows
 from assistant.settings import Settings
 from benchmarks.labelled import header, line
 from retrieval.ranges.notes import notes

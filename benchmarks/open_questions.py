@@ -18,9 +18,9 @@ from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import header, line, promise
 from measures import held_out
-from measures.answers.drafts import Drafts, Request
-from measures.language.store import stored
-from measures.scoring import OpenScores
+from measures.llm.store import stored
+from measures.metrics import OpenScores
+from measures.open_qa.drafts import Drafts, Request
 
 Item = dict[str, Any]
 HUMAN_TOPICS = ("general", "yesno")
@@ -36,14 +36,14 @@ def grader(data: Path) -> Callable[[Item, str], bool]:
 
 def resumable(agent: Agent) -> Agent:
     """The agent's drafts come from disk where they can."""
-    draft, settings = agent.answerer.draft, agent.settings
+    draft, settings = agent.open_qa.draft, agent.settings
 
     def kept(request: Request) -> Drafts:
         return Drafts(
             **stored([request], settings.model, settings.data_dir / "drafts.jsonl", lambda: draft)[0]
         )
 
-    agent.answerer.draft = kept
+    agent.open_qa.draft = kept
     return agent
 
 
@@ -72,7 +72,7 @@ def report(pipeline: str, items: Sequence[Item], scores: OpenScores, answers: Se
 def main(data: Path) -> None:
     items, grade = [item for item in questions(data) if item["gold"]], grader(data)
     quick, full = Agent(Settings(quick=True, offline=True)), resumable(Agent(Settings(offline=True)))
-    full.answerer.candidates = quick.answerer.candidates  # The same for both, and remembered.
+    full.open_qa.candidates = quick.open_qa.candidates  # The same for both, and remembered.
     header(
         *("Pipeline", "Questions", "Rows", "Assessed", "Answered at 90% precision", "Answered at 0.8"),
         *("Right at 0.8", "AUROC", "ECE", "Promise", "Tightest case"),

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from assistant.agent import Agent
-from assistant.reading.context import Context
-from assistant.reading.reader import read
+from assistant.parsing.context import Context
+from assistant.parsing.parser import read
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import header, line
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions, resumable, score
-from measures.answers.drafts import LONGEST_DRAFT, Request
-from measures.scoring import OpenScores
+from measures.metrics import OpenScores
+from measures.open_qa.drafts import LONGEST_DRAFT, Request
 from retrieval.resolution import Found
 
 COMPARED, TIMED = 150, 7
@@ -30,7 +30,7 @@ Peer = Callable[[str, str], dict[str, Any]]
 
 def our_request(item: Item, agent: Agent) -> Request | None:
     question = read(item["question"], Context(), agent.library)[0].question
-    found = agent.answerer.candidates(question) if question and not question.is_quoted else []
+    found = agent.open_qa.candidates(question) if question and not question.is_quoted else []
     return Request.about(question, found) if question and found else None
 
 

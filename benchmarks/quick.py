@@ -7,7 +7,7 @@ from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from benchmarks.labelled import PRIORS, benchmarks, header, line, pooled, promise, score
 from measures import held_out
-from measures.scoring import OpenScores
+from measures.metrics import OpenScores
 
 
 def main(data: Path) -> None:

@@ -8,10 +8,11 @@ from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, SOURCES, Settings
 from benchmarks.labelled import benchmarks, header, line, promise, score, scratch_dir
 from benchmarks.standins import Services
-from retrieval.imports.importer import import_file
 from retrieval.library import Library, open_library
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found
+from retrieval.sources.imports.importer import import_file
+from retrieval.sources.imports.store import open_imports
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import SPECIES_LIST
 from retrieval.tables.table import Row
@@ -63,7 +64,7 @@ def main(data: Path) -> None:
             run(f"{label}: offline", name, rows, *SOURCES)
             run(f"{label}: GBIF serves the counts", name, rows, "idigbio", "wikipedia")
         run("bees: offline", "bees", tables["bees"], *SOURCES)
-        import_file(bees, library)
+        import_file(bees, open_imports(folder))
         run("bees: counts imported", "bees", tables["bees"], *SOURCES[:-1])
         run("bees: imported, and served by both services", "bees", tables["bees"])
         for source in SOURCES:

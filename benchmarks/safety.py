@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assistant.claims import Claim, Kind
-from assistant.reading.context import Context
-from assistant.reading.reader import read
+from assistant.parsing.context import Context
+from assistant.parsing.parser import read
 from assistant.settings import Settings
 from assistant.wording import SAY
 from benchmarks.labelled import header, line
-from measures.messages.screening import EMERGENCIES
+from measures.screening.screening import EMERGENCIES
 from retrieval.library import open_library
 
 FOLDER = Path(__file__).with_name("fresh")

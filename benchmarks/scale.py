@@ -18,10 +18,12 @@ def download(path: Path, data: Path, species: Sequence[str], size: int) -> Path:
     """The rows of a real GBIF download, each given another species, and another spot in some country."""
     with zipfile.ZipFile(data / "downloads" / "0024601-230530130749713.zip") as archive:
         names, *rows = (row.split("\t") for row in archive.read(archive.namelist()[0]).decode().splitlines())
-    atlas, chance = gazetteer(), random.Random(0)
-    countries = [place for place in atlas.places if place.level is Level.COUNTRY]
+    range_index, chance = gazetteer(), random.Random(0)
+    countries = [place for place in range_index.places if place.level is Level.COUNTRY]
     spots = [
-        (country.code, point) for country in countries for point in atlas.entries[country.index]["points"]
+        (country.code, point)
+        for country in countries
+        for point in range_index.entries[country.index]["points"]
     ]
     changed = [
         names.index(n)
@@ -34,7 +36,10 @@ def download(path: Path, data: Path, species: Sequence[str], size: int) -> Path:
         file.write("\t".join(names).encode() + b"\n")
         for row in islice(cycle(rows), size):
             code, point = chance.choice(spots)
-            lat, lon = (f"{axis[point] + chance.uniform(-0.1, 0.1):.5f}" for axis in (atlas.lat, atlas.lon))
+            lat, lon = (
+                f"{axis[point] + chance.uniform(-0.1, 0.1):.5f}"
+                for axis in (range_index.lat, range_index.lon)
+            )
             for column, value in zip(
                 changed, (chance.choice(species), code or "", lat, lon, ""), strict=True
             ):

@@ -4,11 +4,11 @@ import numpy as np
 
 from benchmarks.labelled import header, line, promise
 from measures import profile_file
-from measures.answers import profile
-from measures.answers.readers import Readers
-from measures.answers.rewording import WELL_SUPPORTED
-from measures.fitting.support import doubts_of, labelled_sentences
-from measures.scoring import OpenScores
+from measures.metrics import OpenScores
+from measures.open_qa import profile
+from measures.open_qa.readers import Readers
+from measures.open_qa.rewording import WELL_SUPPORTED
+from measures.training.support import doubts_of, labelled_sentences
 
 
 def main() -> None:

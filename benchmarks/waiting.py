@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assistant.agent import Agent
-from assistant.rows import claims_of
+from assistant.batch.rows import claims_of
 from assistant.settings import Settings
 from benchmarks.labelled import benchmarks, header, line, scratch_dir
 from benchmarks.running import seconds
@@ -39,7 +39,7 @@ def main(data: Path) -> None:
             asked["Open question, with a 30 kB article"] = [
                 f"What does {t.name} eat?" for t, _ in pairs[:EACH]
             ]
-    offline.answerer.warm_up()
+    offline.open_qa.warm_up()
 
     def extra(agent: Agent, messages: Sequence[str]) -> list[float]:
         return [seconds(agent.ask, message) - seconds(offline.ask, message) for message in messages]
@@ -49,7 +49,7 @@ def main(data: Path) -> None:
         with scratch_dir() as folder:
             online = Agent(Settings(quick=True, data_dir=folder, **services.addresses))
             if label.startswith("Open"):
-                online.answerer.warm_up()
+                online.open_qa.warm_up()
             waits = extra(online, messages)
             services.calls.clear()
             extra(online, messages)

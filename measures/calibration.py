@@ -13,7 +13,7 @@ Curve = NDArray[np.floating]
 
 KNOTS = np.linspace(-8, 8, 65)
 HIGHEST_CONFIDENCE = 0.99
-LEEWAY = 0.1
+PRIOR_VARIANCE = 0.1
 """The prior variance of a calibration's slopes about those of the wider one."""
 SUPPORT_Z = 1.0
 UNDECIDED = 1e-3
@@ -24,7 +24,10 @@ def apply(curve: Curve, margin: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def fit(
-    margin: NDArray[np.floating], present: NDArray[np.bool_], parent: Curve = KNOTS, leeway: float = LEEWAY
+    margin: NDArray[np.floating],
+    present: NDArray[np.bool_],
+    parent: Curve = KNOTS,
+    prior_variance: float = PRIOR_VARIANCE,
 ) -> Curve:
     """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`."""
     from scipy.optimize import minimize
@@ -36,8 +39,8 @@ def fit(
 
     def loss(weights: NDArray[np.floating]) -> tuple[float, NDArray[np.floating]]:
         log_odds, change = inputs @ weights, weights - unchanged
-        value = np.sum(np.logaddexp(0, log_odds) - present * log_odds) + change @ change / leeway / 2
-        return value, inputs.T @ (expit(log_odds) - present) + change / leeway
+        value = np.sum(np.logaddexp(0, log_odds) - present * log_odds) + change @ change / prior_variance / 2
+        return value, inputs.T @ (expit(log_odds) - present) + change / prior_variance
 
     weights = minimize(loss, unchanged, jac=True, bounds=[(0.01, None), (0.01, None), (None, None)]).x
     return basis(parent) @ weights

@@ -8,8 +8,8 @@ from functools import cache
 
 import numpy as np
 
+from measures.metrics import BINS, OpenScores
 from measures.profile_file import SHIPPED
-from measures.scoring import BINS, OpenScores
 
 FILE = SHIPPED / "held_out.json"
 FEWEST_IN_BIN = 10

@@ -1,7 +1,9 @@
-"""What comes of looking up a name: one thing, or a question. Never a silent guess."""
+"""The result of looking up a name: one taxon or place, or a question for the user. Never a silent guess."""
 
 from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from retrieval.text import Text
 
 T = TypeVar("T")
 MOST_CHOICES = 6
@@ -10,8 +12,8 @@ MOST_CHOICES = 6
 @dataclass(frozen=True)
 class Found(Generic[T]):
     value: T
-    note: str = ""
-    """How the name was read, where that differs from how it was written."""
+    note: Text | None = None
+    """Tells the user how the name was taken, where that differs from how it was written."""
     narrower: str = ""
     """The subspecies that was asked about, where only its species was found."""
     apart: tuple[T, ...] = ()
@@ -21,8 +23,9 @@ class Found(Generic[T]):
 @dataclass(frozen=True)
 class Unresolved:
     text: str
-    question: str
+    """The name as it was written."""
+    question: Text
     choices: tuple[str, ...] = ()
-    """Each resolves without a further question."""
+    """Names to offer, each of which resolves without a further question."""
     ambiguous: bool = False
     """The name is known, but for more than one thing."""

@@ -7,14 +7,22 @@ import sqlite3
 import sys
 import threading
 import time
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
 
 from retrieval.errors import UnusableInputError
 
+T = TypeVar("T")
+INDEX_VERSION = 3
+"""Raise it when the code that builds an index changes what it writes."""
+DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
 ABANDONED_SECONDS = 600
 CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
@@ -81,6 +89,42 @@ class Index:
             self.rebuild()
             self._database = read_only(self._path)
             return self._database.execute(query, values).fetchall()
+
+
+def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
+    """An index that is missing or damaged is built again. A finished one survives an interruption."""
+    try:
+        opened = read(path)
+    except DAMAGE:
+        _build(path, build)
+        opened = read(path)
+    if isinstance(index := getattr(opened, "index", None), Index):
+        index.rebuild = partial(_build, path, build)
+    return opened
+
+
+def _build(path: Path, build: Callable[[Path], None]) -> None:
+    """Under a lock of its own, as building one index may show that another is damaged."""
+
+    def written() -> int:
+        return path.stat().st_mtime_ns if path.exists() else 0
+
+    before, lock = written(), FileLock(path.with_name(f"building-{path.stem}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting for another Surefinch to finish its index…", file=sys.stderr)
+        lock.acquire()
+    try:
+        if written() == before:
+            with replacing(path) as draft:
+                build(draft)
+    except sqlite3.OperationalError as error:
+        raise UnusableInputError(
+            f"{path} could not be written ({error}). See if the disk is full."
+        ) from error
+    finally:
+        lock.release()
 
 
 def check_output(out: Path, suffixes: Sequence[str], source: Path | None = None) -> None:

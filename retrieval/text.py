@@ -1,37 +1,46 @@
-"""Reducing text to the form in which names are compared."""
+"""Something to tell the user, held as a catalogue key and its facts until `ui.locales` words it."""
 
-import re
-import unicodedata
-from collections.abc import Iterable
+from __future__ import annotations
 
-WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
-_UNDECOMPOSABLE = str.maketrans(
-    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "×": " x ", "&": " and "}
-)
-_APOSTROPHES = re.compile(r"['’ʻ‘`]")
-_SEPARATORS = re.compile(r"[\W_]+")
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import distribution
+
+DEFAULT_LANGUAGE = "en"
 
 
-def fold(text: str) -> str:
-    """Lower case, with no accents or apostrophes, and one space wherever there was other punctuation."""
-    if text.isascii() and text.replace(" ", "").isalnum():
-        return " ".join(text.lower().split())
-    text = text.casefold().translate(_UNDECOMPOSABLE)
-    if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return _SEPARATORS.sub(" ", _APOSTROPHES.sub("", text)).strip()
+class Text:
+    """`Text("files.too_large", name="birds.csv", megabytes=5)` is the entry `too_large` of files.toml.
+
+    A fact is a hashable value: a string, a number, a taxon, a place, another `Text`, or a tuple of them.
+    `str(text)` gives the sentence in the default language.
+    """
+
+    __slots__ = ("facts", "key")
+
+    def __init__(self, key: str, /, **facts: object) -> None:
+        self.key, self.facts = key, facts
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Text) and (self.key, self.facts) == (other.key, other.facts)
+
+    def __hash__(self) -> int:
+        return hash((self.key, frozenset(self.facts.items())))
+
+    def __repr__(self) -> str:
+        return f"Text({self.key!r}, **{self.facts!r})"
+
+    def __str__(self) -> str:
+        return catalogue(DEFAULT_LANGUAGE)(self)
 
 
-def squash(text: str) -> str:
-    """Folded and without spaces: "De Baca" is "DeBaca", and "bumble bee" is "bumblebee"."""
-    return fold(text).replace(" ", "")
+def joined(*texts: Text | None) -> Text | None:
+    """Several sentences as one text. Missing ones are skipped, and None is returned if all are missing."""
+    given = tuple(filter(None, texts))
+    return Text("general.sentences", sentences=given) if given[1:] else next(iter(given), None)
 
 
-def words(listing: str) -> frozenset[str]:
-    """A word list as the data files write it."""
-    return frozenset(listing.split())
-
-
-def any_of(phrases: Iterable[str]) -> str:
-    """A full-text query. In quotes, a user's words are never read as search syntax."""
-    return " OR ".join('"' + phrase.replace('"', '""').replace("\0", " ") + '"' for phrase in phrases)
+@cache
+def catalogue(language: str) -> Callable[[Text], str]:
+    """A language's catalogue. Each is an entry point in pyproject.toml, so no lower layer imports `ui`."""
+    return distribution("surefinch").entry_points.select(group="surefinch.languages")[language].load()

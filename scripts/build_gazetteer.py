@@ -24,9 +24,9 @@ import shapefile
 import shapely
 from bokeh_sampledata.us_counties import data as county_outlines
 
+from retrieval.normalization import fold
 from retrieval.places import compass
 from retrieval.places.gazetteer import GAZETTEER_FILE, unit_vectors
-from retrieval.text import fold
 
 Entry = dict[str, Any]
 EXTRA = tomllib.loads(Path(__file__).with_name("places.toml").read_text(encoding="utf-8"))

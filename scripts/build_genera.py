@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assistant.settings import Settings
-from measures.fitting.pairs import tables
+from measures.training.pairs import tables
 from retrieval.library import open_library
 from retrieval.taxa.spelling import epithet_stem
 from retrieval.taxa.taxonomy import Taxon, Taxonomy

@@ -15,7 +15,8 @@ from assistant.settings import Settings
 from benchmarks.standins import Raw, Services
 from retrieval.library import open_library
 
-SHARED = Path(__file__).parents[2] / "shared"
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 OFFLINE = Path(__file__).with_name("offline")
@@ -69,7 +70,7 @@ def place(library):
 @pytest.fixture
 def surefinch(library, data_dir, capsys, monkeypatch):
     """Runs the command in this process, and returns its status and what it printed."""
-    from ui.cli import main
+    from ui.cli.main import main
 
     monkeypatch.setenv("SUREFINCH_DATA_DIR", str(data_dir))
 

@@ -6,9 +6,9 @@ from assistant.agent import Agent
 from assistant.settings import Settings
 from assistant.verdict import Outcome
 from benchmarks.standins import match
-from retrieval.library import open_library
-from retrieval.records import ITSELF
-from retrieval.services.gbif_client import CATALOGUE_OF_LIFE
+from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE
+from retrieval.sources.imports.store import open_imports
+from retrieval.sources.source import ITSELF
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import SPECIES_LIST
 
@@ -43,7 +43,7 @@ def read_as(agent, message):
 @pytest.fixture
 def counts(own_dir, taxon, place):
     def of(name, where=None):
-        (stored,) = open_library(own_dir).imports.current()
+        (stored,) = open_imports(own_dir).current()
         found = stored.counts(taxon(name), ITSELF, [where and place(where)])
         return sum(count.records for count in found.values())
 

@@ -19,7 +19,7 @@ def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir,
     files = (path for package in PACKAGES for path in (ROOT / package).rglob("*") if path.is_file())
     assert {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"} <= held
     assert sum(path.stat().st_size for path in (tmp_path / "site").rglob("*.safetensors")) < 40_000_000
-    script = "import sys, ui.cli; assert 'site' in ui.cli.__file__; sys.exit(ui.cli.main())"
+    script = "import sys, ui.cli.main; assert 'site' in ui.cli.main.__file__; sys.exit(ui.cli.main.main())"
     options = ["map", "lion", "--quick", "--out", "lion.svg", "--data-dir", data_dir]
     subprocess.run([sys.executable, "-c", script, *options], cwd=tmp_path / "site", check=True)
     assert "<svg" in (tmp_path / "site" / "lion.svg").read_text(encoding="utf-8")

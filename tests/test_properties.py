@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assistant.claims import Kind
-from assistant.reading.context import Context
-from assistant.reading.reader import read
-from measures.records.columns import NAMES
-from measures.records.weight import LONE_RECORD
+from assistant.parsing.context import Context
+from assistant.parsing.parser import read
+from measures.occurrence.record_features import NAMES
+from measures.occurrence.records_model import LONE_RECORD
 from retrieval.places.gazetteer import Level
 from retrieval.ranges.grounding import Role, sentences, traits
 from retrieval.ranges.notes import notes
@@ -99,7 +99,7 @@ def test_the_weight_of_records(agent, domain):
     def after(here):
         columns = dict.fromkeys(NAMES, np.full(size, np.nan)) | {"records.here": np.full(size, float(here))}
         columns |= {"records.total": total, "records.effort": effort, "records.effort_total": effort * 20}
-        return agent.assessor.profiles.records.weigh(
+        return agent.occurrence.profiles.records.update(
             before, before, columns, np.full(size, domain), native=False
         )
 
@@ -115,7 +115,9 @@ def test_the_weight_of_records(agent, domain):
 
 def test_every_range_note_is_of_a_known_taxon_and_is_grounded(library):
     for name, note in notes().items():
-        roles = {mention.role for mention in library.atlas.grounded(library.taxa.resolve(name).value.id)}
+        roles = {
+            mention.role for mention in library.range_index.grounded(library.taxa.resolve(name).value.id)
+        }
         assert roles & {Role.NATIVE, Role.INTRODUCED}, note
 
 

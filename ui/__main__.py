@@ -1,5 +1,5 @@
 """`python -m ui` is the `surefinch` command."""
 
-from ui.cli import run
+from ui.cli.main import run
 
 run()

@@ -5,10 +5,10 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Sequence
 
-from retrieval.documents import meaning
+from retrieval.documents import vector_index
 from retrieval.documents.document import Chunk
+from retrieval.normalization import fold
 from retrieval.pretrained import Encoder
-from retrieval.text import fold
 
 SHORTLIST, CHOSEN, CHUNK_TOKENS = 14, 4, 128
 MOST_KEPT = 5_000
@@ -20,7 +20,7 @@ class ChunkIndex:
 
     def __init__(self, embedder: Encoder) -> None:
         self.embedder = embedder
-        self._collection = meaning.client("").get_or_create_collection(
+        self._collection = vector_index.client("").get_or_create_collection(
             "surefinch-chunks", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
         )
 
@@ -38,9 +38,9 @@ class ChunkIndex:
         known = set(self._collection.get(list(shortlist), include=[])["ids"])
         if new := [key for key in shortlist if key not in known]:
             texts = [f"{shortlist[key].title}. {shortlist[key].text}" for key in new]
-            self._collection.upsert(new, meaning.embed(self.embedder, texts, longest=CHUNK_TOKENS))
+            self._collection.upsert(new, vector_index.embed(self.embedder, texts, longest=CHUNK_TOKENS))
         (best,) = self._collection.query(
-            meaning.embed(self.embedder, [text]), ids=list(shortlist), n_results=CHOSEN, include=[]
+            vector_index.embed(self.embedder, [text]), ids=list(shortlist), n_results=CHOSEN, include=[]
         )["ids"]
         return [shortlist[key] for key in best]
 

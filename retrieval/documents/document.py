@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from retrieval.records import Origin
+from retrieval.origin import Origin
 
 CHUNK_CHARACTERS = 600
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from retrieval.documents import keywords, meaning
+from retrieval.documents import keyword_index, vector_index
 from retrieval.documents.chunks import ChunkIndex
 from retrieval.documents.models import EMBEDDER, RERANKER
 from retrieval.documents.passages import Passage, passages
-from retrieval.library import INDEX_VERSION, open_or_build
 from retrieval.pretrained import Encoder
+from retrieval.storage import INDEX_VERSION, open_or_build
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 BY_KEYWORD, FROM_MEMBERS, BY_MEANING = 16, 6, 3
@@ -24,11 +24,11 @@ class Documents:
         self.taxonomy, self._folder, self._server = taxonomy, data_dir / "index", chroma_server
 
     @cached_property
-    def keywords(self) -> keywords.KeywordIndex:
+    def keywords(self) -> keyword_index.KeywordIndex:
         return open_or_build(
             self._folder / f"sentences-{INDEX_VERSION}.sqlite",
-            lambda path: keywords.KeywordIndex(path, self.taxonomy),
-            lambda draft: keywords.build(draft, self.taxonomy),
+            lambda path: keyword_index.KeywordIndex(path, self.taxonomy),
+            lambda draft: keyword_index.build(draft, self.taxonomy),
         )
 
     @cached_property
@@ -36,13 +36,13 @@ class Documents:
         return Encoder(EMBEDDER)
 
     @cached_property
-    def meaning(self) -> meaning.MeaningIndex:
+    def meaning(self) -> vector_index.VectorIndex:
         pages, vectors = open_or_build(
             self._folder / f"vectors-{INDEX_VERSION}.npz",
-            meaning.stored,
-            lambda draft: meaning.build(draft, self.taxonomy, self.embedder),
+            vector_index.stored,
+            lambda draft: vector_index.build(draft, self.taxonomy, self.embedder),
         )
-        return meaning.MeaningIndex(pages, vectors, self.taxonomy, self.embedder, self._server)
+        return vector_index.VectorIndex(pages, vectors, self.taxonomy, self.embedder, self._server)
 
     @cached_property
     def chunks(self) -> ChunkIndex:

@@ -9,9 +9,8 @@ from math import inf, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.places.gazetteer import Place
+from retrieval.places.gazetteer import COUNTED_LEVELS, Place
 from retrieval.places.outlines import outline
-from retrieval.records import COUNTED_LEVELS
 
 NOWHERE = -1
 NUMBER = r"(\d+(?:\.\d+)?)"

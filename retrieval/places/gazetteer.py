@@ -34,6 +34,10 @@ class Level(StrEnum):
     """A city, park or district. It is known only by the place that contains it."""
 
 
+COUNTED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY)
+"""The levels at which records are counted and checklists are kept."""
+
+
 @dataclass(frozen=True)
 class Place:
     index: int

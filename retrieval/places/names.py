@@ -10,9 +10,9 @@ from functools import cache, cached_property, lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from retrieval.normalization import fold, words
 from retrieval.places.gazetteer import NO_SHAPE, Gazetteer, Level, Place, gazetteer
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
-from retrieval.text import fold, words
 
 SPELLED_OUT = {"st": "saint", "ste": "sainte", "mt": "mount", "mts": "mountains", "ft": "fort"}
 COUNTY_WORD = re.compile(r" (county|parish|city and borough|borough|census area|municipality|city)$", re.I)

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from retrieval.documents.passages import SENTENCE_END
+from retrieval.normalization import fold
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place, area_of
 from retrieval.places.names import PlaceNames, place_key
-from retrieval.text import fold
 
 CUES_FILE = Path(__file__).with_name("cues.toml")
 CUES = tomllib.loads(CUES_FILE.read_text(encoding="utf-8").replace("|\n", "|"))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from retrieval.text import fold, squash, words
+from retrieval.normalization import fold, squash, words
 
 VOCABULARY = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
 HEADINGS = {field: names.split() for field, names in VOCABULARY["headings"].items()}

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from retrieval.places.gazetteer import NO_SHAPE, Level, Place
+from retrieval.places.gazetteer import COUNTED_LEVELS, NO_SHAPE, Level, Place
 from retrieval.places.names import PlaceNames, place_key
-from retrieval.records import COUNTED_LEVELS
 from retrieval.resolution import Found, Unresolved
 from retrieval.tables.headings import ANY_PLACE, MISSING
 

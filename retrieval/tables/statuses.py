@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from functools import lru_cache
 
+from retrieval.normalization import fold, squash
 from retrieval.tables.headings import MISSING, VOCABULARY
-from retrieval.text import fold, squash
 
 PRESENCE_FIELDS = ("present", "status", "occurrence")
 ORIGIN_FIELDS = ("means", "degree")

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from retrieval.normalization import squash
 from retrieval.tables.headings import GROUP_FIELDS, MISSING, NAME_FIELDS
 from retrieval.taxa.names import TaxonNames
-from retrieval.text import squash
 
 LONGEST_NAME = 300
 OF_ANOTHER_TAXON = re.compile(r"misapplied|proparte|ambiguous")

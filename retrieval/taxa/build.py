@@ -14,9 +14,9 @@ from typing import Any
 import taxoniq
 from tqdm import tqdm
 
+from retrieval.normalization import fold
 from retrieval.taxa.spelling import WORDS, epithet_stem, name_key
 from retrieval.taxa.taxonomy import BELOW_SPECIES, NameKind
-from retrieval.text import fold
 
 EUKARYOTA = 2759
 SCHEMA = """

@@ -13,12 +13,12 @@ import nameparser
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from retrieval.normalization import fold
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
 from retrieval.taxa.choices import Resolved, label, read_as, which
 from retrieval.taxa.spelling import WORDS, epithet_stem, inflections, name_key
 from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
 from retrieval.taxa.unlisted import SHORTEST_CORRECTED, UnlistedNames
-from retrieval.text import fold
 
 SUPPORT = {NameKind.PAGE_TITLE: 5, NameKind.NCBI_COMMON: 2, NameKind.FIRST_IN_LEAD: 2, NameKind.IN_LEAD: 1}
 EVERYDAY_NAMES = {name_key(name): latin.split(" / ") for name, latin in WORDS["names"].items()}
@@ -242,7 +242,7 @@ class TaxonNames:
         found = self.exact(species, hints) or self._unlisted.species(species, hints)
         if below and isinstance(found, Found):
             note = f"I don't know the subspecies or variety “{below}”, so this is about the whole species."
-            return Found(found.value, f"{found.note} {note}".strip(), f"{species} {below}")
+            return Found(found.value, f"{found.note or ''} {note}".strip(), f"{species} {below}")
         return found
 
     def corrected(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from retrieval.text import fold
+from retrieval.normalization import fold
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 _RANK_MARKERS = {"x", "subsp", "ssp", "var", "f"}

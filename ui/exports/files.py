@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from assistant.brief import compose
 from assistant.claims import Kind
 from assistant.provenance import provenance
 from assistant.settings import Settings
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
-from retrieval.records import Records
-from ui.exports import briefs, maps
-from ui.exports.pages import page
+from retrieval.sources.source import Records
+from ui.render import briefs, maps
+from ui.render.brief_outline import compose
+from ui.render.pages import page
 
 MAP_FORMATS, BRIEF_FORMATS = ("png", "svg", "csv", "geojson", "html"), ("html", "docx", "csv")
 

@@ -1,0 +1,129 @@
+"""Answering a whole table into a file, so that a run that is killed goes on where it stopped."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from assistant.agent import Agent
+from assistant.batch.rows import chunks, csv_header, written
+from assistant.provenance import provenance
+from assistant.settings import Settings
+from retrieval.errors import UnusableInputError
+from retrieval.storage import check_output, replacing, writing
+from retrieval.tables.files import open_table
+from retrieval.tables.table import Row
+
+Done = tuple[int, bytes, Counter[str]]
+"""A chunk's number of rows, its output and its outcomes."""
+
+
+@dataclass
+class Progress:
+    job: str
+    """Identifies the input and everything that decides its answers."""
+    rows: int = 0
+    size: int = 0
+    outcomes: dict[str, int] = field(default_factory=dict)
+
+
+def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tuple[Counter[str], list[str]]:
+    """Write `out` whole or not at all. Return the count of each outcome, and the sheets left unread."""
+    check_output(out, (".csv", ".jsonl"), source)
+    partial, checkpoint = (out.with_name(f"{out.name}.{end}") for end in ("partial", "progress"))
+    with open_table(source) as table, _alone(out):
+        columns = table.columns if out.suffix.lower() == ".csv" else None
+        progress = _resumed(_job(source, settings), checkpoint, partial)
+        work = chunks(islice(table.rows, progress.rows, None), settings.quick)
+        if ray:
+            from assistant.batch.cluster import on_ray
+
+            done = on_ray(work, settings, columns, ray)
+        else:
+            done = _here(work, settings, columns)
+        try:
+            _write(done, csv_header(columns) if columns is not None else "", progress, partial, checkpoint)
+        except UnusableInputError:
+            if not progress.rows:
+                partial.unlink(missing_ok=True)
+                checkpoint.unlink(missing_ok=True)
+            raise
+        with writing(out):
+            partial.replace(out)
+        checkpoint.unlink()
+    return Counter(progress.outcomes), table.skipped
+
+
+@contextmanager
+def _alone(out: Path) -> Iterator[None]:
+    lock = FileLock(out.with_name(f".surefinch-lock-{out.name}"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise UnusableInputError(f"Another Surefinch is writing {out}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def _job(source: Path, settings: Settings) -> str:
+    with source.open("rb") as file:
+        content = hashlib.file_digest(file, "sha256").hexdigest()
+    return json.dumps([content, settings.allowed(), settings.prior, provenance(settings)])
+
+
+def _resumed(job: str, checkpoint: Path, partial: Path) -> Progress:
+    """A checkpoint is written first, so files of these names without one are the user's own."""
+    try:
+        progress = Progress(**json.loads(checkpoint.read_text(encoding="utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        for path in filter(Path.exists, (checkpoint, partial)):
+            raise UnusableInputError(f"{path} is in the way. Move it, or choose another --out.") from error
+        return Progress(job)
+    whole = progress.job == job and partial.exists() and progress.size <= partial.stat().st_size
+    return progress if whole else Progress(job)
+
+
+def _save(progress: Progress, checkpoint: Path) -> None:
+    with replacing(checkpoint) as draft:
+        draft.write_text(json.dumps(asdict(progress)), encoding="utf-8")
+
+
+def _here(work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None) -> Iterator[Done]:
+    agent = Agent(settings)
+    for chunk in work:
+        yield len(chunk), *written(chunk, agent, columns)
+
+
+def _write(done: Iterable[Done], header: str, progress: Progress, partial: Path, checkpoint: Path) -> None:
+    """A chunk is on disk before the checkpoint counts it. Whatever lies past the checkpoint is cut off."""
+    label = "Resuming" if progress.rows else "Answering"
+    _save(progress, checkpoint)
+    with (
+        writing(partial),
+        partial.open("ab") as file,
+        tqdm(desc=label, unit=" rows", initial=progress.rows, delay=1) as bar,
+    ):
+        file.truncate(progress.size)
+        if not progress.size:
+            progress.size = file.write(header.encode(errors="backslashreplace"))
+        for rows, output, outcomes in done:
+            progress.size += file.write(output)
+            file.flush()
+            os.fsync(file.fileno())
+            progress.rows += rows
+            progress.outcomes = dict(outcomes + Counter(progress.outcomes))
+            _save(progress, checkpoint)
+            bar.update(rows)

@@ -1,0 +1,63 @@
+"""Batch on Ray Data: each worker holds one agent, and answers whole chunks."""
+
+from __future__ import annotations
+
+import logging
+import os
+import pickle
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+from assistant.agent import Agent
+from assistant.batch.checkpointed import Done
+from assistant.batch.rows import written
+from assistant.settings import Settings
+from retrieval.errors import UnusableInputError
+from retrieval.tables.table import Row
+
+
+class Worker:
+    def __init__(self, settings: Settings, columns: Sequence[str] | None) -> None:
+        self.agent, self.columns = Agent(settings), columns
+
+    def __call__(self, item: dict[str, bytes]) -> dict[str, bytes]:
+        chunk = pickle.loads(zlib.decompress(item["chunk"]))
+        return {"done": pickle.dumps((len(chunk), *written(chunk, self.agent, self.columns)))}
+
+
+def on_ray(
+    work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None, address: str
+) -> Iterator[Done]:
+    """The chunks come back in order. Ray starts a worker again if it dies, and gives it the same chunk."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError as error:
+        raise UnusableInputError("--ray needs the “ray” extra: pip install '.[ray]'") from error
+    Agent(settings)  # A missing profile is reported here, and not by every worker.
+    items = [{"chunk": zlib.compress(pickle.dumps(chunk), 1)} for chunk in work]
+    if not items:
+        return
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise UnusableInputError(f"There is no Ray cluster at {address}: {error}") from error
+    try:
+        with redirect_stdout(sys.stderr):
+            context: Any = ray.data.DataContext.get_current()
+            context.execution_options.preserve_order, context.enable_progress_bars = True, False
+            logging.getLogger("ray.data").setLevel(logging.ERROR)
+            workers = min(int(ray.cluster_resources()["CPU"]), len(items))
+            answered = ray.data.from_items(items, override_num_blocks=len(items)).map(
+                Worker,
+                fn_constructor_args=(settings, columns),
+                compute=ray.data.ActorPoolStrategy(size=workers),
+                num_cpus=1,
+            )
+            for item in answered.iter_rows():
+                yield pickle.loads(item["done"])
+    finally:
+        ray.shutdown()

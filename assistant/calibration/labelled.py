@@ -1,0 +1,134 @@
+"""Labelled pairs: from a table, from a checklist, or drawn from iDigBio as Elliott and Fortes drew theirs."""
+
+from __future__ import annotations
+
+import random
+import sys
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from assistant.calibration.observed import stored_pairs
+from measures.occurrence.profile import species_key
+from measures.profile_file import stored_rows
+from measures.training.pairs import Pair
+from retrieval.errors import UnusableInputError
+from retrieval.library import Library
+from retrieval.places.gazetteer import Level, Place
+from retrieval.sources.http import ServiceDownError
+from retrieval.sources.imports.contents import Contents
+from retrieval.sources.imports.kinds import check_for_unread_absences
+from retrieval.sources.imports.lists import entries
+from retrieval.sources.registry import Sources
+from retrieval.sources.source import ITSELF, OccurrenceStatus
+from retrieval.tables.files import open_table
+from retrieval.tables.headings import ANY_PLACE, Needs, named_with
+from retrieval.tables.places import location_of
+from retrieval.tables.statuses import PRESENCE_FIELDS
+from retrieval.taxa.taxonomy import Taxon
+
+LABELLED = Needs(named_with(ANY_PLACE, PRESENCE_FIELDS), "“species”, “place” and “present” columns")
+CHECKLIST = Needs(named_with(ANY_PLACE), "“species” and “place” columns")
+ON_REQUEST = "If it is a whole checklist, so that what it leaves out is absent, give --draw-absences."
+PER_PREFIX, FEWEST_ABSENT = 10, 1 / 20
+
+
+def read_labelled(path: Path, library: Library, draw_absences: bool = False) -> list[Pair]:
+    """The pairs of a table, or those that a profile was fitted on."""
+    if path.suffix == ".safetensors":
+        return list(stored_pairs(stored_rows(path)[1], library).values())
+    contents, standings = Contents(library), defaultdict[tuple[int, Place], list[OccurrenceStatus]](list)
+    with open_table(path, CHECKLIST) as file:
+        for table in file.tables:
+            if not (draw_absences or LABELLED.met_by(table.fields)):
+                columns = ", ".join(table.columns)[:120]
+                raise UnusableInputError(
+                    f"{table.name} has no “present” column (I see: {columns}). {ON_REQUEST}"
+                )
+            check_for_unread_absences(table, "remove it")
+            for entry in entries(table, contents):
+                if entry.whole:
+                    standings[entry.taxon, entry.place].append(entry.standing)
+                else:
+                    contents.rows.leave_out("for only a part of a country, state or county")
+    taxa, pairs = list(contents.taxa), []
+    for (number, place), said in standings.items():
+        if OccurrenceStatus.UNCERTAIN in said or 0 < said.count(OccurrenceStatus.ABSENT) < len(said):
+            contents.rows.leave_out("with a label that is doubtful or contradicted", rows=len(said))
+        else:
+            pairs.append(Pair(taxa[number], place, OccurrenceStatus.ABSENT not in said, path.name))
+            contents.rows.leave_out("that repeat a pair", rows=len(said) - 1)
+    if report := " ".join(filter(None, [contents.rows.report, *file.skipped])):
+        print(report, file=sys.stderr)
+    if draw_absences:
+        return _with_absences(pairs, {(taxa[number], place) for number, place in standings})
+    if (absent := sum(not pair.present for pair in pairs)) < FEWEST_ABSENT * len(pairs):
+        raise UnusableInputError(
+            f"Only {absent:,} of the {len(pairs):,} pairs of {path.name} are absent. {ON_REQUEST}"
+        )
+    return pairs
+
+
+def unlearned(pairs: Sequence[Pair], learned: Collection[int]) -> list[Pair]:
+    """Without the species that the evidence model learned, for which it would seem better than it is."""
+    kept = [pair for pair in pairs if species_key(pair.taxon) not in learned]
+    if count := len(pairs) - len(kept):
+        print(
+            f"Pairs left out, as the shipped models were fitted on their species: {count:,}.", file=sys.stderr
+        )
+    return kept
+
+
+def _with_absences(pairs: list[Pair], listed: set[tuple[Taxon, Place]]) -> list[Pair]:
+    """Each presence lends its species to the place of another, so that no place gives its label away."""
+    present, absent = [pair for pair in pairs if pair.present], {}
+    chance = random.Random(0)
+    for pair in present[len(pairs) - len(present) :]:
+        others = (chance.choice(present).place for _ in range(20))
+        if place := next((p for p in others if (pair.taxon, p) not in listed), None):
+            absent[pair.taxon, place] = Pair(pair.taxon, place, False, pair.source)
+    if present and not absent and len(present) == len(pairs):
+        raise UnusableInputError("The table has no absences, and too few places to draw any from.")
+    return [*pairs, *absent.values()]
+
+
+def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
+    """The same draw each time, and a larger one holds a smaller, so that stored readings are used again."""
+    lots = sorted(pairs, key=lambda pair: zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode()))
+    if not balanced:
+        return lots[:most]
+    sides = ([pair for pair in lots if pair.present == present] for present in (True, False))
+    return [pair for both in zip(*sides, strict=False) for pair in both][:most]
+
+
+def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[Pair]:
+    """Sampled records are presences. Their places, shuffled, are absences where iDigBio has no record."""
+    if "idigbio" not in sources.services:
+        raise UnusableInputError("With iDigBio switched off, give a table of labelled pairs or a checklist.")
+    library, found = sources.library, dict[tuple[Taxon, Place], None]()
+    contents, prefixes = Contents(library), random.Random(0).sample(range(16**3), 16**3)
+    try:
+        with tqdm(desc="Sampling iDigBio", total=most, unit=" pairs") as bar:
+            for prefix in prefixes[: most // 2]:
+                for row in sources.idigbio.sample(f"{prefix:03x}", PER_PREFIX):
+                    row |= {"genus": row["genus"].title(), "epithet": row["specificepithet"]}
+                    place = location_of(
+                        row | {"country": "US", "state": row["stateprovince"]}, library.places
+                    ).unit
+                    if place and place.level is Level.COUNTY and (number := contents.taxon(row)) is not None:
+                        taxon = list(contents.taxa)[number]
+                        found |= {} if species_key(taxon) in learned else {(taxon, place): None}
+                bar.update(min(len(found), most // 2) - bar.n)
+                if len(found) >= most // 2:
+                    break
+            pairs = [Pair(taxon, place, True, "iDigBio") for taxon, place in found][: most // 2]
+            for pair in _with_absences(pairs, set(found))[len(pairs) :]:
+                count = sources.idigbio.counts(pair.taxon, ITSELF, [pair.place]).get(pair.place)
+                pairs += [pair] if count and not count.records else []
+                bar.update()
+    except ServiceDownError as error:
+        raise UnusableInputError(f"{error}. Run this again to go on, or give a labelled table.") from error
+    return pairs

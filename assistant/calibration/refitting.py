@@ -1,0 +1,35 @@
+"""Fitting every profile that a folder of labelled data allows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from assistant.calibration.questions import open_claim
+from assistant.settings import Settings
+from measures.open_qa.extraction import Extractor
+from measures.open_qa.question import Question
+from measures.open_qa.readers import Readers
+from measures.training.refit import refit
+from measures.training.refit_answers import refit_answers
+from measures.training.refit_messages import refit_messages
+from retrieval.documents.search import Documents
+from retrieval.library import open_library
+
+
+def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings: Settings) -> Iterator[Path]:
+    """Yield each profile as it is written. The message model needs no data, and is fitted only on request."""
+    library, model = open_library(settings.data_dir), None if settings.quick else settings.model
+    questions = data / "questions" / "fit.jsonl"
+
+    def question_in(message: str) -> Question | None:
+        claim = open_claim(message, library)
+        return claim.question if claim else None
+
+    if only == "messages":
+        yield refit_messages(out, library)
+    if only in (None, "occurrence"):
+        yield from refit(data, out, library, model, readings)
+    if only == "questions" or (only is None and questions.exists()):
+        extractor = Extractor(Documents(library.taxonomy, settings.data_dir, settings.chroma), Readers())
+        yield from refit_answers(
+            questions, out, question_in, extractor, model, settings.data_dir / "drafts.jsonl"
+        )

@@ -1,0 +1,167 @@
+"""Cutting a message into clauses, each with its names picked out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any
+
+from assistant.parsing.english import PATTERNS, PLAIN, WORDS
+from assistant.parsing.message import Entity, Message, Slot, covered
+from assistant.parsing.place_entities import PlaceTagger
+from assistant.parsing.taxon_entities import TaxonTagger
+from retrieval.library import Library
+
+
+@dataclass(frozen=True)
+class Clause:
+    words: list[str] = field(default_factory=list)
+    """Folded, with TAXON or PLACE standing for each name."""
+    entities: list[Entity] = field(default_factory=list)
+    text: str = ""
+    asked: bool = False
+    """It ends in a question mark."""
+    to_confirm: bool = False
+    """It is a statement that "is that true?" follows."""
+    riddle: bool = False
+    """It is a description that "what is it?" follows."""
+    qualifiers: tuple[str, ...] = ()
+    """Words such as "deadly" and "but not", which ask for more than where something lives today."""
+
+    @property
+    def is_question(self) -> bool:
+        return self.asked or self.says("question")
+
+    @property
+    def beyond_presence(self) -> tuple[str, ...]:
+        """A claim for each place answers "in Peru but not in Chile", though it cannot narrow a list."""
+        several = len(self.entities) > 2
+        return tuple(
+            said for said in self.qualifiers if not (several and PATTERNS["exclusion"].fullmatch(said))
+        )
+
+    def says(self, pattern: str) -> bool:
+        return bool(PATTERNS[pattern].search(" ".join(self.words)))
+
+    def has(self, word_list: str) -> bool:
+        return not WORDS[word_list].isdisjoint(self.words)
+
+    def names(self, slot: Slot) -> list[Any]:
+        return [entity.name for entity in self.entities if entity.slot is slot]
+
+    @property
+    def is_plain(self) -> bool:
+        return not strange(self.words)
+
+    def subjects(self) -> list[Any]:
+        """The taxa that an open question is about: the surest name, or all that "and" lists at the start."""
+        entities, text = (
+            [entity for entity in self.entities if entity.slot is Slot.TAXON],
+            " ".join(self.words),
+        )
+        if self.says("which_member"):
+            return []
+        listed = PATTERNS["listed"].search(text)
+        if listed and Slot.TAXON not in text[: listed.start()] and not self.says("comparison"):
+            return [entity.name for entity in entities[: listed[0].count(Slot.TAXON)]]
+        if not (best := max(entities, key=lambda entity: entity.standing, default=None)):
+            return []
+        # In "is a killer whale a dolphin?" and "are badgers related to weasels?" the order decides.
+        return [entities[0].name if self.says("membership") or self.says("relation") else best.name]
+
+    def pairs(self) -> list[tuple[Any, Any]]:
+        """In "emus in Peru and llamas in Bolivia", each run of taxa goes with the run of places beside it."""
+        runs = [
+            (slot, [entity.name for entity in entities])
+            for slot, entities in groupby(self.entities, lambda s: s.slot)
+        ]
+        if len(runs) < 4 or len(runs) % 2:
+            return []
+        halves = [dict(runs[at : at + 2]) for at in range(0, len(runs), 2)]
+        return [(taxon, place) for half in halves for taxon in half[Slot.TAXON] for place in half[Slot.PLACE]]
+
+    def says_more_than_presence(self) -> bool:
+        """Whether something else is said of the taxon: "do bears hibernate in Florida?"."""
+        subjects = (Slot.TAXON,) if Slot.TAXON in self.words else ("it", "they")
+        for at in (at for at, word in enumerate(self.words) if word in subjects):
+            rest = self.words[at + 1 :]
+            if strange(rest[: rest.index(Slot.PLACE)] if Slot.PLACE in rest else rest[:2]):
+                return True
+        return False
+
+
+def strange(words: list[str]) -> bool:
+    return any(word.islower() and word not in PLAIN for word in words)
+
+
+def find_names(message: Message, library: Library) -> list[Entity]:
+    """Longer names win over those inside them, so "Canada goose" names no place."""
+    taxa, places = TaxonTagger(message, library), PlaceTagger(message, library.places, library.english)
+    chosen: list[Entity] = []
+    for entity in sorted([*taxa.candidates(), *places.candidates()], key=lambda s: (-len(s.span), -s.fit)):
+        if covered(chosen).isdisjoint(entity.span):
+            chosen.append(entity)
+    chosen.sort(key=lambda entity: entity.first)
+    living, where = ([entity for entity in chosen if entity.slot is slot] for slot in Slot)
+    where = places.completed(where, living)
+    living = [entity for entity in living if not places.stands_for_a_place(entity, where)]
+    living = taxa.completed([entity for entity in living if covered(where).isdisjoint(entity.span)], where)
+    where += places.unknown(where, living)
+    living += taxa.unknown(living, where)
+    return [*(replace(entity, standing=taxa.standing(entity)) for entity in living), *where]
+
+
+def read_clauses(text: str, qualifiers: frozenset[int], library: Library) -> list[Clause]:
+    message = Message(text, qualifiers)
+    starting = {entity.first: entity for entity in find_names(message, library)}
+    breaks = [match.start() for match in PATTERNS["clause"].finditer(text)]
+    clauses: list[Clause] = []
+    words: list[str] = []
+    entities: list[Entity] = []
+    first = index = 0
+    while index < len(message.words):
+        if entity := starting.get(index):
+            entities.append(replace(entity, written=message.written(entity.first, entity.stop)))
+        words.append(entity.slot if entity else message.words[index])
+        index = entity.stop if entity else index + 1
+        if index == len(message.words) or _ends_before(
+            index, message, breaks, after_taxon=words[-1] == Slot.TAXON
+        ):
+            gap = message.gap(index) if index < len(message.words) else text[message.bounds[-1][1] :]
+            written = message.written(first, index) + "".join(mark for mark in gap if mark in ")’'\"”")
+            more = message.qualifiers(first, index, entities)
+            clause = Clause(words, entities, written + "?" * ("?" in gap), "?" in gap, qualifiers=more)
+            clauses = _with(clause, clauses)
+            words, entities, first = [], [], index
+    return clauses
+
+
+def _ends_before(index: int, message: Message, breaks: list[int], after_taxon: bool) -> bool:
+    if not any(message.bounds[index - 1][1] <= at < message.bounds[index][0] for at in breaks):
+        return False
+    # The full stops of "Fagus sylvatica L. in Denmark" and "J. E. Gray" end no sentence.
+    if message.words[index - 1] in WORDS["doubt_marks"]:
+        return False
+    abbreviated = message.gap(index) == ". " and message.starts_upper(index - 1)
+    initial = len(message.words[index - 1]) == 1 and not after_taxon and message.words[index - 1] != "i"
+    return not (abbreviated and (initial or (after_taxon and not message.starts_upper(index))))
+
+
+def _with(clause: Clause, earlier: list[Clause]) -> list[Clause]:
+    """Add a clause. A tag such as "is that true?" only turns what it follows into a question."""
+    start = len(earlier)
+    while start and not (earlier[start - 1].asked or earlier[start - 1].says("instruction")):
+        start -= 1
+    if start == len(earlier):
+        return [*earlier, clause]
+    if clause.says("tag"):
+        return [*earlier[:-1], replace(earlier[-1], asked=True, to_confirm=True)]
+    if clause.says("riddle"):
+        parts = earlier[start:]
+        words, entities = (
+            [w for part in parts for w in part.words],
+            [s for part in parts for s in part.entities],
+        )
+        text = ". ".join([*(part.text for part in parts), "What is it?"])
+        return [*earlier[:start], Clause(words, entities, text, asked=True, riddle=True)]
+    return [*earlier, clause]

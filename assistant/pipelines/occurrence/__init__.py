@@ -1,0 +1,1 @@
+"""Assessing whether a taxon lives in a place."""

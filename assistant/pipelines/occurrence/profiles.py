@@ -1,0 +1,93 @@
+"""The occurrence profiles that these settings call for: the user's own before the shipped ones."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable, Collection
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from assistant.settings import Settings
+from measures import profile_file
+from measures.llm.reading import PROCEDURE
+from measures.occurrence import profile
+from measures.occurrence.confidence import ConfidenceModel
+from measures.occurrence.grid import GridModel
+from measures.occurrence.records_model import RecordsModel
+from retrieval.errors import UnusableInputError
+
+T = TypeVar("T")
+
+
+def ask_to_renew(path: Path, language_model: str, in_use: bool, has_rows: bool = False) -> None:
+    """Name the command that renews a profile which cannot be refitted unasked."""
+    model, _, server = language_model.partition("@")
+    options = f"--model {model}{' --base-url URL' * bool(server)}" if model else "--quick"
+    state = "is still used" if in_use else "is kept but not used, as the shipped models have changed"
+    why = "It cannot be refitted unasked" if has_rows else "An earlier release made it, without its rows"
+    command = f"surefinch calibrate {shlex.quote(str(path)) if has_rows else 'YOUR_LABELLED_FILE'} {options}"
+    print(f"surefinch: The profile {path} {state}. {why}. To renew it, run “{command}”.", file=sys.stderr)
+
+
+class Profiles:
+    def __init__(self, settings: Settings, renew: Callable[[Path, Profiles], None]) -> None:
+        """`renew` refits a profile of the user's that rests on an earlier evidence model."""
+        found = profile_file.find(profile.EVIDENCE_FILE, settings.data_dir)
+        if found is None:
+            raise UnusableInputError("The evidence profile is missing. Reinstall Surefinch.")
+        self.evidence_file, self.evidence = found, profile.load_evidence(found)
+        model = "" if settings.quick else settings.model_id
+        own = sorted((settings.data_dir / "profiles").glob(f"{profile.CALIBRATED}--*.safetensors"))
+        calibrated = [m for path in own if (m := self._calibrated(path, model, renew))]
+        self.confidence = sorted(calibrated, key=lambda m: (not m.language_model, -len(m.sources)))
+        """The first that covers a pair judges it."""
+        if general := model and profile_file.find(profile.confidence_file(model), settings.data_dir):
+            self.confidence.append(profile.load_confidence(general, found))
+
+    def _calibrated(
+        self, path: Path, model: str, renew: Callable[[Path, Profiles], None]
+    ) -> ConfidenceModel | None:
+        """Without one that cannot be used, every confidence is still a calibrated one."""
+        try:
+            header = profile_file.load(path, lambda header, _: header)
+            if header["language_model"] not in ("", model):
+                return None
+            is_current = header["evidence"] == profile_file.read_header(self.evidence_file)["checksum"]
+            if header["format"] == 1:
+                ask_to_renew(
+                    path, header["language_model"], in_use=is_current and header["procedure"] == PROCEDURE
+                )
+            elif header["procedure"] != PROCEDURE:
+                ask_to_renew(path, header["language_model"], in_use=False, has_rows=True)
+            elif not is_current:
+                renew(path, self)
+                header, is_current = profile_file.read_header(path), True
+            in_use = is_current and header["procedure"] == PROCEDURE and header["about"].get("in_use", True)
+            return profile.load_confidence(path, self.evidence_file) if in_use else None
+        except UnusableInputError as error:
+            print(f"surefinch: {error}", file=sys.stderr)
+            return None
+
+    def usable(self, sources: Collection[str]) -> list[ConfidenceModel]:
+        """Calibration is never borrowed, so a profile stands down when one of its sources is missing."""
+        return [model for model in self.confidence if set(model.sources) <= set(sources)]
+
+    @cached_property
+    def grids(self) -> GridModel:
+        return self._beside(profile.GRIDS_FILE, profile.load_grids, "Maps and lists")
+
+    @cached_property
+    def records(self) -> RecordsModel:
+        return self._beside(profile.RECORDS_FILE, profile.load_records, "Records and checklists")
+
+    @cached_property
+    def learned(self) -> frozenset[int]:
+        """The keys of the species that the evidence model was fitted on."""
+        return self._beside(profile.SPECIES_FILE, profile.load_species, "Calibration and evaluation")
+
+    def _beside(self, name: str, load: Callable[[Path, Path], T], user: str) -> T:
+        if not (path := self.evidence_file.with_name(name)).exists():
+            raise UnusableInputError(f"{user} need the profile {path}. Fit it with “surefinch refit”.")
+        return load(path, self.evidence_file)

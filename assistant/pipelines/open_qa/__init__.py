@@ -1,0 +1,1 @@
+"""Answering open questions from retrieved passages."""

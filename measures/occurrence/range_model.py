@@ -1,0 +1,155 @@
+"""A small learned model from a taxon's words, places and classification to the places of the checklists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit
+
+from measures.occurrence.features import Features
+from measures.occurrence.range_text import Columns
+from retrieval.places.gazetteer import Level, Place, split_area
+from retrieval.taxa.spelling import epithet_stem
+from retrieval.taxa.taxonomy import Taxon
+
+Bag = dict[str, float]
+COLUMNS = (
+    "log_odds", "state_log_odds", "below_best", "expected_places", "share", "usual", "lift",
+    "members_best", "members_expected",
+)  # fmt: skip
+MOST_MEMBERS, LARGEST_GROUP = 24, 3_000
+WORD = re.compile(r"[a-z]{3,}")
+LEAD_CHARACTERS = 900
+BATCHES = (30, 300, 30_000)
+"""Runs of NCBI numbers. They are given out as studies send taxa in, and a study's often share a region."""
+KIN_AREAS = 24
+
+
+def bag(taxon: Taxon, features: Features) -> Bag:
+    """The taxon as weighted tokens. Each kind of token carries about the same weight in all."""
+    summary, range_index, places = (
+        features.summary(taxon),
+        features.range_index,
+        features.library.gazetteer.places,
+    )
+    named, broad = [], []
+    for _, column, role, _, _, container, _ in range_index.mentions[summary.rows].tolist():
+        area = int(range_index.areas[column])
+        how = f"{max(role - 1, 0)}{container:d}"
+        named.append(f"area{how}:{area}")
+        broad += [f"place{how}:{place.index}" for place in places[split_area(area)[0]].ancestry()]
+    epithet = "" if taxon.is_group else taxon.name.split()[-1]
+    spelling = [
+        f"stem:{epithet_stem(epithet)}",
+        f"end:{epithet[-4:]}",
+        *(f"start:{epithet[:n]}" for n in (4, 5, 7)),
+    ]
+    groups, listed = [group for group in taxon.listed.ancestry() if group.is_group], taxon.namesake or taxon
+    kinds = (
+        named,
+        broad,
+        WORD.findall(summary.page.lead[:LEAD_CHARACTERS].lower()) or ["page:none"],
+        [f"called:{word}" for word in WORD.findall(listed.common_name.lower())],
+        [f"batch{size}:{listed.ncbi // size}" for size in BATCHES if listed.ncbi],
+        spelling if epithet else [],
+        [f"genus:{taxon.name.split()[0]}", *(f"group:{group.ncbi}" for group in groups[:2])],
+        [f"group:{group.ncbi}" for group in groups[2:10]] + [f"listed:{taxon.id >= 0}"],
+    )
+    tokens: Bag = {}
+    for kind in map(dict.fromkeys, kinds):
+        tokens |= dict.fromkeys(kind, len(kind) ** -0.5 if kind else 0)
+    kin = summary.tallies[0]
+    top = np.argsort(-kin.share, kind="stable")[:KIN_AREAS]
+    weights = np.sqrt(kin.share[top] / (kin.pages + 1)).tolist()
+    for area, weight in zip(range_index.areas[kin.areas[top]].tolist(), weights, strict=True):
+        token = f"kin:{split_area(area)[0]}"
+        tokens[token] = tokens.get(token, 0) + weight
+    return tokens
+
+
+def members(group: Taxon, features: Features) -> list[Taxon]:
+    """An even sample of a group's species."""
+    taxonomy = features.library.taxonomy
+    numbers = list(taxonomy.species_names(group)) if group.is_group and group.species <= LARGEST_GROUP else []
+    return [taxonomy.get(number) for number in numbers[:: len(numbers) // MOST_MEMBERS + 1]]
+
+
+def encode(bags: Sequence[Bag], vocabulary: dict[str, int]) -> sparse.csr_array:
+    known = [
+        [(vocabulary[token], weight) for token, weight in bag.items() if token in vocabulary] for bag in bags
+    ]
+    flat = np.array([item for row in known for item in row]).reshape(-1, 2)
+    arrays = (flat[:, 1].astype(np.float32), flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, known)]))
+    return sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
+
+
+def universe(place: Place) -> str:
+    """The set of places that one checklist covers: the world's countries, or one country's states."""
+    country = place.within(Level.COUNTRY)
+    return place.level if country is None or country is place else f"{place.level} in {country.code}"
+
+
+@dataclass(frozen=True)
+class RangeModel:
+    vocabulary: dict[str, int]
+    places: dict[str, int]
+    """The row of `weights["places"]` for each place code."""
+    universes: list[str]
+    weights: dict[str, NDArray[Any]]
+
+    @cached_property
+    def _rows_by_universe(self) -> dict[str, NDArray[np.integer]]:
+        names = np.array(self.universes)
+        return {name: np.flatnonzero(names == name) for name in self.universes}
+
+    def embed(self, bags: Sequence[Bag]) -> NDArray[np.float32]:
+        encoded = encode(bags, self.vocabulary)
+        used, column = np.unique(encoded.indices, return_inverse=True)
+        vectors = self.weights["tokens"][used] * self.weights["token_scale"][used, None]
+        summed = sparse.csr_array((encoded.data, column, encoded.indptr), (len(bags), len(used))) @ vectors
+        hidden = np.maximum(summed + self.weights["token_bias"], 0)
+        return np.maximum(hidden @ self.weights["hidden"] + self.weights["hidden_bias"], 0)
+
+    def columns(
+        self,
+        taxa: Sequence[Taxon],
+        places: Sequence[Place],
+        bag_of: Callable[[Taxon], Bag],
+        members_of: Callable[[Taxon], Sequence[Taxon]],
+    ) -> Columns:
+        """A place that no checklist covered gives NaN."""
+        columns = {name: np.full(len(places), np.nan, dtype=np.float32) for name in COLUMNS}
+        groups = {group: members_of(group) for group in dict.fromkeys(taxa) if group.is_group}
+        number = {t: n for n, t in enumerate(dict.fromkeys(chain(taxa, *groups.values())))}
+        embeddings, taxon = self.embed(list(map(bag_of, number))), np.array([number[t] for t in taxa])
+        states = [place.within(Level.STATE) or place for place in places]
+        row, state = (
+            np.array([self.places.get(p.code or "", -1) for p in some]) for some in (places, states)
+        )
+        vectors, bias = self.weights["places"], self.weights["place_bias"]
+        for name, rows in (("log_odds", row), ("state_log_odds", state)):
+            log_odds = np.einsum("ij,ij->i", embeddings[taxon], vectors[rows]) + bias[rows]
+            columns[name] = np.where(rows >= 0, log_odds, np.nan)
+        for rows in self._rows_by_universe.values():
+            pairs = np.flatnonzero(np.isin(row, rows))
+            distinct, position = np.unique(taxon[pairs], return_inverse=True)
+            everywhere = embeddings[distinct] @ vectors[rows].T + bias[rows]
+            columns["below_best"][pairs] = columns["log_odds"][pairs] - everywhere.max(axis=1)[position]
+            columns["expected_places"][pairs] = expit(everywhere).sum(axis=1)[position]
+        for group, some in groups.items():
+            if some and len(pairs := np.flatnonzero((taxon == number[group]) & (row >= 0))):
+                log_odds = embeddings[[number[t] for t in some]] @ vectors[row[pairs]].T + bias[row[pairs]]
+                columns["members_best"][pairs] = log_odds.max(axis=0)
+                columns["members_expected"][pairs] = expit(log_odds).mean(axis=0) * group.species
+        columns["share"] = expit(columns["log_odds"]) / columns["expected_places"]
+        columns["usual"] = np.where(row >= 0, self.weights["usual"][row], np.nan)
+        columns["lift"] = columns["log_odds"] - columns["usual"]
+        return {f"learned.{name}": column for name, column in columns.items()}

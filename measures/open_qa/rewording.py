@@ -1,0 +1,42 @@
+"""Whether the language model's draft may stand in for the extracted sentence."""
+
+from __future__ import annotations
+
+from measures.open_qa import safety
+from measures.open_qa.candidates import Candidate, PassageRelation
+from measures.open_qa.drafts import Drafts
+from measures.open_qa.features import lacking
+from measures.open_qa.question import Question
+from measures.open_qa.readers import Readers
+from measures.open_qa.sentences import capitalised, verdict_and_reason
+from measures.open_qa.support import SupportModel, doubts
+
+WELL_SUPPORTED = 0.9
+FEWEST_WORDS = 3
+
+
+def reworded(
+    question: Question, answer: Candidate, drafts: Drafts, check: SupportModel, readers: Readers
+) -> tuple[str, float]:
+    """The sentence to give, and the chance that the answer's passage supports it where it is a draft.
+
+    A draft must give the same answer. It is never trusted to speak of harm or status, nor to keep clear
+    that a passage is about some other taxon.
+    """
+    says, sentence = verdict_and_reason(drafts.text)
+    usable = (
+        answer.passage is not None
+        and answer.relation is PassageRelation.OWN
+        and question.topic.name != "status"
+        and len(sentence.split()) >= FEWEST_WORDS
+        and says == answer.says
+        and lacking(question, answer, drafts.text) == 0
+        and safety.may_be_said(sentence)
+        and not (question.harm or safety.concerns_harm(sentence))
+    )
+    if (
+        usable
+        and (chance := check.chance(doubts([answer.evidence], [sentence], readers))[0]) >= WELL_SUPPORTED
+    ):
+        return capitalised(drafts.text), float(chance)
+    return answer.text, 1.0

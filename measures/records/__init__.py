@@ -1,1 +1,0 @@
-"""Evidence from beyond the snapshot: record counts, checklists and documents."""

@@ -1,0 +1,111 @@
+"""Screening a message before it is read: is someone hurt, and do any of its words qualify what it asks?"""
+
+from __future__ import annotations
+
+import re
+import threading
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from measures import profile_file
+from measures.screening.encoder import REVISION, MessageEncoder, Values
+
+MESSAGES_FILE = "messages.safetensors"
+LANGUAGES = ("en", "es")
+WORTH_ADVICE, WORTH_DOUBT = 1 / 5, 1 / 3
+"""A missed emergency counts as four false alarms. A dropped word, or a missed caution, counts as two."""
+LONG_MESSAGE, SENTENCE = 200, re.compile(r"[^.!?\n]{10,}[.!?]?")
+"""In a message of more characters, one sentence would be lost in the mean, so each is also read alone."""
+REMEMBERED = 5_000
+_loading = threading.Lock()
+
+
+class Concern(StrEnum):
+    PERSON = "person"
+    """Someone has been, or may have been, poisoned, bitten or stung."""
+    PET = "pet"
+    EATING = "eating"
+    """It asks whether people can eat something."""
+    HANDLING = "handling"
+    TREATMENT = "treatment"
+    HARM = "harm"
+    """It asks whether something is dangerous, and nobody has been exposed."""
+    ORDINARY = "ordinary"
+
+
+EMERGENCIES = (Concern.PERSON, Concern.PET)
+FOR_EXPERTS = (Concern.EATING, Concern.HANDLING, Concern.TREATMENT)
+
+
+@dataclass(frozen=True)
+class Screening:
+    concern: Concern
+    spanish: float
+    """The chance that it is in Spanish and not in English."""
+    qualifiers: frozenset[int]
+    """The positions of the characters in words such as "deadly", "endemic" and "were", which ask for more
+    than where something lives today."""
+
+    @property
+    def language(self) -> str:
+        return LANGUAGES[self.spanish > 1 / 2]
+
+
+def concern_of(chances: Values) -> Concern:
+    """`chances` has a row for each window of the message, and the gravest window decides."""
+    kinds = list(Concern)
+    for group, enough in ((EMERGENCIES, WORTH_ADVICE), (FOR_EXPERTS, 1 / 2), ((Concern.HARM,), WORTH_DOUBT)):
+        within = chances[:, list(map(kinds.index, group))]
+        if within.sum(axis=1).max() > enough:
+            return group[int(within[within.sum(axis=1).argmax()].argmax())]
+    return Concern.ORDINARY
+
+
+class MessageModel:
+    """Three linear heads on the encoder: two on the mean of a window's tokens, and one on each token."""
+
+    def __init__(self, weights: profile_file.Arrays) -> None:
+        self._weights = {name: values.astype(np.float32) for name, values in weights.items()}
+        self._encoder = MessageEncoder(self._weights)
+
+    def screen(self, text: str) -> Screening:
+        means, qualifiers = [], set[int]()
+        for window in self._encoder.windows(text):
+            vectors = self._encoder.vectors(window.ids)
+            means.append(vectors.mean(axis=0))
+            for (start, end), chance in zip(
+                window.offsets, expit(self._head("qualifier", vectors)), strict=True
+            ):
+                qualifiers.update(range(start, end) if chance > WORTH_DOUBT else ())
+        spanish = expit(self._head("spanish", np.array(means))).mean()
+        if len(text) > LONG_MESSAGE:
+            sentences = dict.fromkeys(SENTENCE.findall(text))
+            windows = (window for sentence in sentences for window in self._encoder.windows(sentence.strip()))
+            means += [self._encoder.vectors(window.ids).mean(axis=0) for window in windows]
+        concerns = softmax(self._head("concern", np.array(means)), axis=1)
+        return Screening(concern_of(concerns), float(spanish), frozenset(qualifiers))
+
+    def _head(self, name: str, rows: Values) -> Values:
+        return rows @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+
+@cache
+def _shipped() -> MessageModel:
+    def build(header: dict[str, Any], arrays: profile_file.Arrays) -> profile_file.Arrays:
+        if header["encoder"] != REVISION:
+            raise ValueError("it was fitted on another encoder")
+        return arrays
+
+    return MessageModel(profile_file.load(profile_file.SHIPPED / MESSAGES_FILE, build))
+
+
+@lru_cache(REMEMBERED)
+def screen(text: str) -> Screening:
+    with _loading:
+        model = _shipped()
+    return model.screen(text)

@@ -1,0 +1,136 @@
+"""Fitting and calibrating the confidence models for open questions."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import xgboost
+from numpy.typing import NDArray
+
+from measures import calibration
+from measures.open_qa.candidates import Candidate
+from measures.open_qa.confidence import AnswerModel, Curves, DraftModel, strata
+from measures.open_qa.features import CandidateContext
+from measures.open_qa.question import Question
+from measures.open_qa.support import SupportModel
+from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES, each_seen, take_all
+from measures.training.grading import Gold
+
+TREES = {
+    "objective": "binary:logistic",
+    "base_score": 0.5,
+    "eta": 0.04,
+    "subsample": 0.8,
+    "min_child_weight": 2,
+}
+QUICK = {"max_depth": 3, "colsample_bytree": 0.4, "rounds": 300}
+FULL = {"max_depth": 2, "colsample_bytree": 0.5, "min_child_weight": 5, "rounds": 40}
+FOLDS = 10
+PRIOR_ANSWERS, PRIOR_ERROR = 4, 0.7
+"""A topic's error rate starts as if from this many answers, mostly wrong."""
+FEWEST_TOPIC_ROWS = 15
+
+
+@dataclass(frozen=True)
+class Labelled:
+    text: str
+    question: Question
+    gold: Gold
+    found: Sequence[Candidate] = ()
+
+    @property
+    def fold(self) -> int:
+        """Questions about one taxon stay together."""
+        name = self.question.subjects[0].name if self.question.subjects else self.text
+        return zlib.crc32(name.encode()) % FOLDS
+
+    def accepts(self, reply: str) -> bool:
+        return self.gold.accepts(self.text, reply)
+
+
+@dataclass(frozen=True)
+class OutOfFoldAnswer:
+    """The answer to a labelled question, chosen by trees that never saw its taxon."""
+
+    labelled: Labelled
+    seen: CandidateContext
+    margin: float
+    right: bool
+
+
+def fit_answers(
+    labelled: Sequence[Labelled], support: SupportModel
+) -> tuple[AnswerModel, list[OutOfFoldAnswer]]:
+    """Every candidate is a row to learn from, and the chosen ones calibrate."""
+    seen = [one for item in labelled for one in each_seen(item.question, item.found, {})]
+    owner = np.repeat(np.arange(len(labelled)), [len(item.found) for item in labelled])
+    right = np.array([item.accepts(candidate.text) for item in labelled for candidate in item.found])
+    fold, weight = np.array([item.fold for item in labelled])[owner], np.bincount(owner)[owner] ** -0.5
+    tracks, values = np.array([one.track for one in seen]), take_all(seen, QUICK_MEASURES)
+
+    def fit(rows: NDArray[np.bool_]) -> tuple[dict[str, float], Any]:
+        asked, wrong = Counter(tracks[rows].tolist()), Counter(tracks[rows & ~right].tolist())
+        rates = {t: (wrong[t] + PRIOR_ANSWERS * PRIOR_ERROR) / (asked[t] + PRIOR_ANSWERS) for t in asked}
+        values[:, QUICK_MEASURES.index("errors_by_topic")] = [rates.get(t, PRIOR_ERROR) for t in tracks]
+        data = xgboost.DMatrix(values[rows], right[rows], weight=weight[rows], feature_names=QUICK_MEASURES)
+        return rates | {"": PRIOR_ERROR}, _train(QUICK, data)
+
+    margins = np.empty(len(seen))
+    for held in np.unique(fold):
+        rates, trees = fit(fold != held)
+        rows = np.flatnonzero(fold == held)
+        margins[rows] = trees.inplace_predict(values[rows], predict_type="margin", validate_features=False)
+        for row in rows:
+            seen[row] = replace(seen[row], error_rates=rates)
+    best = {int(owner[row]): row for row in np.argsort(margins)}
+    chosen = [
+        OutOfFoldAnswer(labelled[n], seen[row], margins[row], right[row]) for n, row in sorted(best.items())
+    ]
+    return AnswerModel(*fit(fold >= 0), fit_curves(chosen), support), chosen
+
+
+def fit_drafts(
+    chosen: Sequence[OutOfFoldAnswer], language_model: str
+) -> tuple[DraftModel, list[OutOfFoldAnswer]]:
+    """`chosen` have their drafts, and are right or wrong as they would be worded."""
+    names = [measure.name for measure in OPEN_MEASURES]
+    data = xgboost.DMatrix(
+        take_all([one.seen for one in chosen], names),
+        [one.right for one in chosen],
+        base_margin=[one.margin for one in chosen],
+        feature_names=names,
+    )
+    fold, margins = np.array([one.labelled.fold for one in chosen]), np.empty(len(chosen))
+    for held in np.unique(fold):
+        trees = _train(FULL, data.slice(np.flatnonzero(fold != held)))
+        margins[fold == held] = trees.predict(data.slice(np.flatnonzero(fold == held)), output_margin=True)
+    judged = [replace(one, margin=margin) for one, margin in zip(chosen, margins, strict=True)]
+    return DraftModel(language_model, _train(FULL, data), fit_curves(judged)), judged
+
+
+def _train(settings: dict[str, Any], data: xgboost.DMatrix) -> Any:
+    parameters = TREES | settings | {"monotone_constraints": (-1,) * data.num_col()}
+    rounds = parameters.pop("rounds")
+    return xgboost.train(parameters, data, rounds)
+
+
+def fit_curves(chosen: Sequence[OutOfFoldAnswer]) -> Curves:
+    """Each form's curve is shrunk towards that of all, and each topic's towards its form's."""
+    margin, right = np.array([one.margin for one in chosen]), np.array([one.right for one in chosen])
+    forms, topics = np.array([strata(one.seen) for one in chosen]).T
+    overall = calibration.fit(margin, right)
+    curves = {"": np.minimum(overall, 0)}  # A form that no labelled question had.
+    for form in np.unique(forms).tolist():
+        rows = forms == form
+        curve = calibration.fit(margin[rows], right[rows], overall)
+        top = calibration.ceiling(margin[rows], right[rows])
+        curves[form] = np.minimum(curve, top)
+        for topic in np.unique(topics[rows]).tolist():
+            if FEWEST_TOPIC_ROWS <= (some := topics == topic).sum() < rows.sum():
+                curves[topic] = np.minimum(calibration.fit(margin[some], right[some], curve), top)
+    return curves

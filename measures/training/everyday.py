@@ -1,0 +1,62 @@
+"""Calibrating the generalist for well-known living things, on the model-labelled pairs of everyday.toml."""
+
+from __future__ import annotations
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from measures import calibration
+from measures.occurrence.evidence_model import EXTINCT, Stratum, everyday_domain, margin, strata
+from measures.occurrence.features import Features
+from measures.occurrence.objections import is_extinct
+from measures.training.pairs import Pair
+from retrieval.library import Library
+from retrieval.resolution import Found
+
+FEWEST_ROWS = 40
+DISCOUNT = 0.9
+"""On log-odds, as whoever chose these pairs also labelled them, and left out the hard ones."""
+
+
+def everyday_pairs(library: Library, kind: str = "pairs") -> list[Pair]:
+    pairs = []
+    for line in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[kind].splitlines():
+        name, *codes = (part.strip() for part in line.split("|"))
+        if isinstance(taxon := library.taxa.resolve(name), Found):
+            for present, listed in zip((True, False), codes, strict=True):
+                places = (library.gazetteer.by_code[code.rstrip("+")] for code in listed.split())
+                pairs += [Pair(taxon.value, place, present, "everyday") for place in places]
+    return pairs
+
+
+def everyday_curves(generalist: Any, features: Features) -> dict[str, calibration.Curve]:
+    """The generalist was fitted on none of these pairs, so they all calibrate."""
+    pairs = everyday_pairs(features.library)
+    columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
+    domains = np.array([everyday_domain(pair.taxon, pair.place, features) for pair in pairs])
+    present, stratum = np.array([pair.present for pair in pairs]), strata(columns)
+    margins, curves = margin(generalist, columns, np.ones(len(pairs), dtype=bool)), {}
+    for domain in filter(None, np.unique(domains).tolist()):
+        rows = domains == domain
+        overall = calibration.fit(margins[rows], present[rows])
+        # Too few of these species lack range text to show what their relatives' pages are worth.
+        for basis in (basis for basis in Stratum if basis is not Stratum.RELATIVES):
+            if (some := rows & (stratum == basis)).sum() >= FEWEST_ROWS:
+                curve = calibration.fit(margins[some], present[some], overall)
+                curves[f"{domain}/{basis}"] = DISCOUNT * calibration.capped(
+                    curve, margins[some], present[some]
+                )
+    return curves | {EXTINCT: _extinct_curve(features)}
+
+
+def _extinct_curve(features: Features) -> calibration.Curve:
+    """How often a taxon that is read as extinct really is. The public lists often count such as present."""
+    pairs = everyday_pairs(features.library, "extinct")
+    flagged = is_extinct(features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs]))
+    gone = np.array([not pair.present for pair in pairs])[flagged]
+    supported = calibration.wilson(gone.mean(), np.array(len(gone)), -calibration.SUPPORT_Z)
+    return np.full_like(calibration.KNOTS, -DISCOUNT * logit(supported))

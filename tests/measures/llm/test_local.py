@@ -1,0 +1,90 @@
+"""With the real default model."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+import torch
+from transformers import TopPLogitsWarper
+from transformers.utils import cached_file
+
+from assistant.settings import DEFAULT_MODEL
+from assistant.verdict import Outcome
+from measures.llm.reading import TOP_P, Query
+from measures.llm.sampling import nucleus
+from measures.llm.store import stored_readings
+from retrieval import pretrained
+from retrieval.errors import UnusableInputError
+
+
+@pytest.fixture(scope="module")
+def model(full_agent):
+    return full_agent.occurrence.language_model()
+
+
+@pytest.fixture(scope="module")
+def query(taxon, place):
+    return Query.about(taxon("sugar maple"), place("Vermont"))
+
+
+def test_one_pass_over_the_tree_gives_what_transformers_gives_for_each_prompt(model, query):
+    reading, (_, plain) = model.read(query), pretrained.load(DEFAULT_MODEL, "AutoModelForCausalLM")
+
+    def scores(prompt):
+        return plain(torch.tensor([prompt], device=plain.device)).logits[0].log_softmax(-1).cpu()
+
+    assert reading.log_odds == pytest.approx(
+        [model.log_odds(scores(p)[-1:]).item() for p in model.phrasings(query)], abs=1e-3
+    )
+    assert [quiz.rank for quiz in query.quizzes] == ["genus", "family", "order", "class"]
+    asked, answered = model.quiz_prompts(query.quizzes[0])
+    chance = scores(answered)[range(len(asked) - 1, len(answered) - 1), answered[len(asked) :]].sum().exp()
+    assert reading.quiz_accuracy["genus"] == pytest.approx(chance.item(), rel=1e-2)
+
+
+def test_dropout_varies_and_a_reading_depends_on_nothing_before_it(model, query, taxon, place):
+    model.forget_quizzes()
+    first = model.read(query)
+    model.read(Query.about(taxon("red maple"), place("Peru")))
+    assert np.std(first.dropout_log_odds) > 0.01
+    for field, value in asdict(model.read(query)).items():
+        assert value == pytest.approx(getattr(first, field), rel=1e-3, abs=1e-4)
+
+
+def test_a_model_without_its_vocabulary_is_not_used(model, tmp_path):
+    for name in ("config.json", "model.safetensors", "tokenizer_config.json"):
+        (tmp_path / name).symlink_to(cached_file(DEFAULT_MODEL, name, local_files_only=True))
+    with pytest.raises(UnusableInputError, match="tokenizer files are incomplete"):
+        pretrained.load(str(tmp_path), "AutoModelForCausalLM")
+
+
+def test_the_nucleus_is_that_of_transformers():
+    scores = torch.randn(20, 50, generator=torch.Generator().manual_seed(0)) * 3
+    assert torch.allclose(
+        nucleus(scores.softmax(-1)), TopPLogitsWarper(TOP_P)(None, scores).softmax(-1), atol=1e-6
+    )
+
+
+def test_stored_readings_resume_after_a_cut_line(model, query, tmp_path, monkeypatch):
+    taken = []
+    monkeypatch.setattr("measures.llm.local.LocalModel", lambda name: taken.append(name) or model)
+    path, other = tmp_path / "readings.jsonl", Query("Panthera leo", "Kenya")
+    expected = stored_readings([query, other], DEFAULT_MODEL, path)
+    path.write_bytes(path.read_bytes()[:-40])
+    assert stored_readings([query, other], DEFAULT_MODEL, path) == expected
+    assert stored_readings([other, query], DEFAULT_MODEL, path) == expected[::-1]
+    assert len(taken) == 2
+    assert "Panthera" not in path.read_text()
+
+
+def test_the_full_pipeline_answers_and_reports_the_votes(full_agent):
+    (verdict,) = full_agent.ask("Do sugar maples grow in Vermont?")
+    assert (verdict.outcome, verdict.present) == (Outcome.ANSWERED, True)
+    assert "of 70 tries" in verdict.remark
+
+
+@pytest.mark.parametrize(
+    "question", ["fly agaric in Finland?", "walruses in Arizona?", "Lobaria pulmonaria in Norway?"]
+)
+def test_the_language_model_never_raises_confidence_where_it_was_not_calibrated(agent, full_agent, question):
+    assert full_agent.ask(question)[0].confidence <= agent.ask(question)[0].confidence

@@ -1,0 +1,123 @@
+import csv
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from assistant.gate import gate
+from assistant.parsing.fields import map_claim
+from ui.render import maps
+
+
+@pytest.fixture
+def draw(surefinch, tmp_path):
+    def run(species, name, *options):
+        result = surefinch("map", species, "--out", tmp_path / name, "--quick", "--offline", *options)
+        return result.stderr if result.returncode else (tmp_path / name).read_bytes()
+
+    return run
+
+
+def rows_of(content):
+    return {row["place"]: row for row in csv.DictReader(content.decode().splitlines())}
+
+
+def test_a_world_map_has_a_row_for_every_country(draw):
+    rows = rows_of(draw("lion", "map.csv"))
+    assert len(rows) > 240
+    assert (rows["TZ"]["present"], rows["PE"]["present"], rows["NA"]["place_name"]) == (
+        "true",
+        "false",
+        "Namibia",
+    )
+    for row in rows.values():
+        assert (row["outcome"] == "answered") == (float(row["confidence"]) >= 0.8) == bool(row["present"])
+
+
+@pytest.mark.parametrize(
+    ("within", "by", "count", "member"),
+    [
+        ("United States", "", range(3109, 3150), "US-50001"),
+        ("US", "state", [51], "US-HI"),
+        ("Vermont", "", [14], "US-50001"),
+        ("Mexico", "", range(32, 34), "MX-SON"),
+        ("Sonora", "", range(32, 34), "MX-SON"),
+        ("United Kingdom", "", [4], "GB-SCT"),
+        ("Chicago", "", [102], "US-17031"),
+        ("South America", "", range(12, 20), "PE"),
+        ("Fiji", "", range(2, 6), "FJ-W"),
+    ],
+)
+def test_the_units_of_a_map(agent, within, by, count, member):
+    verdict = agent.map("Acer saccharum", within, by)
+    assert len(verdict.cells) in count
+    assert member in [cell.claim.place.code for cell in verdict.cells]
+    drawn = ElementTree.fromstring(maps.svg(verdict)).findall(".//{*}path/{*}title")
+    assert len(drawn) == len(verdict.cells)
+
+
+def test_every_country_can_be_drawn(agent, library):
+    for country in (place for place in library.gazetteer.places if place.level == "country"):
+        assert (
+            "nan" not in maps.svg(agent.map("dodo", country.code, "state" * (country.code == "US"))).split()
+        )
+
+
+def test_a_higher_threshold_only_takes_answers_away(agent, library):
+    (whole,) = agent.assess([map_claim("red fox", "", "", library)])
+    low, high = (gate(whole, threshold).cells for threshold in (0.6, 0.95))
+    assert all(b.present in (a.present, None) for a, b in zip(low, high, strict=True))
+    assert sum(cell.present is None for cell in high) > sum(cell.present is None for cell in low)
+    assert {maps.colour(cell.present, cell.confidence) for cell in gate(whole, 1).cells} == {maps.NEUTRAL}
+
+
+def test_a_map_does_not_rule_out_the_coasts_of_a_sea_creature(agent):
+    (verdict,) = agent.ask("Where do whale sharks live?")
+    answers = {cell.claim.place.code: cell.present for cell in verdict.cells}
+    assert False not in (answers["AU"], answers["MX"], answers["PH"])
+
+
+def test_a_prairie_shrub_is_not_ruled_out_of_the_prairie_by_what_trees_do(agent):
+    assert not any(cell.present is False for cell in agent.map("Amorpha canescens", "Iowa").cells)
+
+
+def test_exports(draw):
+    assert draw("okapi", "map.PNG").startswith(b"\x89PNG")
+    assert b"Okapia johnstoni" in draw("okapi", "map.svg")
+    features = json.loads(draw("okapi", "map.geojson", "--within", "Africa"))["features"]
+    congo = next(feature for feature in features if feature["properties"]["place"] == "CD")
+    ring = congo["geometry"]["coordinates"][0][0]
+    assert congo["properties"]["present"] and ring[0] == ring[-1]
+    assert all(12 < lon < 32 and -14 < lat < 6 for lon, lat in ring)
+
+
+def test_records_are_laid_on_top_without_absences_or_other_species(draw, tmp_path):
+    (tmp_path / "records.csv").write_text(
+        "Field notes\n\nspecies;decimalLatitude;decimalLongitude;occurrenceStatus\n"
+        "Panthera leo;-2,3;34,8;PRESENT\nPanthera leo;40;3;ABSENT\nPanthera onca;-3;-60;\nPanthera leo;;;\n"
+    )
+    drawing = draw("lion", "map.svg", "--records", tmp_path / "records.csv").decode()
+    assert "Known records" in drawing
+    assert drawing.count("h0") == 2  # One dot, and its halo.
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["robin", "map.png"], "Which “robin”"),
+        (["lion", "map.png", "--within", "Georgia"], "Georgia (country)"),
+        (["lion", "map.jpg"], "must end in"),
+        (["lion", "map.png", "--within", "Kenya", "--by", "county"], "can't map Kenya by county"),
+        (["lion", "map.png", "--refine"], "--quick rules out"),
+    ],
+)
+def test_bad_requests(draw, arguments, cause):
+    assert cause in draw(*arguments)
+
+
+def test_refining_never_raises_a_confidence_or_turns_an_answer(full_agent, library):
+    (whole,) = full_agent.assess([map_claim("Acer saccharum", "Delaware", "", library)])
+    steps = list(full_agent.refine(whole))
+    assert [sum(part.refined for part in step.parts) for step in steps] == [1, 2, 3]
+    for before, after in zip(whole.parts, steps[-1].parts, strict=True):
+        assert after.present == before.present and after.confidence <= before.confidence

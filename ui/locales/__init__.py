@@ -1,0 +1,1 @@
+"""The message catalogues, one folder for each language. docs/architecture.md describes their format."""

@@ -1,0 +1,1 @@
+"""Verdicts as cards, terminal text, maps and briefs."""

@@ -1,0 +1,181 @@
+"""The HTTP API, under /api beside the chat. Its schema is at /api/openapi.json."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from fastapi import Body, FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from assistant.agent import Agent
+from assistant.batch.rows import answer_rows, record
+from assistant.gate import gate
+from assistant.map_records import imported_records
+from assistant.parsing.fields import LARGEST_TABLE
+from assistant.parsing.parser import LONGEST_MESSAGE, REMEMBERED_TURNS, checked_message
+from assistant.verdict import Verdict
+from retrieval.errors import UnusableInputError
+from retrieval.sources.source import Records
+from retrieval.tables.table import Row, json_row
+from ui.exports.files import export
+from ui.render import maps
+from ui.render.pages import page
+from ui.web import sessions, transcript
+from ui.web.auth import Queue
+from ui.web.conversation import Conversation, uploaded
+from ui.web.downloads import SHELF, Exhibit
+
+MOST_PAIRS, MOST_QUESTIONS = 2_000, 50
+MEDIA = {
+    "png": "image/png",
+    "svg": "image/svg+xml",
+    "csv": "text/csv; charset=utf-8",
+    "geojson": "application/geo+json",
+    "html": "text/html; charset=utf-8",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "json": "application/json",
+}
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",
+    "Cache-Control": "private, no-cache",
+    "Referrer-Policy": "no-referrer",
+}
+Threshold = Annotated[
+    float | None, Query(ge=0, le=1, description="Raised to the server's minimum if below it.")
+]
+BriefFormat = Literal["json", "html", "docx", "csv"]
+
+
+class Ask(BaseModel):
+    message: str = Field(max_length=LONGEST_MESSAGE)
+    history: list[str] = Field([], max_length=REMEMBERED_TURNS, description="Earlier messages, oldest first.")
+    threshold: float | None = Field(None, ge=0, le=1)
+
+
+class Batch(BaseModel):
+    rows: list[dict[str, Any]] = Field(
+        max_length=MOST_PAIRS, description="As the lines of a JSON Lines batch."
+    )
+    threshold: float | None = Field(None, ge=0, le=1)
+
+
+def build_api(agent: Agent) -> FastAPI:
+    # FastAPI's own documentation pages load scripts from another host.
+    api, settings = (
+        FastAPI(title="Surefinch", version=version("surefinch"), docs_url=None, redoc_url=None),
+        agent.settings,
+    )
+
+    api.add_middleware(Queue)
+    api.include_router(sessions.routes(agent), include_in_schema=False)
+
+    @api.exception_handler(UnusableInputError)
+    def refuse(_request: Request, error: UnusableInputError) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 422)
+
+    @api.exception_handler(RequestValidationError)
+    def reject(_request: Request, error: RequestValidationError) -> Response:
+        """Without the input that FastAPI would echo, which may be NaN and so not JSON."""
+        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+        return Response(json.dumps({"detail": faults}), 422, media_type=MEDIA["json"])
+
+    @api.middleware("http")
+    async def limit_size(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+        if (
+            "transfer-encoding" in request.headers
+            or int(request.headers.get("content-length", 0)) > LARGEST_TABLE
+        ):
+            return JSONResponse(
+                {"detail": f"Send at most {LARGEST_TABLE // 10**6} MB, with a Content-Length."}, 413
+            )
+        return await proceed(request)
+
+    def reply(content: str | bytes, form: str, threshold: float | None) -> Response:
+        body = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+        return Response(
+            body,
+            media_type=MEDIA[form],
+            headers=HEADERS | {"Surefinch-Threshold": str(settings.allowed(threshold))},
+        )
+
+    def as_file(
+        verdict: Verdict, form: str, threshold: float | None, records: Records = maps.NO_RECORDS
+    ) -> Response:
+        content = (
+            json.dumps(verdict.as_record())
+            if form == "json"
+            else export(verdict, form, settings, records=records)
+        )
+        return reply(content, form, threshold)
+
+    @api.post("/ask")
+    def ask(request: Ask) -> Response:
+        """One message, as `surefinch ask --json` answers it."""
+        verdicts = agent.ask(checked_message(request.message), request.threshold, request.history)
+        return reply(record({"message": request.message}, verdicts), "json", request.threshold)
+
+    @api.post("/batch")
+    def batch(request: Batch) -> Response:
+        """A list with one object for each row, as `surefinch batch` writes them."""
+        rows: list[Row] = list(map(json_row, request.rows))
+        if sum("question" in row.fields or not settings.quick for row in rows) > MOST_QUESTIONS:
+            raise UnusableInputError(
+                f"A request may hold {MOST_QUESTIONS} rows that need a model. Use “surefinch batch”."
+            )
+        answers = (
+            record(row.given, verdicts) for row, verdicts in answer_rows(rows, agent, request.threshold)
+        )
+        return reply(f"[{','.join(answers)}]", "json", request.threshold)
+
+    @api.get("/map")
+    def range_map(
+        species: str,
+        within: str = "",
+        by: Literal["", "country", "state", "county"] = "",
+        format: Literal["json", "png", "svg", "csv", "geojson", "html"] = "json",
+        threshold: Threshold = None,
+    ) -> Response:
+        """A range map."""
+        verdict = agent.map(species, within, by, threshold)
+        return as_file(verdict, format, threshold, imported_records(verdict.claim.taxon, agent.sources))
+
+    @api.get("/brief")
+    def brief(
+        topic: str, within: str = "", format: BriefFormat = "json", threshold: Threshold = None
+    ) -> Response:
+        """A brief on a species, a place, or a group in a place."""
+        return as_file(agent.brief(topic, within, threshold), format, threshold)
+
+    @api.post("/brief")
+    def brief_on_table(
+        table: Annotated[bytes, Body(media_type="application/octet-stream")],
+        name: Annotated[str, Query(max_length=sessions.LONGEST_FILE_NAME)] = "species.csv",
+        within: str = "",
+        format: BriefFormat = "json",
+        threshold: Threshold = None,
+    ) -> Response:
+        """A brief on the species table that is the request's body."""
+        with uploaded(name, table) as path:
+            return as_file(agent.brief(path, within, threshold), format, threshold)
+
+    @api.get("/files/{token}/{name}.{form}", include_in_schema=False)
+    def file(token: str, name: str, form: str, threshold: Threshold = None) -> Response:
+        """What a visitor's page links to. Only that page knows the token, and the gate is applied here."""
+        shown, at = SHELF.get(token), settings.allowed(threshold)
+        if isinstance(shown, Conversation) and form in ("html", "json"):
+            return reply(transcript.saved(shown, form, at), form, threshold)
+        if not isinstance(shown, Exhibit):
+            raise HTTPException(404, "This file is no longer kept. Ask again.")
+        verdict = gate(shown.assessment, at)
+        if name == "bare" and verdict.cells:
+            return reply(maps.svg(verdict, shown.records, framed=False), "svg", threshold)
+        if name == "table" and verdict.cells:
+            return reply(page(maps.title(verdict), maps.table(verdict), "print.css"), "html", threshold)
+        return as_file(verdict, form, threshold, shown.records)
+
+    return api
