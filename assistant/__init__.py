@@ -1,1 +1,1 @@
-"""The agent: read a message into claims, assess each, and gate."""
+"""From a message to verdicts: parse it into claims, assess each in a pipeline, and gate the assessments."""

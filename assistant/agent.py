@@ -1,219 +1,178 @@
-"""The agent: a fixed LangGraph graph from a message, or ready-made claims, to assessments."""
+"""The agent: one LangGraph graph, through which every interface gets its assessments.
+
+                      ┌─ occurrence ─┐
+    parse ─── plan ───┤              ├─── assemble
+                      └── open_qa ───┘
+
+`parse` turns a message into claims. `plan` breaks maps, lists and briefs into single claims. Each pipeline
+assesses the claims of its kind, and `assemble` puts the results together again. The gate comes afterwards.
+"""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
-from langgraph.config import get_stream_writer
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import START, StateGraph
 from langsmith import tracing_context
 
-from assistant.assessment import Assessment
-from assistant.claims import Claim
+from assistant.assessment import Assessment, Prediction, RangeMap
+from assistant.claims import BriefClaim, Claim, MapClaim, OccurrenceClaim, OpenClaim
 from assistant.gate import gate
+from assistant.parsing import fields
 from assistant.parsing.context import Context
-from assistant.parsing.fallbacks import is_unread, restated, with_gbif_names
-from assistant.parsing.fields import brief_claim, map_claim, settled
-from assistant.parsing.parser import context_after, read
-from assistant.pipelines.occurrence.evidence import EvidenceBatch
+from assistant.parsing.fallbacks import is_unparsed, restated, with_looked_up_names
+from assistant.parsing.parser import context_after, parse
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
-from assistant.planning import Planner
+from assistant.pipelines.occurrence.profiles import Profiles
+from assistant.pipelines.pipeline import Job, LazyLanguageModel, assess_with
+from assistant.planning import Plan, Planner
 from assistant.settings import DEFAULT_MODEL, Settings
+from assistant.sources import open_sources
 from assistant.verdict import Verdict
 from retrieval.library import Library
+from retrieval.text import Text
 
 if TYPE_CHECKING:
     from assistant.pipelines.open_qa.pipeline import OpenQAPipeline
 
-STEPS = {
-    "read": "Reading your question",
-    "plan": "Planning",
-    "gather": "Gathering evidence",
-    "consult": "Asking the language model",
-    "conclude": "Weighing the evidence",
-}
+PIPELINES: dict[str, type[Claim]] = {"occurrence": OccurrenceClaim, "open_qa": OpenClaim}
+"""Each pipeline's node, which is also its attribute of `Agent`, and the claims that it takes."""
 
 
 class State(TypedDict, total=False):
+    job: Job
     message: str
     context: Context
-    explain: bool
-    began: float
-    """The services share one deadline, which runs from this."""
-    claims: list[Claim]
-    parts: dict[Claim, list[Claim]]
-    """Every claim to assess, with those that it is made of."""
-    dockets: list[EvidenceBatch]
-    inquiries: list[Any]
-    """Of `Inquiry`. LangGraph looks these types up, and that one is slow to import."""
+    claims: Sequence[Claim]
+    plans: list[Plan]
+    routed: dict[str, list[Claim]]
+    """The single claims that the plans are made of, by pipeline."""
+    assessed: Annotated[dict[Claim, Assessment], operator.or_]
     assessments: list[Assessment]
 
 
 class Agent:
+    """Answers questions about living things, or says that it is not sure. Threads may share one."""
+
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.occurrence = OccurrencePipeline(self.settings)
-        self.sources, self.planner = self.occurrence.sources, Planner(self.occurrence)
+        profiles = Profiles(self.settings, self._refit)  # A damaged one is named before any index is built.
+        self.sources = open_sources(self.settings)
+        self.language_model = LazyLanguageModel(self.settings)
+        self.occurrence = OccurrencePipeline(self.settings, self.sources, self.language_model, profiles)
+        self._planner = Planner(self.occurrence.pages, self.assess)
 
         graph: Any = StateGraph(State)
-        for step in (self._read, self._plan, self._gather, self._consult, self._conclude):
-            graph.add_node(step.__name__.removeprefix("_"), step)
-        graph.add_conditional_edges(START, lambda s: "plan" if "claims" in s else "read")
-        graph.add_edge("read", "plan")
-        graph.add_edge("plan", "gather")
-        graph.add_conditional_edges("gather", lambda s: "consult" if self._needs_model(s) else "conclude")
-        graph.add_edge("consult", "conclude")
-        graph.add_edge("conclude", END)
+        graph.add_node("parse", self._parse).add_node("plan", self._plan).add_node("assemble", self._assemble)
+        graph.add_conditional_edges(START, lambda state: "parse" if "message" in state else "plan")
+        graph.add_edge("parse", "plan")
+        graph.add_conditional_edges("plan", lambda state: list(state["routed"]) or "assemble")
+        for name in PIPELINES:
+            graph.add_node(name, partial(self._assess, name)).add_edge(name, "assemble")
         self._graph = graph.compile()
 
     @property
     def library(self) -> Library:
-        """With the names of the imports as they are now."""
+        """The offline indexes, with the names of the imports as they are now."""
         self.sources.imports()
-        return self.occurrence.library
+        return self.sources.library
 
     @cached_property
     def open_qa(self) -> OpenQAPipeline:
-        from assistant.pipelines.open_qa.pipeline import (
-            OpenQAPipeline,  # It imports torch, which --quick occurrence does without.
-        )
+        """Made on first use, as it imports torch, which occurrence under --quick does without."""
+        from assistant.pipelines.open_qa.pipeline import OpenQAPipeline
 
-        answerer = OpenQAPipeline(self.settings, self.sources, self.occurrence.language_model)
+        pipeline = OpenQAPipeline(self.settings, self.sources, self.language_model)
         if any((self.settings.data_dir / "profiles").glob("answers*")):
             from assistant.calibration.questions import renew
 
-            renew(answerer)
-        return answerer
+            renew(pipeline)
+        return pipeline
 
     def ask(self, message: str, threshold: float | None = None, history: Sequence[str] = ()) -> list[Verdict]:
-        """One verdict for each claim in the message."""
-        assessments = self.finish(
-            {"message": message, "context": context_after(history, self.library), "explain": True}
-        )
+        """One verdict for each claim in the message. `history` has the user's earlier messages."""
+        assessments = self.assess_message(message, context_after(history, self.library))
         return [gate(assessment, self.settings.allowed(threshold)) for assessment in assessments]
 
     def map(self, species: str, within: str = "", by: str = "", threshold: float | None = None) -> Verdict:
+        """A range map of the world or of the place `within`, `by` "country", "state" or "county"."""
         (assessment,) = self.assess([self.map_claim(species, within, by)])
         return gate(assessment, self.settings.allowed(threshold))
 
     def brief(self, topic: str | Path, within: str = "", threshold: float | None = None) -> Verdict:
-        """`topic` is a request in words, or a table of species."""
+        """A brief on a `topic`, which is a request in words or the path of a table of species."""
         (assessment,) = self.assess([self.brief_claim(topic, within)])
         return gate(assessment, self.settings.allowed(threshold))
 
-    def map_claim(self, species: str, within: str = "", by: str = "") -> Claim:
-        return settled(*with_gbif_names([map_claim(species, within, by, self.library)], self.sources))
+    def map_claim(self, species: str, within: str = "", by: str = "") -> MapClaim:
+        claim = fields.map_claim(species, within, by, self.library)
+        return fields.settled(with_looked_up_names([claim], self.sources)[0], MapClaim)
 
-    def brief_claim(self, topic: str | Path, within: str = "") -> Claim:
-        return settled(*with_gbif_names([brief_claim(topic, within, self.library)], self.sources))
+    def brief_claim(self, topic: str | Path, within: str = "") -> BriefClaim:
+        claim = fields.brief_claim(topic, within, self.library)
+        return fields.settled(with_looked_up_names([claim], self.sources)[0], BriefClaim)
 
-    def assess(self, claims: Sequence[Claim]) -> list[Assessment]:
-        """Many claims at once, without their reasons."""
-        return self.finish({"claims": list(claims), "explain": False})
+    def assess_message(
+        self, message: str, context: Context, on_progress: Callable[[Text], None] = Job.on_progress
+    ) -> list[Assessment]:
+        """An assessment, with its reasons, for each claim in the message. None is gated yet."""
+        job = Job(explain=True, on_progress=on_progress)
+        return self._run({"job": job, "message": message, "context": context})
 
-    def finish(self, state: State) -> list[Assessment]:
-        *_, assessments = self.run(state)
-        assert not isinstance(assessments, str)
-        return assessments
+    def assess(self, claims: Sequence[Claim], job: Job | None = None) -> list[Assessment]:
+        """An assessment for each claim, by default without reasons. None is gated yet."""
+        return self._run({"job": job or Job(), "claims": claims})
 
-    def run(self, state: State) -> Iterator[str | list[Assessment]]:
-        """Yield each step as it begins, and last the assessments. Every interface comes here."""
-        events = self._graph.stream(state, stream_mode=["tasks", "custom"])
-        while True:
-            with tracing_context(enabled=False):  # LANGSMITH_TRACING would otherwise upload each question.
-                mode, event = next(events, (None, None))
-            if event is None:
-                return
-            if mode == "custom":
-                yield event
-            elif "input" in event:
-                yield STEPS[event["name"]]
-            elif "assessments" in (event["result"] or {}):
-                yield event["result"]["assessments"]
+    def refine(self, whole: RangeMap) -> Iterator[RangeMap]:
+        """Ask the language model about each place of a map, likeliest first, and yield the map after each."""
+        cells = list(whole.cells)
+        for position in sorted(set(range(len(cells))) - whole.refined, key=lambda n: _absence(cells[n])):
+            (cells[position],) = self.assess([cells[position].claim], Job(refine=True))
+            whole = replace(whole, cells=tuple(cells), refined=whole.refined | {position})
+            yield whole
 
-    def refine(self, whole: Assessment) -> Iterator[Assessment]:
-        """The map again after each place that the language model has been asked about, likeliest first."""
-        parts = list(whole.parts)
-        order = sorted(
-            range(len(parts)), key=lambda n: (parts[n].confidence or 0) * (-1 if parts[n].present else 1)
-        )
-        for row in (row for row in order if not parts[row].refined):
-            claims = [parts[row].claim]
-            dockets = [self.occurrence.consult(docket) for docket in self.occurrence.gather(claims)]
-            parts[row] = replace(self.occurrence.conclude(claims, dockets, explain=False)[0], refined=True)
-            yield replace(whole, parts=tuple(parts))
+    def _run(self, state: State) -> list[Assessment]:
+        with tracing_context(enabled=False):  # LANGSMITH_TRACING would otherwise upload each question.
+            return self._graph.invoke(state)["assessments"]
 
-    def _read(self, state: State) -> State:
-        message, context, settings = state["message"], state["context"], self.settings
-        claims = read(message, context, self.library)
-        if (
-            is_unread(claims) and not settings.quick and settings.model != DEFAULT_MODEL
-        ):  # That one is too small.
-            model = self.occurrence.language_model()
-            claims = restated(message, model, lambda text: read(text, context, self.library)) or claims
+    def _parse(self, state: State) -> State:
+        state["job"].on_progress(Text("progress.parse"))
+        parse_in_context = partial(parse, context=state["context"], library=self.library)
+        claims = parse_in_context(state["message"])
+        can_restate = not self.settings.quick and self.settings.model != DEFAULT_MODEL  # That is too small.
+        if can_restate and is_unparsed(claims):
+            claims = restated(state["message"], self.language_model(), parse_in_context) or claims
         return {"claims": claims}
 
     def _plan(self, state: State) -> State:
-        parts: dict[Claim, list[Claim]] = {}
-        began = time.monotonic()
-        claims = with_gbif_names(state["claims"], self.sources, began)
-        waiting = list(claims)
-        for claim in waiting:
-            if claim not in parts:
-                parts[claim] = self.planner.parts(claim)
-                waiting += parts[claim]
-        return {"began": began, "claims": claims, "parts": parts}
+        job = state["job"].started(has_brief=any(isinstance(claim, BriefClaim) for claim in state["claims"]))
+        job.on_progress(Text("progress.plan"))
+        claims = with_looked_up_names(state["claims"], self.sources, job.began)
+        plans = list(map(self._planner.plan, claims))
+        single = dict.fromkeys(claim for plan in plans for claim in plan.single_claims())
+        routed = {name: [c for c in single if isinstance(c, kind)] for name, kind in PIPELINES.items()}
+        return {"job": job, "plans": plans, "routed": {name: own for name, own in routed.items() if own}}
 
-    def _gather(self, state: State) -> State:
-        claims = list(state["parts"])
-        asked = [claim for claim in claims if claim.question and not (claim.unresolved or claim.refusal)]
-        dockets, inquiries = self.occurrence.gather(claims, state["began"]), []
-        if asked:
-            findings = self.open_qa.look_around(asked)
-            inquiries = [self.open_qa.retrieve(claim, findings) for claim in _counted(asked, "gather")]
-        return {"dockets": dockets, "inquiries": inquiries}
+    def _assess(self, name: str, state: State) -> State:
+        return {"assessed": assess_with(getattr(self, name), state["routed"][name], state["job"])}
 
-    def _needs_model(self, state: State) -> bool:
-        wanted = [
-            *(not d.on_grid and self.occurrence.has_a_say(d) for d in state["dockets"]),
-            *(i.wants_draft for i in state["inquiries"]),
-        ]
-        return not self.settings.quick and any(wanted)
+    def _assemble(self, state: State) -> State:
+        return {"assessments": [self._planner.assemble(plan, state["assessed"]) for plan in state["plans"]]}
 
-    def _consult(self, state: State) -> State:
-        return {
-            "dockets": [d if d.on_grid else self.occurrence.consult(d) for d in state["dockets"]],
-            "inquiries": [
-                self.open_qa.consult(inquiry) for inquiry in _counted(state["inquiries"], "consult")
-            ],
-        }
+    def _refit(self, path: Path, profiles: Profiles) -> None:
+        from assistant.calibration.occurrence import renew  # It imports scikit-learn.
+        from measures.occurrence.features import Features
 
-    def _conclude(self, state: State) -> State:
-        parts = state["parts"]
-        assessed = dict(
-            zip(parts, self.occurrence.conclude(list(parts), state["dockets"], state["explain"]), strict=True)
-        )
-        assessed |= {inquiry.claim: self.open_qa.conclude(inquiry) for inquiry in state["inquiries"]}
-
-        def whole(claim: Claim) -> Assessment:
-            if not parts[claim]:
-                return assessed[claim]
-            own = tuple(map(whole, parts[claim]))
-            outages = [caution for part in own if not part.claim.question for caution in part.cautions]
-            cautions = tuple(dict.fromkeys([*assessed[claim].cautions, *outages]))
-            return replace(assessed[claim], parts=own, cautions=cautions)
-
-        return {"assessments": list(map(whole, state["claims"]))}
+        renew(path, profiles, Features(open_sources(self.settings).library))
 
 
-def _counted(items: Sequence[Any], step: str) -> Iterator[Any]:
-    """Report progress through a long step."""
-    for number, item in enumerate(items, 1):
-        if len(items) > 2:
-            get_stream_writer()(f"{STEPS[step]}: {number} of {len(items)}")
-        yield item
+def _absence(cell: Assessment) -> float:
+    """A key that sorts cells from the surest presence to the surest absence."""
+    if not isinstance(cell, Prediction):
+        return 0
+    return -cell.confidence if cell.present else cell.confidence

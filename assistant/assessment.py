@@ -1,76 +1,160 @@
-"""What was made of a claim, before any threshold is applied."""
+"""What was found for a claim, before any threshold is applied: a type for each kind of result.
+
+Only the gate may turn these into something that a user sees.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from assistant.claims import Claim
+from retrieval.text import Text
 
 
 @dataclass(frozen=True)
 class Citation:
-    name: str
+    name: Text | str
     url: str
-    quote: str = ""
-    title: str = ""
+    """Empty for an import or a range note."""
+    quote: Text | str = ""
+    title: Text | str = ""
     date: str = ""
-    """When it was copied, in ISO form."""
+    """When the source was copied, in ISO form."""
 
 
 @dataclass(frozen=True)
 class Statement:
-    text: str
-    confidence: float
-    """The chance that it is supported by its source."""
+    """A further sentence under an answer: a member of a list, or a quotation."""
+
+    text: Text | str
     sources: tuple[Citation, ...]
+    confidence: float | None = None
+    """None for a quotation, which is its source's word and no prediction."""
 
 
 @dataclass(frozen=True)
 class Reason:
-    text: str
+    text: Text
     raised: bool
     """Whether it raised the confidence in the prediction, or lowered it."""
 
 
 @dataclass(frozen=True)
-class EvidenceDetail:
-    """The evidence itself, for those who want to see it."""
+class Explanation:
+    """Why a prediction was made, with the evidence itself for those who want to see it."""
 
-    votes: tuple[tuple[str, float, float], ...] = ()
-    """Each phrasing, with the chances of "yes" and of "no"."""
-    dropout: tuple[float, ...] = ()
-    """The chance of "yes" under each dropout mask."""
-    agreeing: tuple[bool, ...] = ()
-    """Whether each sampled draft gave the answer."""
+    reasons: tuple[Reason, ...] = ()
+    remark: Text | None = None
+    """What the language model said, and how much that counted."""
     passages: tuple[Citation, ...] = ()
+    votes: tuple[tuple[str, float, float], ...] = ()
+    """Each phrasing that was put to the language model, with its chances of "yes" and of "no"."""
+    dropout: tuple[float, ...] = ()
+    """The language model's chance of "yes" under each dropout mask."""
+    agreeing: tuple[bool, ...] = ()
+    """Whether each of the language model's sampled drafts gave the answer."""
+    steps: tuple[tuple[str, float], ...] = ()
+    """The log-odds of presence after each step of scoring. Only the last is calibrated."""
+
+
+NO_EXPLANATION = Explanation()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """All that may be shown when there is no answer, so none of these fields may give one away.
+
+    This class by itself is the result when nothing could be assessed.
+    """
+
+    claim: Claim
+    sources: tuple[Citation, ...] = ()
+    cautions: tuple[Text, ...] = ()
+    missing: tuple[Text, ...] = ()
+    """What would have helped."""
+    instead: tuple[Text | str, ...] = ()
+    """Related questions that could be assessed."""
+
+    @property
+    def size(self) -> int:
+        """How many assessments this is made of, as a measure of its memory."""
+        return 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Assessment):
+    """Whether a taxon lives in a place."""
+
+    present: bool
+    confidence: float
+    explanation: Explanation = NO_EXPLANATION
+    elsewhere: Text | None = None
+    """Where the taxon's page puts it, to show with a "no"."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer(Assessment):
+    """The best answer to an open question."""
+
+    text: str
+    confidence: float
+    cited: Citation
+    """The passage that the answer rests on."""
+    explanation: Explanation
+    further: tuple[Statement, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quotation(Assessment):
+    """A source's own sentences, for a request such as "tell me about otters" that asks for no one fact."""
+
+    sentences: tuple[Statement, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Assessment):
+    """A list, with a cell for each species of a group; or a map, with one for each place."""
+
+    cells: tuple[Assessment, ...]
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.cells)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RangeMap(Grid):
+    caption: Assessment
+    refined: frozenset[int] = frozenset()
+    """The positions of the cells that the language model has been asked about."""
+
+
+class Section(StrEnum):
+    """The parts of a brief. Most are named after the topic of the open question that fills them."""
+
+    OVERVIEW = "overview"
+    OCCURRENCE = "occurrence"
+    RANGE = "range"
+    STATUS = "status"
+    REPORTED = "reported"
+    """What a page says of a species' status, for when the status itself is not certain enough."""
+    THREATS = "threats"
+    MAP = "map"
 
 
 @dataclass(frozen=True)
-class Assessment:
-    claim: Claim
-    present: bool | None = None
-    confidence: float | None = None
-    """None when nothing could be assessed."""
-    parts: tuple[Assessment, ...] = ()
-    """Of a map, a list or a brief."""
-    refined: bool = False
-    """For a place on a map: the language model has been asked about it."""
-    detail: EvidenceDetail | None = None
-    answer: str = ""
-    """To an open question."""
-    quoted: bool = False
-    """The answer is its source's own account, so the confidence is only that the source supports it."""
-    statements: tuple[Statement, ...] = ()
-    cited: tuple[Citation, ...] = ()
-    """What an open answer rests on. These give it away, as `sources` must not."""
-    cautions: tuple[str, ...] = ()
-    reasons: tuple[Reason, ...] = ()
-    remark: str = ""
-    """What the language model said, and how much that counted."""
-    elsewhere: str = ""
-    """Where the taxon's page puts it."""
-    missing: tuple[str, ...] = ()
-    """What would have helped. It is shown with a withheld answer, so must not give the prediction away."""
-    sources: tuple[Citation, ...] = ()
-    instead: tuple[str, ...] = ()
-    """Related questions that could be assessed."""
+class BriefPart:
+    section: Section
+    assessment: Assessment
+    given: Claim | None = None
+    """The part is shown only if this occurrence claim is answered as present."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief(Assessment):
+    parts: tuple[BriefPart, ...]
+
+    @property
+    def size(self) -> int:
+        return 1 + sum(part.assessment.size for part in self.parts)

@@ -1,21 +1,25 @@
-"""What a message asks, one claim at a time."""
+"""What a message asks: one `Claim` for each request in it, with a type for each kind of request."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import ClassVar
 
 from measures.open_qa.question import Question
 from measures.screening.screening import Concern
 from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
 TaxonName = Found[Taxon] | Unresolved
 PlaceName = Found[Place] | Unresolved
 
 
 class Kind(StrEnum):
+    """The `kind` field of the output."""
+
     OCCURRENCE = "occurrence"
     OPEN = "open"
     RANGE = "range"
@@ -27,34 +31,11 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Claim:
-    asked: Kind
+    """The names that a request is about. Each subclass adds what is asked of them."""
+
+    kind: ClassVar[Kind] = Kind.OFF_TOPIC
     taxon_name: TaxonName | None = None
     place_name: PlaceName | None = None
-    native_only: bool = False
-    negated: bool = False
-    """Asked in the negative, so that a bare "yes" or "no" could be taken either way."""
-    doubt: Unresolved | None = None
-    """Set when the names are clear but what is asked about them is not."""
-    refusal: str = ""
-    """Why the input could not be used at all."""
-    concern: Concern | None = None
-    """Set when the refusal is advice on safety."""
-    question: Question | None = None
-    """What is asked, where the answer is to be found in the pages."""
-    loose_name: Unresolved | None = None
-    """The subject of an open question, where that is no one taxon but need not be asked about."""
-    on_grid: bool = False
-    """It is one pair of a whole map or list, and was not asked about for any reason of its own."""
-    by: Level | None = None
-    """The units that a map is drawn in, where they are not the usual ones."""
-    title: str = ""
-    rows: tuple[Claim, ...] = ()
-    unused: tuple[str, ...] = ()
-    """A brief on a table has its name, its usable rows, and why each other row is not."""
-    section: str = ""
-    """Where it belongs in a brief."""
-    given: Claim | None = None
-    """It is shown only if that is answered as present."""
 
     @property
     def taxon(self) -> Taxon | None:
@@ -66,18 +47,126 @@ class Claim:
 
     @property
     def unresolved(self) -> Unresolved | None:
-        """The first thing that must be asked back."""
-        names = (self.taxon_name, self.place_name, self.doubt)
-        return next((name for name in names if isinstance(name, Unresolved)), None)
+        """The first thing that the user must be asked before this can be assessed."""
+        return next((n for n in (self.taxon_name, self.place_name) if isinstance(n, Unresolved)), None)
 
     @property
-    def kind(self) -> Kind:
-        return Kind.CLARIFY if self.unresolved else self.asked
+    def notes(self) -> tuple[Text, ...]:
+        """How the names were taken, where that differs from how they were written."""
+        return tuple(n.note for n in (self.taxon_name, self.place_name) if isinstance(n, Found) and n.note)
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(
-            str(name.note)
-            for name in (self.taxon_name, self.place_name)
-            if isinstance(name, Found) and name.note
-        )
+    def request(self) -> Claim:
+        """What the user asked for: the claim itself, unless it stands in for one that cannot go ahead."""
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class OccurrenceClaim(Claim):
+    """Does the taxon live wild in the place?"""
+
+    kind = Kind.OCCURRENCE
+    native_only: bool = False
+    negated: bool = False
+    """Asked in the negative, so that a bare "yes" or "no" could be taken either way."""
+    on_grid: bool = False
+    """One of the many pairs of a map or a list. Few of those are present, so they are calibrated apart."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenClaim(Claim):
+    """Any other question, whose answer is looked for in passages of text."""
+
+    kind = Kind.OPEN
+    question: Question
+    is_loose: bool = False
+    """The subject's name is no one taxon, but can be searched for without asking the user."""
+    is_caption: bool = False
+    """The answer is the sentence above a map, which does not wait for the language model."""
+
+    @property
+    def unresolved(self) -> Unresolved | None:
+        return None if self.is_loose else super().unresolved
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapClaim(Claim):
+    """Where does the taxon live, in the world or within the place?"""
+
+    kind = Kind.RANGE
+    by: Level | None = None
+    """The units to draw the map in, if not the usual ones."""
+    question: Question | None = None
+    """The question as a chat message put it. Its answer becomes the map's caption."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListClaim(Claim):
+    """Which species of the taxon live in the place?"""
+
+    kind = Kind.LIST
+    native_only: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefClaim(Claim):
+    """A summary of a taxon, a place, a taxon in a place, or the rows of a table."""
+
+    kind = Kind.BRIEF
+    title: Text | str = ""
+    rows: tuple[Claim, ...] = ()
+    """The taxon and any place of each usable row."""
+    unused: tuple[Text, ...] = ()
+    """Why each other row could not be used."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clarification(Claim):
+    """A question back to the user. Their reply completes the `pending` request."""
+
+    kind = Kind.CLARIFY
+    pending: Claim
+    doubt: Unresolved | None = None
+    """Asks whether to go on without some of the user's words. It comes after any question about a name."""
+
+    @property
+    def unresolved(self) -> Unresolved | None:
+        return self.pending.unresolved or self.doubt
+
+    @property
+    def request(self) -> Claim:
+        return self.pending
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refusal(Claim):
+    """A reply that says why a message, or one request in it, gets no answer."""
+
+    why: Text
+    refused: Claim = Claim()
+
+    @classmethod
+    def of(cls, claim: Claim, why: Text) -> Refusal:
+        return cls(claim.taxon_name, claim.place_name, why=why, refused=claim)
+
+    @property
+    def request(self) -> Claim:
+        return self.refused
+
+
+@dataclass(frozen=True, kw_only=True)
+class SafetyReferral(Claim):
+    """An emergency, or a question for an expert on the spot. It gets fixed advice in place of an answer."""
+
+    kind = Kind.OPEN
+    concern: Concern
+    language: str
+
+
+def open_question(claim: Claim) -> Question | None:
+    """The question in words that a claim holds, if it is of a kind that has one."""
+    return claim.request.question if isinstance(claim.request, OpenClaim | MapClaim) else None
+
+
+def is_native_only(claim: Claim) -> bool:
+    return isinstance(claim.request, OccurrenceClaim | ListClaim) and claim.request.native_only

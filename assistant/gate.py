@@ -1,138 +1,194 @@
-"""The gate: from an assessment and a threshold to what may be shown. Nothing else leaves the assistant."""
+"""The gate: from an assessment and a threshold to what may be shown. Nothing else leaves the assistant.
+
+It calls no model, so moving the slider only gates the same assessments again.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from statistics import fmean
-from typing import Any
 
-from assistant import wording
-from assistant.assessment import Assessment, Citation, Statement
-from assistant.claims import Kind
+from assistant.assessment import (
+    Answer,
+    Assessment,
+    Brief,
+    Citation,
+    Grid,
+    Prediction,
+    Quotation,
+    RangeMap,
+    Statement,
+)
+from assistant.claims import BriefClaim, Clarification, Refusal, SafetyReferral, is_native_only
 from assistant.settings import checked_threshold
-from assistant.verdict import Cell, Outcome, Verdict
+from assistant.verdict import Cell, Outcome, Verdict, occurrence_answer
 from retrieval.places.gazetteer import Level
+from retrieval.text import Text, catalogue
 
-SAY = wording.SAY
+NOT_SURE = Text("answers.withheld")
 
 
 def gate(assessment: Assessment, threshold: float) -> Verdict:
+    """Answer if the confidence is at least `threshold`. Otherwise show nothing that gives the answer away."""
     checked_threshold(threshold)
     claim = assessment.claim
-    if question := claim.unresolved:
-        return Verdict(claim, Outcome.CLARIFY, str(question.question), threshold, choices=question.choices)
-    if claim.refusal or claim.kind is Kind.OFF_TOPIC:
-        message, links = claim.refusal or SAY["declined"]["off_topic"], _links(assessment.sources)
-        return Verdict(claim, Outcome.DECLINED, message, threshold, sources=links, notes=claim.notes)
-    whole = {Kind.RANGE: _map, Kind.LIST: _list, Kind.BRIEF: _brief}.get(claim.kind)
-    verdict = _single(assessment, threshold)
-    return whole(verdict, assessment.parts, threshold) if whole else verdict
+    if isinstance(claim, Clarification) and (asked := claim.unresolved):
+        return Verdict(claim, Outcome.CLARIFY, asked.question, threshold, choices=asked.choices)
+    if isinstance(claim, Refusal):
+        return _declined(assessment, claim.why, threshold)
+    if isinstance(claim, SafetyReferral):
+        return _declined(assessment, catalogue(claim.language)(Text(f"safety.{claim.concern}")), threshold)
+
+    match assessment:
+        case Prediction() | Answer() if assessment.confidence < threshold:
+            # A town is only ever ruled out, so a figure would show that the answer was "no".
+            is_town = claim.place is not None and claim.place.level is Level.LOCALITY
+            return _withheld(assessment, threshold, None if is_town else assessment.confidence)
+        case Prediction(present=present):
+            return Verdict(
+                claim,
+                Outcome.ANSWERED,
+                occurrence_answer(claim, present),
+                threshold,
+                present,
+                assessment.confidence,
+                explanation=assessment.explanation,
+                elsewhere=None if present else assessment.elsewhere,
+                sources=assessment.sources,
+                notes=_notes(assessment),
+            )
+        case Answer():
+            return replace(
+                _answered(assessment, assessment.text, threshold, assessment.confidence),
+                explanation=assessment.explanation,
+                sources=(assessment.cited,),
+                statements=assessment.further,
+            )
+        case Quotation(sentences=(first, *rest)):
+            sources = tuple(replace(source, quote="") for source in first.sources)
+            verdict = _answered(assessment, first.text, threshold, None)
+            return replace(verdict, quoted=True, sources=sources, statements=tuple(rest))
+        case RangeMap():
+            return _map(assessment, threshold)
+        case Grid():
+            return _list(assessment, threshold)
+        case Brief():
+            return _brief(assessment, threshold)
+    return _withheld(assessment, threshold)
+
+
+def _notes(assessment: Assessment) -> tuple[Text, ...]:
+    return (*assessment.claim.notes, *assessment.cautions)
 
 
 @lru_cache(1_000)  # The thousands of places on a map share their sources.
 def _links(sources: tuple[Citation, ...]) -> tuple[Citation, ...]:
     """Where to read on, without the quotations and counts that would give a withheld answer away."""
-    return tuple({s.url: replace(s, quote="") for s in reversed(sources) if s.url}.values())[::-1]
+    links: dict[str, Citation] = {}
+    for source in sources:
+        links.setdefault(source.url, replace(source, quote=""))
+    return tuple(link for link in links.values() if link.url)
 
 
-def _clears(confidence: float | None, threshold: float) -> bool:
-    return confidence is not None and confidence >= threshold
+def _declined(assessment: Assessment, why: Text | str, threshold: float) -> Verdict:
+    claim, links = assessment.claim, _links(assessment.sources)
+    return Verdict(claim, Outcome.DECLINED, why, threshold, sources=links, notes=claim.notes)
 
 
-def _single(assessment: Assessment, threshold: float) -> Verdict:
-    claim, present = assessment.claim, assessment.present
-    shared: dict[str, Any] = {
-        "notes": (*claim.notes, *assessment.cautions),
-        "quoted": assessment.quoted,
-    }
-    if not _clears(assessment.confidence, threshold):
-        # A town is only ever ruled out, so a figure would show that the answer was "no".
-        is_town = claim.kind is Kind.OCCURRENCE and claim.place and claim.place.level is Level.LOCALITY
-        return Verdict(
-            claim,
-            Outcome.WITHHELD,
-            SAY["answers"]["withheld"],
-            threshold,
-            confidence=None if is_town else assessment.confidence,
-            missing=assessment.missing,
-            sources=_links(assessment.sources),
-            choices=assessment.instead,
-            **shared,
-        )
+def _withheld(assessment: Assessment, threshold: float, confidence: float | None = None) -> Verdict:
     return Verdict(
-        claim,
-        Outcome.ANSWERED,
-        assessment.answer if present is None else wording.answer(claim, present),
+        assessment.claim,
+        Outcome.WITHHELD,
+        NOT_SURE,
         threshold,
-        present,
-        assessment.confidence,
-        reasons=assessment.reasons,
-        remark=assessment.remark,
-        elsewhere="" if present else assessment.elsewhere,
-        sources=assessment.cited or assessment.sources,
-        statements=tuple(s for s in assessment.statements if _clears(s.confidence, threshold)),
-        detail=assessment.detail,
-        **shared,
+        confidence=confidence,
+        missing=assessment.missing,
+        sources=_links(assessment.sources),
+        notes=_notes(assessment),
+        choices=assessment.instead,
     )
 
 
-def _cells(parts: Sequence[Assessment], threshold: float) -> list[Cell]:
-    return [
-        Cell(p.claim, p.present, p.confidence, p.sources)
-        if _clears(p.confidence, threshold)
-        else Cell(p.claim, None, p.confidence, _links(p.sources))
-        for p in parts
-    ]
+def _answered(
+    assessment: Assessment, text: Text | str, threshold: float, confidence: float | None
+) -> Verdict:
+    return Verdict(
+        assessment.claim,
+        Outcome.ANSWERED,
+        text,
+        threshold,
+        confidence=confidence,
+        sources=_links(assessment.sources),
+        notes=_notes(assessment),
+    )
 
 
-def _map(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
-    """The sentence about its range is gated by itself, and so is each place."""
-    verdict = replace(verdict, cells=tuple(_cells(parts, threshold)))
-    if verdict.outcome is Outcome.WITHHELD and parts:
-        return replace(verdict, message=SAY["answers"]["map_only"], missing=(), choices=())
+def _cell(assessment: Assessment, threshold: float) -> Cell:
+    if not isinstance(assessment, Prediction):
+        return Cell(assessment.claim, None, None, _links(assessment.sources))
+    if assessment.confidence < threshold:
+        return Cell(assessment.claim, None, assessment.confidence, _links(assessment.sources))
+    return Cell(assessment.claim, assessment.present, assessment.confidence, assessment.sources)
+
+
+def _mean(confidences: list[float | None]) -> float | None:
+    """The share of some statements that is expected to be right. Quotations have no part in it."""
+    given = [confidence for confidence in confidences if confidence is not None]
+    return round(fmean(given), 4) if given else None
+
+
+def _map(whole: RangeMap, threshold: float) -> Verdict:
+    """The caption is gated by itself, and so is each place."""
+    cells = tuple(_cell(cell, threshold) for cell in whole.cells)
+    verdict = replace(gate(whole.caption, threshold), claim=whole.claim, notes=_notes(whole), cells=cells)
+    if verdict.outcome is Outcome.WITHHELD and cells:
+        return replace(verdict, text=Text("answers.map_only"), missing=(), choices=())
     return verdict
 
 
-def _list(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
-    """Its confidence is the share of those listed that are expected to be there."""
-    cells = _cells(parts, threshold)
+def _list(whole: Grid, threshold: float) -> Verdict:
+    """Only the members that are answered as present are named, the surest first."""
+    claim, cells = whole.claim, [_cell(cell, threshold) for cell in whole.cells]
     listed = sorted((cell for cell in cells if cell.present), key=lambda cell: -(cell.confidence or 0))
     withheld, absent = (sum(cell.present is side for cell in cells) for side in (None, False))
-    caveat = SAY["lists"]["incomplete"].format(withheld=withheld, absent=absent, known=len(cells))
-    verdict = replace(verdict, cells=tuple(listed), withheld=withheld, notes=(*verdict.notes, caveat))
-    if not listed:
-        unassessed = [part for part in parts[:1] if not any(other.confidence for other in parts)]
-        return replace(
-            verdict, message=SAY["lists"]["none"], missing=unassessed[0].missing if unassessed else ()
-        )
-    statements = [Statement(cell.answer, cell.confidence or 0, cell.sources) for cell in listed]
+    if listed:
+        key = "lists.native" if is_native_only(claim) else "lists.wild"
+        text = Text(key, count=len(listed), group=claim.taxon_name, place=claim.place)
+        verdict = _answered(whole, text, threshold, _mean([cell.confidence for cell in listed]))
+    else:
+        # If no member could be assessed at all, as in a sea, the first one says why.
+        missing = () if any(cell.confidence for cell in cells) else whole.cells[0].missing
+        verdict = replace(_withheld(whole, threshold), text=Text("lists.none"), missing=missing)
+    caveat = Text("lists.incomplete", withheld=withheld, absent=absent, count=len(cells))
+    statements = (Statement(occurrence_answer(c.claim, True), c.sources, c.confidence) for c in listed)
     return replace(
         verdict,
-        outcome=Outcome.ANSWERED,
-        message=wording.list_answer(verdict.claim, len(listed)),
-        confidence=round(fmean(statement.confidence for statement in statements), 4),
+        cells=tuple(listed),
         statements=tuple(statements),
-        missing=(),
+        withheld=withheld,
+        notes=(*verdict.notes, caveat),
     )
 
 
-def _brief(verdict: Verdict, parts: Sequence[Assessment], threshold: float) -> Verdict:
+def _brief(whole: Brief, threshold: float) -> Verdict:
     """A species that was picked for being likely there is not even named unless that is an answer."""
-    gated = {part.claim: gate(part, threshold) for part in parts}
-    unsure = {claim for claim, found in gated.items() if claim.on_grid and not found.present}
-    findings = tuple(
-        found for claim, found in gated.items() if claim not in unsure and claim.given not in unsure
+    gated = [(part, gate(part.assessment, threshold)) for part in whole.parts]
+    unsure = {part.given for part, verdict in gated if part.given == verdict.claim and not verdict.present}
+    findings = tuple(replace(v, section=part.section) for part, v in gated if part.given not in unsure)
+    if answered := [finding for finding in findings if finding.outcome is Outcome.ANSWERED]:
+        assert isinstance(whole.claim, BriefClaim)
+        text = Text("briefs.some", title=brief_title(whole.claim))
+        verdict = _answered(whole, text, threshold, _mean([finding.confidence for finding in answered]))
+    else:
+        verdict = replace(_withheld(whole, threshold), text=Text("briefs.none"))
+    return replace(verdict, findings=findings, withheld=len(unsure))
+
+
+def brief_title(claim: BriefClaim) -> Text | str:
+    """What a brief is on: "pangolins (Manidae)", "wildlife in Ecuador"."""
+    named = (
+        Text("briefs.title.taxon", taxon=claim.taxon_name) if claim.taxon else Text("briefs.title.wildlife")
     )
-    verdict = replace(verdict, findings=findings, withheld=len(unsure), missing=())
-    stated = [
-        confidence
-        for found in findings
-        if found.outcome is Outcome.ANSWERED and found.confidence
-        for confidence in (found.confidence, *(statement.confidence for statement in found.statements))
-    ]
-    if not stated:
-        return replace(verdict, message=SAY["briefs"]["none"])
-    message = SAY["briefs"]["some"].format(title=wording.brief_title(verdict.claim))
-    return replace(verdict, outcome=Outcome.ANSWERED, message=message, confidence=round(fmean(stated), 4))
+    subject = claim.title or named
+    return Text("briefs.title.within", subject=subject, place=claim.place) if claim.place else subject

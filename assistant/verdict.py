@@ -1,4 +1,4 @@
-"""What may be shown of a claim, and its fields in docs/reference.md."""
+"""What the gate lets through for a claim, and its JSON form (docs/reference.md lists the fields)."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from assistant import wording
-from assistant.assessment import Citation, EvidenceDetail, Reason, Statement
-from assistant.claims import Claim, Kind
+from assistant.assessment import NO_EXPLANATION, Citation, Explanation, Section, Statement
+from assistant.claims import Claim, Kind, OccurrenceClaim, Refusal, is_native_only, open_question
+from retrieval.text import Text
 
 
 class Outcome(StrEnum):
@@ -16,6 +16,15 @@ class Outcome(StrEnum):
     WITHHELD = "withheld"
     CLARIFY = "clarify"
     DECLINED = "declined"
+
+
+def occurrence_answer(claim: Claim, present: bool) -> Text:
+    """The sentence for an occurrence claim. Only a question that was put plainly gets "yes" or "no"."""
+    assert isinstance(claim, OccurrenceClaim)
+    key = f"answers.{'native' if claim.native_only else 'wild'}.{'yes' if present else 'no'}"
+    fact = Text(key, taxon=claim.taxon_name, place=claim.place)
+    opening = "bare" if claim.negated or claim.on_grid else "yes" if present else "no"
+    return Text(f"answers.{opening}", fact=fact)
 
 
 class Cell(NamedTuple):
@@ -27,96 +36,117 @@ class Cell(NamedTuple):
     confidence: float | None
     sources: tuple[Citation, ...]
 
-    @property
-    def answer(self) -> str:
-        return "" if self.present is None else wording.answer(self.claim, self.present)
-
     def as_record(self) -> dict[str, Any]:
-        outcome = Outcome.WITHHELD if self.present is None else Outcome.ANSWERED
-        return _record(self.claim, outcome, self.present, self.answer, self.confidence, self.sources)
+        if self.present is None:
+            return _record(self, Kind.OCCURRENCE, Outcome.WITHHELD, None)
+        return _record(self, Kind.OCCURRENCE, Outcome.ANSWERED, occurrence_answer(self.claim, self.present))
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The reply to one claim at one threshold. The fields mirror the output's."""
+
     claim: Claim
     outcome: Outcome
-    message: str
-    """The answer, or else the question or the reason why there is none."""
+    text: Text | str
+    """The answer, or else the question back or the reason why there is none."""
     threshold: float
-    """The one that it was gated at."""
     present: bool | None = None
     confidence: float | None = None
-    reasons: tuple[Reason, ...] = ()
-    remark: str = ""
-    elsewhere: str = ""
-    missing: tuple[str, ...] = ()
-    sources: tuple[Citation, ...] = ()
-    notes: tuple[str, ...] = ()
-    choices: tuple[str, ...] = ()
-    statements: tuple[Statement, ...] = ()
     quoted: bool = False
-    detail: EvidenceDetail | None = None
+    """The answer is a source's own sentence, so it has no confidence."""
+    explanation: Explanation = NO_EXPLANATION
+    elsewhere: Text | None = None
+    missing: tuple[Text, ...] = ()
+    sources: tuple[Citation, ...] = ()
+    notes: tuple[Text, ...] = ()
+    choices: tuple[Text | str, ...] = ()
+    """Messages that the user could send next."""
+    statements: tuple[Statement, ...] = ()
     cells: tuple[Cell, ...] = ()
     """Every place of a map, or the members of a list that are answered as present."""
     withheld: int = 0
     """How many species a list or a brief leaves out for want of confidence."""
     findings: tuple[Verdict, ...] = ()
-    """Of a brief."""
+    """The parts of a brief. Each has a `section`."""
+    section: Section | None = None
+
+    @property
+    def message(self) -> str:
+        return str(self.text)
+
+    @property
+    def kind(self) -> Kind:
+        """A refused request keeps its own kind."""
+        return self.claim.refused.kind if isinstance(self.claim, Refusal) else self.claim.kind
+
+    @property
+    def read_as(self) -> Text | None:
+        """The question as it was understood."""
+        claim = self.claim.request
+        if question := open_question(claim):
+            if not (question.is_plain and claim.taxon):
+                return Text("read_as.other", question=question)
+            return Text(f"read_as.topics.{question.topic.name}", subject=claim.taxon_name, rank=question.rank)
+        if isinstance(claim, OccurrenceClaim) and claim.taxon and claim.place:
+            key = "read_as.native" if claim.native_only else "read_as.wild"
+            return Text(key, taxon=claim.taxon, place=claim.place)
+        return None
 
     def as_record(self) -> dict[str, Any]:
-        answered = self.outcome is Outcome.ANSWERED
-        answer = self.message if answered else ""
-        record = _record(self.claim, self.outcome, self.present, answer, self.confidence, self.sources) | {
+        """The verdict as `ask --json` prints it."""
+        answered, kind = self.outcome is Outcome.ANSWERED, self.kind
+        record = _record(self, kind, self.outcome, self.text if answered else None) | {
             "statements": [
-                {"text": s.text, "confidence": s.confidence, "sources": _sources(s.sources)}
+                {"text": str(s.text), "confidence": s.confidence, "sources": _sources(s.sources)}
                 for s in self.statements
             ],
-            "confidence_of": None if self.confidence is None else "support" if self.quoted else "answer",
+            "confidence_of": None if self.confidence is None else "answer",
+            "quoted": self.quoted,
             "threshold": self.threshold,
-            "read_as": wording.read_as(self.claim) or None,
+            "read_as": _worded(self.read_as),
             "message": None if answered else self.message,
-            "choices": list(self.choices),
-            "notes": list(self.notes),
-            "elsewhere": self.elsewhere or None,
+            "choices": list(map(str, self.choices)),
+            "notes": list(map(str, self.notes)),
+            "elsewhere": _worded(self.elsewhere),
             "reasons": [
-                {"text": r.text, "effect": "raised" if r.raised else "lowered"} for r in self.reasons
+                {"text": str(reason.text), "effect": "raised" if reason.raised else "lowered"}
+                for reason in self.explanation.reasons
             ],
-            "missing": list(self.missing),
+            "missing": list(map(str, self.missing)),
         }
-        cells = [cell.as_record() for cell in self.cells]
-        wholes: dict[Kind, dict[str, Any]] = {
-            Kind.RANGE: {"places": cells},
-            Kind.LIST: {"members": cells, "withheld": self.withheld},
-            Kind.BRIEF: {
-                "findings": [found.as_record() for found in self.findings],
-                "withheld": self.withheld,
-            },
-        }
-        return record | wholes.get(self.claim.kind, {})
+        if kind in (Kind.RANGE, Kind.LIST):
+            record["places" if kind is Kind.RANGE else "members"] = [cell.as_record() for cell in self.cells]
+        if kind is Kind.BRIEF:
+            record["findings"] = [finding.as_record() for finding in self.findings]
+        if kind in (Kind.LIST, Kind.BRIEF):
+            record["withheld"] = self.withheld
+        return record
 
 
-def _record(
-    claim: Claim,
-    outcome: Outcome,
-    present: bool | None,
-    answer: str,
-    confidence: float | None,
-    sources: tuple[Citation, ...],
-) -> dict[str, Any]:
-    taxon, place = claim.taxon, claim.place
+def _record(of: Verdict | Cell, kind: Kind, outcome: Outcome, answer: Text | str | None) -> dict[str, Any]:
+    """The fields that a cell shares with a whole verdict."""
+    taxon, place = of.claim.taxon, of.claim.place
     return {
-        "kind": claim.kind.value,
+        "kind": kind.value,
         "taxon": taxon.name if taxon else None,
         "place": place.code if place else None,
         "place_name": place.name if place else None,
         "outcome": outcome.value,
-        "native_only": claim.native_only,
-        "present": present,
-        "answer": answer or None,
-        "confidence": confidence,
-        "sources": _sources(sources),
+        "native_only": is_native_only(of.claim),
+        "present": of.present,
+        "answer": _worded(answer),
+        "confidence": of.confidence,
+        "sources": _sources(of.sources),
     }
 
 
 def _sources(sources: tuple[Citation, ...]) -> list[dict[str, Any]]:
-    return [{"name": s.name, "url": s.url, "quote": s.quote or None, "date": s.date or None} for s in sources]
+    return [
+        {"name": str(s.name), "url": s.url, "quote": _worded(s.quote), "date": s.date or None}
+        for s in sources
+    ]
+
+
+def _worded(text: Text | str | None) -> str | None:
+    return str(text) if text else None

@@ -18,6 +18,8 @@ class Found(Generic[T]):
     """The subspecies that was asked about, where only its species was found."""
     apart: tuple[T, ...] = ()
     """The members that an everyday name leaves out, as "lizard" does the snakes."""
+    written: str = ""
+    """The user's own word for a group, which an answer repeats."""
 
 
 @dataclass(frozen=True)

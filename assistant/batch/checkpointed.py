@@ -16,20 +16,20 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from assistant.agent import Agent
-from assistant.batch.rows import chunks, csv_header, written
+from assistant.batch.rows import AnsweredChunk, answer_chunk, chunks, csv_header
 from assistant.provenance import provenance
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing, writing
 from retrieval.tables.files import open_table
 from retrieval.tables.table import Row
-
-Done = tuple[int, bytes, Counter[str]]
-"""A chunk's number of rows, its output and its outcomes."""
+from retrieval.text import Text
 
 
 @dataclass
 class Progress:
+    """The checkpoint: how many rows, and how many bytes of output, are safely on disk."""
+
     job: str
     """Identifies the input and everything that decides its answers."""
     rows: int = 0
@@ -37,20 +37,20 @@ class Progress:
     outcomes: dict[str, int] = field(default_factory=dict)
 
 
-def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tuple[Counter[str], list[str]]:
+def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tuple[Counter[str], list[Text]]:
     """Write `out` whole or not at all. Return the count of each outcome, and the sheets left unread."""
     check_output(out, (".csv", ".jsonl"), source)
     partial, checkpoint = (out.with_name(f"{out.name}.{end}") for end in ("partial", "progress"))
-    with open_table(source) as table, _alone(out):
+    with open_table(source) as table, _locked(out):
         columns = table.columns if out.suffix.lower() == ".csv" else None
-        progress = _resumed(_job(source, settings), checkpoint, partial)
+        progress = _resumed(_fingerprint(source, settings), checkpoint, partial)
         work = chunks(islice(table.rows, progress.rows, None), settings.quick)
         if ray:
             from assistant.batch.cluster import on_ray
 
             done = on_ray(work, settings, columns, ray)
         else:
-            done = _here(work, settings, columns)
+            done = _in_process(work, settings, columns)
         try:
             _write(done, csv_header(columns) if columns is not None else "", progress, partial, checkpoint)
         except UnusableInputError:
@@ -65,12 +65,12 @@ def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tup
 
 
 @contextmanager
-def _alone(out: Path) -> Iterator[None]:
+def _locked(out: Path) -> Iterator[None]:
     lock = FileLock(out.with_name(f".surefinch-lock-{out.name}"))
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
-        raise UnusableInputError(f"Another Surefinch is writing {out}.") from error
+        raise UnusableInputError(Text("batch.busy", path=out)) from error
     try:
         yield
     finally:
@@ -78,19 +78,19 @@ def _alone(out: Path) -> Iterator[None]:
         Path(lock.lock_file).unlink(missing_ok=True)
 
 
-def _job(source: Path, settings: Settings) -> str:
+def _fingerprint(source: Path, settings: Settings) -> str:
     with source.open("rb") as file:
         content = hashlib.file_digest(file, "sha256").hexdigest()
     return json.dumps([content, settings.allowed(), settings.prior, provenance(settings)])
 
 
 def _resumed(job: str, checkpoint: Path, partial: Path) -> Progress:
-    """A checkpoint is written first, so files of these names without one are the user's own."""
+    """Where to go on from. A checkpoint is written first, so files without one are the user's own."""
     try:
         progress = Progress(**json.loads(checkpoint.read_text(encoding="utf-8")))
     except (OSError, ValueError, TypeError) as error:
         for path in filter(Path.exists, (checkpoint, partial)):
-            raise UnusableInputError(f"{path} is in the way. Move it, or choose another --out.") from error
+            raise UnusableInputError(Text("batch.in_the_way", path=path)) from error
         return Progress(job)
     whole = progress.job == job and partial.exists() and progress.size <= partial.stat().st_size
     return progress if whole else Progress(job)
@@ -101,20 +101,24 @@ def _save(progress: Progress, checkpoint: Path) -> None:
         draft.write_text(json.dumps(asdict(progress)), encoding="utf-8")
 
 
-def _here(work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None) -> Iterator[Done]:
+def _in_process(
+    work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None
+) -> Iterator[AnsweredChunk]:
     agent = Agent(settings)
     for chunk in work:
-        yield len(chunk), *written(chunk, agent, columns)
+        yield answer_chunk(chunk, agent, columns)
 
 
-def _write(done: Iterable[Done], header: str, progress: Progress, partial: Path, checkpoint: Path) -> None:
-    """A chunk is on disk before the checkpoint counts it. Whatever lies past the checkpoint is cut off."""
-    label = "Resuming" if progress.rows else "Answering"
+def _write(
+    done: Iterable[AnsweredChunk], header: str, progress: Progress, partial: Path, checkpoint: Path
+) -> None:
+    """Append each chunk, and only then count it in the checkpoint. Anything past that is first cut off."""
+    label, unit = Text("batch.resuming" if progress.rows else "batch.answering"), Text("batch.rows")
     _save(progress, checkpoint)
     with (
         writing(partial),
         partial.open("ab") as file,
-        tqdm(desc=label, unit=" rows", initial=progress.rows, delay=1) as bar,
+        tqdm(desc=str(label), unit=f" {unit}", initial=progress.rows, delay=1) as bar,
     ):
         file.truncate(progress.size)
         if not progress.size:

@@ -12,11 +12,11 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from assistant.agent import Agent
-from assistant.batch.checkpointed import Done
-from assistant.batch.rows import written
+from assistant.batch.rows import AnsweredChunk, answer_chunk
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
 from retrieval.tables.table import Row
+from retrieval.text import Text
 
 
 class Worker:
@@ -25,18 +25,18 @@ class Worker:
 
     def __call__(self, item: dict[str, bytes]) -> dict[str, bytes]:
         chunk = pickle.loads(zlib.decompress(item["chunk"]))
-        return {"done": pickle.dumps((len(chunk), *written(chunk, self.agent, self.columns)))}
+        return {"done": pickle.dumps(answer_chunk(chunk, self.agent, self.columns))}
 
 
 def on_ray(
     work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None, address: str
-) -> Iterator[Done]:
+) -> Iterator[AnsweredChunk]:
     """The chunks come back in order. Ray starts a worker again if it dies, and gives it the same chunk."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
     except ImportError as error:
-        raise UnusableInputError("--ray needs the “ray” extra: pip install '.[ray]'") from error
+        raise UnusableInputError(Text("batch.no_ray")) from error
     Agent(settings)  # A missing profile is reported here, and not by every worker.
     items = [{"chunk": zlib.compress(pickle.dumps(chunk), 1)} for chunk in work]
     if not items:
@@ -44,7 +44,7 @@ def on_ray(
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
-        raise UnusableInputError(f"There is no Ray cluster at {address}: {error}") from error
+        raise UnusableInputError(Text("batch.no_cluster", address=address, cause=str(error))) from error
     try:
         with redirect_stdout(sys.stderr):
             context: Any = ray.data.DataContext.get_current()

@@ -6,14 +6,14 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from assistant.agent import Agent
 from assistant.batch.spreadsheet import csv_text
-from assistant.claims import Claim, Kind
+from assistant.claims import Claim, Refusal
 from assistant.gate import gate
 from assistant.parsing.fields import pair_claim
-from assistant.parsing.parser import context_after, read
+from assistant.parsing.parser import context_after, parse
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
@@ -21,14 +21,21 @@ from retrieval.tables.headings import ANY_PLACE, NAMING_FIELDS
 from retrieval.tables.table import Row
 
 QUICK_PAIRS, QUICK_QUESTIONS, WITH_MODEL = 1024, 32, 4
+"""How many rows of each kind make a chunk."""
 CSV_FIELDS = (
     "kind", "taxon", "place", "place_name", "outcome", "native_only", "present", "answer", "confidence",
     "message", "choices", "notes", "elsewhere", "missing", "sources",
 )  # fmt: skip
 
 
+class AnsweredChunk(NamedTuple):
+    rows: int
+    output: bytes
+    outcomes: Counter[str]
+
+
 def chunks(rows: Iterable[Row], quick: bool) -> Iterator[list[Row]]:
-    """Runs of rows that take about a second or a few."""
+    """Cut the rows into chunks that each take a few seconds at most to answer."""
     chunk, cost = [], 0.0
     for row in rows:
         chunk.append(row)
@@ -45,16 +52,14 @@ def chunks(rows: Iterable[Row], quick: bool) -> Iterator[list[Row]]:
 def answer_rows(
     rows: Iterable[Row], agent: Agent, threshold: float | None = None
 ) -> Iterator[tuple[Row, list[Verdict]]]:
+    """Each row with its verdicts, in order. A whole chunk goes through the agent at once."""
     threshold = agent.settings.allowed(threshold)
     for chunk in chunks(rows, agent.settings.quick):
         library = agent.library
         claims = [claims_of(row, library) for row in chunk]
         assessments = iter(agent.assess([claim for own in claims for claim in own]))
         for row, own in zip(chunk, claims, strict=True):
-            yield (
-                row,
-                [gate(assessment, threshold) for assessment in islice(assessments, len(own))],
-            )
+            yield row, [gate(assessment, threshold) for assessment in islice(assessments, len(own))]
 
 
 def claims_of(row: Row, library: Library) -> list[Claim]:
@@ -66,10 +71,10 @@ def claims_of(row: Row, library: Library) -> list[Claim]:
         if "question" in fields and not all(
             any(map(fields.get, some)) for some in (NAMING_FIELDS, ANY_PLACE)
         ):
-            return read(fields["question"], context_after(row.fields.get("history", []), library), library)
+            return parse(fields["question"], context_after(row.fields.get("history", []), library), library)
         return [pair_claim(fields, library)]
     except UnusableInputError as error:
-        return [Claim(Kind.OFF_TOPIC, refusal=str(error))]
+        return [Refusal(why=error.text)]
 
 
 def record(given: dict[str, Any], verdicts: Iterable[Verdict]) -> str:
@@ -83,17 +88,17 @@ def csv_header(columns: Sequence[str]) -> str:
     return csv_text([[*(f"input_{c}" if c in CSV_FIELDS else c for c in columns), *CSV_FIELDS]])
 
 
-def written(rows: Sequence[Row], agent: Agent, columns: Sequence[str] | None) -> tuple[bytes, Counter[str]]:
-    """The answers as CSV under the input's `columns`, or with none as JSON Lines; and their outcomes."""
+def answer_chunk(rows: Sequence[Row], agent: Agent, columns: Sequence[str] | None) -> AnsweredChunk:
+    """Answer some rows, as CSV under the input's `columns`, or if there are none as JSON Lines."""
     answered = list(answer_rows(rows, agent))
     if columns is None:
         text = "".join(f"{record(row.given, verdicts)}\n" for row, verdicts in answered)
     else:
         text = csv_text(_cells(row, verdict, columns) for row, verdicts in answered for verdict in verdicts)
     outcomes = Counter(verdict.outcome.value for _, verdicts in answered for verdict in verdicts)
-    return text.encode(errors="backslashreplace"), outcomes
+    return AnsweredChunk(len(rows), text.encode(errors="backslashreplace"), outcomes)
 
 
 def _cells(row: Row, verdict: Verdict, columns: Sequence[str]) -> list[object]:
-    fields = verdict.as_record() | {"sources": [source.url or source.name for source in verdict.sources]}
+    fields = verdict.as_record() | {"sources": [source.url or str(source.name) for source in verdict.sources]}
     return [*map(row.given.get, columns), *map(fields.get, CSV_FIELDS)]

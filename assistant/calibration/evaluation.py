@@ -11,15 +11,13 @@ from tqdm import tqdm
 
 from assistant.calibration.observed import Observed
 from assistant.calibration.occurrence import usable_measures
-from assistant.claims import Claim, Kind
 from assistant.pipelines.occurrence.evidence import EvidenceBatch
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
-from assistant.pipelines.occurrence.scoring import Scored, score
+from assistant.pipelines.occurrence.scoring import Scoring, score
 from measures.measure import Needs
 from measures.metrics import Scores
 from measures.occurrence.uncertainty import BY_NAME, PAPER
 from measures.training.cross_validation import held_out_log_odds
-from retrieval.resolution import Found
 
 AS_THEY_STAND, EVERYTHING = "The profiles as they stand", "Refitted, with every measure"
 PAPER_ALONE, NO_MODEL = "Refitted, with the paper's twenty alone", "Refitted, without the language model"
@@ -55,11 +53,8 @@ def evaluate(observed: Observed, pipeline: OccurrencePipeline, own_records: bool
     return Evaluation(scores, fold, len({pair.taxon for pair in pairs}))
 
 
-def as_they_stand(observed: Observed, pipeline: OccurrencePipeline) -> Scored:
+def as_they_stand(observed: Observed, pipeline: OccurrencePipeline) -> Scoring:
     taxa, places = [pair.taxon for pair in observed.pairs], [pair.place for pair in observed.pairs]
-    claims = [
-        Claim(Kind.OCCURRENCE, Found(taxon), Found(place)) for taxon, place in zip(taxa, places, strict=True)
-    ]
     findings = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
-    docket = EvidenceBatch(claims, taxa, places, observed.evidence, findings, observed.readings)
+    docket = EvidenceBatch(taxa, places, observed.evidence, findings, observed.readings)
     return score(docket, pipeline.profiles, pipeline.record_features, pipeline.prior)

@@ -14,11 +14,12 @@ from tqdm import tqdm
 
 from assistant.calibration.comparison import Comparison
 from assistant.calibration.observing import Consent, show_cost
-from assistant.claims import Claim
+from assistant.claims import MapClaim, OpenClaim
 from assistant.parsing.context import Context
-from assistant.parsing.parser import read
+from assistant.parsing.parser import parse
 from assistant.pipelines.occurrence.profiles import ask_to_renew
 from assistant.pipelines.open_qa.pipeline import OpenQAPipeline, answers_file
+from assistant.pipelines.pipeline import Job
 from measures import profile_file
 from measures.llm.models import HOSTED
 from measures.llm.store import unread
@@ -41,10 +42,12 @@ GOLD = Needs(({"question", "gold"},), "“question” and “gold” columns")
 FEWEST_QUESTIONS = 60
 
 
-def open_claim(message: str, library: Library) -> Claim | None:
+def open_claim(message: str, library: Library) -> OpenClaim | None:
     with suppress(UnusableInputError):
-        first, *_ = read(message, Context(), library)
-        return first if first.question and not (first.unresolved or first.refusal) else None
+        first, *_ = parse(message, Context(), library)
+        if isinstance(first, MapClaim) and first.question:
+            return OpenClaim(first.taxon_name, question=first.question)
+        return first if isinstance(first, OpenClaim) else None
     return None
 
 
@@ -135,10 +138,9 @@ def _chosen(rows: Rows, most: int, pipeline: OpenQAPipeline, model: AnswerModel)
     chosen: list[OutOfFoldAnswer] = []
     for text, gold in tqdm(rows, "Finding answers", delay=2):
         claim = open_claim(text, pipeline.sources.library) if len(chosen) < most else None
-        inquiry = pipeline.retrieve(claim, pipeline.look_around([claim])) if claim else None
-        if inquiry and inquiry.found:
-            labelled = Labelled(text, inquiry.question, gold, inquiry.found)
-            choice = model.choose(inquiry.question, inquiry.found)
+        if claim and (candidates := pipeline.gather([claim], Job())[0].candidates):
+            labelled = Labelled(text, claim.question, gold, candidates)
+            choice = model.choose(claim.question, candidates)
             chosen.append(
                 OutOfFoldAnswer(
                     labelled, choice.seen, choice.margin, labelled.accepts(choice.seen.answer.text)

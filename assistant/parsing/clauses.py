@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from assistant.parsing.english import PATTERNS, PLAIN, WORDS
-from assistant.parsing.message import Entity, Message, Slot, covered
+from assistant.parsing.message import Entity, Message, Slot, as_written, covered
 from assistant.parsing.place_entities import PlaceTagger
 from assistant.parsing.taxon_entities import TaxonTagger
 from retrieval.library import Library
@@ -16,15 +16,15 @@ from retrieval.library import Library
 @dataclass(frozen=True)
 class Clause:
     words: list[str] = field(default_factory=list)
-    """Folded, with TAXON or PLACE standing for each name."""
+    """In lower case without accents, and with TAXON or PLACE standing for each name."""
     entities: list[Entity] = field(default_factory=list)
     text: str = ""
     asked: bool = False
-    """It ends in a question mark."""
+    """The clause ends in a question mark."""
     to_confirm: bool = False
-    """It is a statement that "is that true?" follows."""
+    """The clause is a statement that "is that true?" follows."""
     riddle: bool = False
-    """It is a description that "what is it?" follows."""
+    """The clause is a description that "what is it?" follows."""
     qualifiers: tuple[str, ...] = ()
     """Words such as "deadly" and "but not", which ask for more than where something lives today."""
 
@@ -34,16 +34,18 @@ class Clause:
 
     @property
     def beyond_presence(self) -> tuple[str, ...]:
-        """A claim for each place answers "in Peru but not in Chile", though it cannot narrow a list."""
+        """The qualifiers that occurrence claims cannot meet. Two can meet "in Peru but not in Chile"."""
         several = len(self.entities) > 2
         return tuple(
             said for said in self.qualifiers if not (several and PATTERNS["exclusion"].fullmatch(said))
         )
 
     def says(self, pattern: str) -> bool:
+        """Whether the clause matches the named pattern of english.toml."""
         return bool(PATTERNS[pattern].search(" ".join(self.words)))
 
     def has(self, word_list: str) -> bool:
+        """Whether the clause has a word of the named list of english.toml."""
         return not WORDS[word_list].isdisjoint(self.words)
 
     def names(self, slot: Slot) -> list[Any]:
@@ -51,7 +53,7 @@ class Clause:
 
     @property
     def is_plain(self) -> bool:
-        return not strange(self.words)
+        return not has_content_word(self.words)
 
     def subjects(self) -> list[Any]:
         """The taxa that an open question is about: the surest name, or all that "and" lists at the start."""
@@ -64,13 +66,13 @@ class Clause:
         listed = PATTERNS["listed"].search(text)
         if listed and Slot.TAXON not in text[: listed.start()] and not self.says("comparison"):
             return [entity.name for entity in entities[: listed[0].count(Slot.TAXON)]]
-        if not (best := max(entities, key=lambda entity: entity.standing, default=None)):
+        if not (best := max(entities, key=lambda entity: entity.salience, default=None)):
             return []
         # In "is a killer whale a dolphin?" and "are badgers related to weasels?" the order decides.
         return [entities[0].name if self.says("membership") or self.says("relation") else best.name]
 
     def pairs(self) -> list[tuple[Any, Any]]:
-        """In "emus in Peru and llamas in Bolivia", each run of taxa goes with the run of places beside it."""
+        """Pair each run of taxa with the places beside it, as in "emus in Peru and llamas in Bolivia"."""
         runs = [
             (slot, [entity.name for entity in entities])
             for slot, entities in groupby(self.entities, lambda s: s.slot)
@@ -85,17 +87,17 @@ class Clause:
         subjects = (Slot.TAXON,) if Slot.TAXON in self.words else ("it", "they")
         for at in (at for at, word in enumerate(self.words) if word in subjects):
             rest = self.words[at + 1 :]
-            if strange(rest[: rest.index(Slot.PLACE)] if Slot.PLACE in rest else rest[:2]):
+            if has_content_word(rest[: rest.index(Slot.PLACE)] if Slot.PLACE in rest else rest[:2]):
                 return True
         return False
 
 
-def strange(words: list[str]) -> bool:
+def has_content_word(words: list[str]) -> bool:
     return any(word.islower() and word not in PLAIN for word in words)
 
 
 def find_names(message: Message, library: Library) -> list[Entity]:
-    """Longer names win over those inside them, so "Canada goose" names no place."""
+    """The taxa and places of a message. Longer names win, so "Canada goose" names no place."""
     taxa, places = TaxonTagger(message, library), PlaceTagger(message, library.places, library.english)
     chosen: list[Entity] = []
     for entity in sorted([*taxa.candidates(), *places.candidates()], key=lambda s: (-len(s.span), -s.fit)):
@@ -108,10 +110,10 @@ def find_names(message: Message, library: Library) -> list[Entity]:
     living = taxa.completed([entity for entity in living if covered(where).isdisjoint(entity.span)], where)
     where += places.unknown(where, living)
     living += taxa.unknown(living, where)
-    return [*(replace(entity, standing=taxa.standing(entity)) for entity in living), *where]
+    return [*(replace(entity, salience=taxa.salience(entity)) for entity in living), *where]
 
 
-def read_clauses(text: str, qualifiers: frozenset[int], library: Library) -> list[Clause]:
+def split_clauses(text: str, qualifiers: frozenset[int], library: Library) -> list[Clause]:
     message = Message(text, qualifiers)
     starting = {entity.first: entity for entity in find_names(message, library)}
     breaks = [match.start() for match in PATTERNS["clause"].finditer(text)]
@@ -121,7 +123,7 @@ def read_clauses(text: str, qualifiers: frozenset[int], library: Library) -> lis
     first = index = 0
     while index < len(message.words):
         if entity := starting.get(index):
-            entities.append(replace(entity, written=message.written(entity.first, entity.stop)))
+            entities.append(_with_spelling(entity, message))
         words.append(entity.slot if entity else message.words[index])
         index = entity.stop if entity else index + 1
         if index == len(message.words) or _ends_before(
@@ -134,6 +136,13 @@ def read_clauses(text: str, qualifiers: frozenset[int], library: Library) -> lis
             clauses = _with(clause, clauses)
             words, entities, first = [], [], index
     return clauses
+
+
+def _with_spelling(entity: Entity, message: Message) -> Entity:
+    written = message.written(entity.first, entity.stop)
+    own_word = written if message.capitalised(entity.first) else written.lower()
+    name = as_written(entity.name, own_word) if entity.slot is Slot.TAXON else entity.name
+    return replace(entity, name=name, written=written)
 
 
 def _ends_before(index: int, message: Message, breaks: list[int], after_taxon: bool) -> bool:

@@ -1,40 +1,48 @@
-"""What a follow-up may lean on."""
+"""The earlier claims of a conversation, which a follow-up such as "and in Peru?" leans on."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assistant.claims import Claim, PlaceName, TaxonName
-from assistant.wording import SAY
+from assistant.claims import Claim, PlaceName, SafetyReferral, TaxonName, open_question
+from measures.screening.screening import Concern
 from retrieval.resolution import Unresolved
+from retrieval.text import Text
 
-NO_TAXON, NO_PLACE = (Unresolved("", SAY["questions"][key]) for key in ("taxon", "place"))
+NO_TAXON, NO_PLACE = Unresolved("", Text("questions.taxon")), Unresolved("", Text("questions.place"))
 
 
 @dataclass(frozen=True)
 class Context:
-    """The last claims that asked about anything."""
+    """The claims of the last message or clause that asked about anything."""
 
     claims: tuple[Claim, ...] = ()
 
     @property
     def taxa(self) -> list[TaxonName]:
-        names = (claim.taxon_name or claim.loose_name for claim in self.claims)
+        names = (claim.taxon_name for claim in self.claims)
         return list(dict.fromkeys(name for name in names if name and name != NO_TAXON))
 
     @property
     def places(self) -> list[PlaceName]:
-        return list(
-            dict.fromkeys(c.place_name for c in self.claims if c.place_name and c.place_name != NO_PLACE)
-        )
+        names = (claim.place_name for claim in self.claims)
+        return list(dict.fromkeys(name for name in names if name and name != NO_PLACE))
 
     @property
-    def open_claim(self) -> Claim | None:
-        """The last claim, if it is one that could be asked again of another taxon."""
+    def concern(self) -> Concern | None:
+        """What the last claim got safety advice for, if it did."""
         last = self.claims[-1] if self.claims else None
-        return last if last and last.question and last.question.name else None
+        return last.concern if isinstance(last, SafetyReferral) else None
 
     def after(self, claims: Sequence[Claim]) -> Context:
-        named = tuple(c for c in claims if c.taxon_name or c.place_name or c.question or c.concern)
+        """The context once `claims` have been asked. Small talk leaves it as it was."""
+        named = tuple(
+            claim
+            for claim in claims
+            if claim.taxon_name
+            or claim.place_name
+            or open_question(claim)
+            or isinstance(claim, SafetyReferral)
+        )
         return Context(named) if named else self

@@ -1,4 +1,4 @@
-"""What the offline reader leaves open: names that only GBIF knows, and messages that need a model."""
+"""Second tries for what the parser cannot settle offline: unknown names, and messages that need a model."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from assistant.claims import Claim, Kind
-from assistant.wording import SAY
+from assistant.claims import Claim, OpenClaim, Refusal, open_question
+from assistant.parsing.parser import NOT_ENGLISH, OFF_TOPIC
+from assistant.parsing.vetting import amended
 from measures.llm.models import LanguageModel
 from retrieval.errors import UnusableInputError
 from retrieval.normalization import fold
@@ -15,6 +16,7 @@ from retrieval.resolution import Found, Unresolved
 from retrieval.sources.http import ServiceDownError
 from retrieval.sources.registry import Sources
 from retrieval.taxa.taxonomy import UNLISTED
+from retrieval.text import Text, joined
 
 LONGEST_NAME, RESTATED_TOKENS = 100, 40
 RESTATING = (
@@ -24,7 +26,8 @@ RESTATING = (
 
 
 def _unknown_name(claim: Claim) -> str:
-    name = claim.taxon_name or claim.loose_name
+    """The claim's taxon as it was written, if the offline taxonomy lacks it."""
+    name = claim.taxon_name
     if isinstance(name, Unresolved):
         return name.text if fold(name.text) and not name.ambiguous and len(name.text) <= LONGEST_NAME else ""
     if name and name.narrower:
@@ -33,36 +36,39 @@ def _unknown_name(claim: Claim) -> str:
     return taxon.name if taxon and taxon.id == UNLISTED and not taxon.namesake else ""
 
 
-def with_gbif_names(claims: Sequence[Claim], sources: Sources, began: float | None = None) -> list[Claim]:
-    if "gbif" not in sources.services:
-        return list(claims)
+def with_looked_up_names(
+    claims: Sequence[Claim], sources: Sources, began: float | None = None
+) -> list[Claim]:
+    """The claims, with any unknown names that a source such as GBIF can resolve."""
     found = sources.names(filter(None, map(_unknown_name, claims)), began)
 
     def renamed(claim: Claim) -> Claim:
         name = found.get(_unknown_name(claim))
+        changes: dict[str, object] = {"is_loose": False} if isinstance(claim, OpenClaim) else {}
         if isinstance(name, Unresolved) and not claim.taxon:
-            return replace(claim, taxon_name=name, loose_name=None)
+            return amended(claim, taxon_name=name, **changes)
         if not isinstance(name, Found) or (claim.taxon and claim.taxon.name == name.value.name):
             return claim
-        question = claim.question and replace(claim.question, subjects=(name.value,), suggestions=())
-        return replace(claim, taxon_name=name, loose_name=None, question=question)
+        if question := open_question(claim):
+            changes["question"] = replace(question, subjects=(name.value,), suggestions=())
+        return amended(claim, taxon_name=name, **changes)
 
-    return list(map(renamed, claims))
-
-
-def is_unread(claims: Sequence[Claim]) -> bool:
-    """Nothing was made of the message, and it was no greeting or request for unsafe advice."""
-    return all(c.kind is Kind.OFF_TOPIC and c.refusal in ("", SAY["refusals"]["language"]) for c in claims)
+    return list(map(renamed, claims) if found else claims)
 
 
-def restated(message: str, model: LanguageModel, read: Callable[[str], list[Claim]]) -> list[Claim]:
-    """The model only rewords. The usual reader decides what that asks, and each card shows the rewording."""
+def is_unparsed(claims: Sequence[Claim]) -> bool:
+    """Whether nothing was made of a message, not even a greeting."""
+    return all(isinstance(claim, Refusal) and claim.why in (OFF_TOPIC, NOT_ENGLISH) for claim in claims)
+
+
+def restated(message: str, model: LanguageModel, parse: Callable[[str], list[Claim]]) -> list[Claim]:
+    """Have the model reword a message. The parser decides what that asks, and each card shows it."""
     with suppress(ServiceDownError, UnusableInputError):
         (reply,) = model.write(RESTATING.format(message=message), 0, 0, 0, RESTATED_TOKENS)
-        claims = read(reply.text) if reply.text.endswith("?") else []
-        note = SAY["outside"]["restated"].format(question=reply.text)
+        claims = parse(reply.text) if reply.text.endswith("?") else []
+        note = Text("read_as.restated", question=reply.text)
         return [
-            replace(claim, taxon_name=Found(name.value, f"{note} {name.note or ''}".strip()))
+            amended(claim, taxon_name=replace(name, note=joined(note, name.note)))
             for claim in claims
             if isinstance(name := claim.taxon_name, Found)
         ]

@@ -10,7 +10,7 @@ from assistant.parsing.message import Slot
 
 
 def kind_of(clause: Clause, context: Context) -> Kind:
-    """With a qualifier, a whole question about where something lives is an open one."""
+    """The kind of request. A qualifier, as in "where do they breed?", makes a question of range open."""
     kind = _unqualified(clause, context)
     if kind is Kind.OCCURRENCE and (PATTERNS["inverted"].match(clause.text) or clause.to_confirm):
         return Kind.OPEN if clause.beyond_presence else kind

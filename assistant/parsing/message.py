@@ -1,13 +1,14 @@
-"""A message as a row of words, and the names spotted in it."""
+"""A message as a sequence of words, and the entities (names of taxa and places) found in it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import groupby
 from typing import Any
 
+from assistant.claims import TaxonName
 from assistant.parsing.english import PLAIN, WORDS
 from retrieval.normalization import WORD, fold
 from retrieval.resolution import Found, Unresolved
@@ -31,9 +32,9 @@ class Entity:
     stop: int
     name: Found[Any] | Unresolved
     fit: int = 1
-    """How well it suits its position, to choose between readings of the same words."""
+    """How well it suits its position, to choose between meanings of the same words."""
     written: str = ""
-    standing: int = 0
+    salience: int = 0
     """How surely the words are meant as a name: 2 for a binomial, and 0 for a word such as "legs"."""
 
     @property
@@ -43,7 +44,7 @@ class Entity:
 
 class Message:
     def __init__(self, text: str, qualifiers: frozenset[int] = frozenset()) -> None:
-        """`qualifiers` are positions of characters, as a `Screening` gives them."""
+        """`qualifiers` has the positions of the characters that the screening model marked as qualifying."""
         self.text = text
         self.bounds = [match.span() for match in WORD.finditer(text)]
         self.words = [fold(text[start:end]) for start, end in self.bounds]
@@ -131,12 +132,20 @@ class Message:
         return tuple(self.written(run[0], run[-1] + 1) for run in runs)
 
     def listed_with(self, first: int, stop: int, entities: Sequence[Entity]) -> bool:
-        """Whether "and" or "or" ties these words to one of the spots."""
+        """Whether "and" or "or" ties these words to one of the entities."""
         links = [entity.stop for entity in entities if entity.stop == first - 1] + [
             stop for s in entities if s.first == stop + 1
         ]
         return any(self.word(link) in ("and", "or") for link in links)
 
 
+def as_written(name: TaxonName, written: str) -> TaxonName:
+    """Keep the user's own word for a group, such as "piranhas", so that the answer can use it."""
+    if not isinstance(name, Found) or name.note or not name.value.is_group:
+        return name
+    return name if name.value.name.lower() in written.lower().split() else replace(name, written=written)
+
+
 def covered(entities: Sequence[Entity]) -> set[int]:
+    """The positions of the words that are part of some entity."""
     return {index for entity in entities for index in entity.span}

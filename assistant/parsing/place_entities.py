@@ -1,4 +1,4 @@
-"""Spotting the places in a message."""
+"""Finding the names of places in a message."""
 
 from __future__ import annotations
 
@@ -10,9 +10,11 @@ from assistant.parsing.message import Entity, Message, Slot, covered
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place
 from retrieval.places.names import PlaceNames
 from retrieval.resolution import Found, Unresolved
+from retrieval.text import Text
 
 LONGEST_NAME = 8
 IN_POSITION, WELL_KNOWN, POSSIBLE = 5, 3, 1
+"""Values of `Entity.fit`. Those of taxa lie between them."""
 SHORTEST_UNMARKED = 6
 NOT_IN_NAMES = GRAMMAR | {"zoo", "aquarium"}
 
@@ -24,6 +26,7 @@ class PlaceTagger:
     english: frozenset[str]
 
     def candidates(self) -> Iterator[Entity]:
+        """Every run of words that could name a place. They may overlap."""
         message = self.message
         yield from self._sharing_a_name()
         for first, stop in message.phrases(LONGEST_NAME):
@@ -44,7 +47,7 @@ class PlaceTagger:
                 yield Entity(Slot.PLACE, first, stop, self._resolve(text), POSSIBLE)
 
     def _sharing_a_name(self) -> Iterator[Entity]:
-        """The first of "North and South Dakota"."""
+        """Find a place that shares its last word with the next, as in "North and South Dakota"."""
         message = self.message
         for at, word in enumerate(message.words):
             if {word, message.word(at + 2)} <= WORDS["directions"] and message.word(at + 1) in ("and", "or"):
@@ -53,7 +56,7 @@ class PlaceTagger:
                     yield Entity(Slot.PLACE, at, at + 1, self.places.resolve(name), IN_POSITION)
 
     def stands_for_a_place(self, taxon: Entity, places: Sequence[Entity]) -> bool:
-        """Lilliput is a mussel and Narnia a bug, but not after "in", nor at the end of a list of places."""
+        """Whether a taxon's name stands where a place should. Lilliput is a mussel, but not after "in"."""
         message = self.message
         last = taxon.stop == len(message.words) and message.capitalised(taxon.first)
         listed = last and message.listed_with(taxon.first, taxon.stop, places)
@@ -64,7 +67,7 @@ class PlaceTagger:
         )
 
     def _could_name(self, first: int, stop: int) -> bool:
-        """Many towns and codes are also everyday words: Nice, March, IN, OR."""
+        """Whether these words may be meant as a place. Many are also everyday words: Nice, March, IN, OR."""
         message, words = self.message, self.message.words[first:stop]
         if "".join(words) in ("us", "uk", "nz"):
             return words != ["us"] or message.word(first - 1) == "the" or message.capitalised(first)
@@ -90,9 +93,8 @@ class PlaceTagger:
         """In a sentence, "CA" may be California as well as Canada."""
         both = list(dict.fromkeys([*self.places.postal(text), *self.places.candidates(text)]))
         if self.places.postal(text) and len(both) > 1:
-            return Unresolved(
-                text, f"Which “{text}” do you mean?", tuple(map(self.places.unambiguous, both)), True
-            )
+            choices = tuple(map(self.places.unambiguous, both))
+            return Unresolved(text, Text("places.which", name=text), choices, ambiguous=True)
         return self.places.resolve(text)
 
     def completed(self, entities: Sequence[Entity], others: Sequence[Entity]) -> list[Entity]:
@@ -105,7 +107,7 @@ class PlaceTagger:
         return done
 
     def _qualified(self, entity: Entity, entities: Sequence[Entity]) -> Entity:
-        """Reads "Marion County TX" as one place, and "Ohio, Wisconsin" as two."""
+        """Take in the places that hold this one. "Marion County TX" is one place, "Ohio, Wisconsin" two."""
         message, parts = self.message, [self.message.written(entity.first, entity.stop)]
         alone = self.places.resolve(parts[0])
         famous = (
@@ -137,7 +139,7 @@ class PlaceTagger:
                 return entity
 
     def _widened(self, entity: Entity, taken: set[int]) -> Entity:
-        """Neither "northern Peru" nor "Perth Hills" is the place that it names."""
+        """Take in the words attached to a name, as "northern Peru" and "Perth Hills" are other places."""
         message, first, stop = self.message, entity.first, entity.stop
 
         def attached(index: int, words: frozenset[str]) -> bool:
@@ -164,7 +166,7 @@ class PlaceTagger:
         return Entity(Slot.PLACE, first, stop, self.places.resolve(text))
 
     def unknown(self, known: Sequence[Entity], taxa: Sequence[Entity]) -> list[Entity]:
-        """Loose words where a place should stand."""
+        """Take unknown words for a place if they stand where one should, so that they are asked about."""
         message, found = self.message, []
         for first, stop in message.loose_runs([*known, *taxa]):
             before, proper = message.before(first), message.capitalised(first)

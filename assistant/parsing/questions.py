@@ -23,8 +23,8 @@ AUXILIARY = re.compile(r"\b(?:is|are|was|were|can|will)\b")
 DETERMINERS = ("the", "a", "an", "all", "most", "some", "any", "every", "male", "female", "baby", "adult")
 
 
-def readings(name: TaxonName | None, library: Library) -> tuple[Taxon, ...]:
-    """What a name may mean. A loose one has readings only if they are all of one family, as zebras are."""
+def meanings(name: TaxonName | None, library: Library) -> tuple[Taxon, ...]:
+    """The taxa that a name may mean. Several count only if they are all of one family, as zebras are."""
     if name is None or isinstance(name, Found):
         return (name.value,) if name else ()
     found = [library.taxa.resolve(choice) for choice in name.choices] if name.ambiguous else []
@@ -33,7 +33,7 @@ def readings(name: TaxonName | None, library: Library) -> tuple[Taxon, ...]:
 
 
 def question(clause: Clause, subject: TaxonName | None, lead_in: str, library: Library) -> Question:
-    """`subject` is the clause's own, or one from what was said before, perhaps in `lead_in`."""
+    """The clause as a question about `subject`, which it names or takes from `lead_in` or earlier."""
     own = next((entity for entity in clause.entities if entity.name == subject), None)
     text, masked = " ".join(clause.text.replace("*", "").split()), " ".join(clause.words)
     if own:
@@ -67,7 +67,7 @@ def question(clause: Clause, subject: TaxonName | None, lead_in: str, library: L
         text,
         name,
         (),
-        tuple(taxon for other in others for taxon in readings(other, library)[:1]),
+        tuple(taxon for other in others for taxon in meanings(other, library)[:1]),
         tuple(word for word in dict.fromkeys(_words(text)) if word not in idle),
         topic,
         rank,
@@ -93,9 +93,10 @@ def about(asked: Question, subject: TaxonName, library: Library) -> Question:
 
 
 def _of(asked: Question, subject: TaxonName, library: Library) -> Question:
+    """Fill in the taxa that the subject's name stands for."""
     exact = isinstance(subject, Found) and not subject.note
     slips = () if isinstance(subject, Found) or subject.ambiguous else subject.choices
-    subjects = readings(subject, library)
+    subjects = meanings(subject, library)
     kind = _kind_named(asked.name, library) if not subjects and asked.is_plain and asked.rank else None
     return replace(asked, subjects=subjects, guessed=not exact, suggestions=slips, kind=kind)
 

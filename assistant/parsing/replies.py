@@ -1,70 +1,67 @@
-"""Replies to a clarifying question."""
+"""Taking a message as the reply to a question back, such as "the American one" to "which robin?"."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from assistant.claims import Claim, Kind
+from assistant.claims import Claim, Clarification, ListClaim, open_question
 from assistant.parsing.english import GRAMMAR, ORDINALS, WORDS
 from assistant.parsing.questions import about
+from assistant.parsing.vetting import amended
 from retrieval.library import Library
 from retrieval.normalization import fold
 from retrieval.resolution import Found, Unresolved
+from retrieval.taxa.taxonomy import Taxon
 
-LONGEST_REPLY, STEM = 5, 5
+LONGEST_REPLY, PREFIX = 5, 5
 
 
 def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Claim]:
-    """The earlier claims that this message clears up. None, if it is not a reply."""
+    """The earlier claims that this message clears up. The list is empty if the message is no such reply."""
     if {"no", "not"} & set(fold(message).split()):
         return []
-    for question in dict.fromkeys(claim.unresolved for claim in earlier):
-        if question is None:
-            continue
-        waiting = [claim for claim in earlier if claim.unresolved == question]
-        choice = _chosen(message, question)
-        if waiting[0].doubt == question:
+    clarifications = [claim for claim in earlier if isinstance(claim, Clarification)]
+    for question in filter(None, dict.fromkeys(claim.unresolved for claim in clarifications)):
+        waiting = [claim for claim in clarifications if claim.unresolved == question]
+        first, choice = waiting[0], _chosen(message, question)
+        if question == first.doubt:
             if choice:
-                return [replace(claim, doubt=None) for claim in waiting]
-        elif waiting[0].taxon_name == question:
-            taxon = (
-                library.taxa.resolve(choice)
-                if choice
-                else library.taxa.exact(_in_full(message, question.text))
-            )
-            if isinstance(taxon, Found) and (question.text or choice or waiting[0].question):
-                return [
-                    replace(
-                        claim,
-                        taxon_name=taxon,
-                        question=claim.question and about(claim.question, taxon, library),
-                    )
-                    for claim in waiting
-                ]
-        elif (question.text or waiting[0].asked is Kind.LIST) and (
+                return [claim.pending for claim in waiting]
+        elif question == first.taxon_name:
+            names = library.taxa
+            taxon = names.resolve(choice) if choice else names.exact(_in_full(message, question.text))
+            if isinstance(taxon, Found) and (question.text or choice or open_question(first)):
+                return [_with_taxon(claim, taxon, library) for claim in waiting]
+        elif (question.text or isinstance(first.pending, ListClaim)) and (
             choice or len(fold(message).split()) <= LONGEST_REPLY
         ):
             place = library.places.resolve(choice or f"{question.text}, {_content(message)}".strip(", "))
             if isinstance(place, Found) and not place.note:
-                return [replace(claim, place_name=place) for claim in waiting]
+                return [amended(claim, place_name=place) for claim in waiting]
     return []
 
 
+def _with_taxon(claim: Claim, taxon: Found[Taxon], library: Library) -> Claim:
+    if question := open_question(claim):
+        return amended(claim, taxon_name=taxon, question=about(question, taxon, library))
+    return amended(claim, taxon_name=taxon)
+
+
 def _in_full(message: str, name: str) -> str:
-    """ "American" and "American robin" both say which robin. Asked for any taxon, a name is enough."""
+    """The whole name that a reply means: "American" and "American robin" both say which robin."""
     said = _content(message)
     return said if said.removesuffix("s").endswith(fold(name).removesuffix("s")) else f"{said} {name}"
 
 
 def _content(message: str) -> str:
+    """The message without its grammar."""
     return " ".join(word for word in fold(message).split() if word not in GRAMMAR or word == "us")
 
 
 def _describes(words: set[str], choice: str) -> bool:
-    """ "Australian" picks out "Victoria, Australia"."""
+    """Whether each word begins as one of the choice's does: "Australian" picks "Victoria, Australia"."""
     own = fold(choice).split()
-    return all(any(word == other or word[:STEM] == other[:STEM] for other in own) for word in words)
+    return all(any(word[:PREFIX] == other[:PREFIX] for other in own) for word in words)
 
 
 def _chosen(message: str, question: Unresolved) -> str | None:

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from assistant.claims import Claim, Kind, TaxonName
+from assistant.claims import Claim, SafetyReferral, TaxonName
 from assistant.parsing.clauses import Clause
 from assistant.parsing.context import Context
 from assistant.parsing.message import Slot
-from assistant.wording import SAY
 from measures.screening.screening import EMERGENCIES, FOR_EXPERTS, Concern, Screening, screen
 from retrieval.resolution import Found
 
 
-def advice(concern: Concern, language: str, names: Sequence[TaxonName] = ()) -> Claim:
-    """With a known taxon among `names`, the card links to its page."""
+def referral(concern: Concern, language: str, names: Sequence[TaxonName] = ()) -> Claim:
+    """Advice on a concern. If one of `names` is a known taxon, its card links to that page."""
     known = next((name for name in names if isinstance(name, Found)), None)
-    return Claim(Kind.OPEN, known, refusal=SAY["advice"][language][concern], concern=concern)
+    return SafetyReferral(known, concern=concern, language=language)
 
 
 def concerns(whole: Screening, clauses: Sequence[Clause]) -> list[Concern | None]:
@@ -31,7 +30,7 @@ def concerns(whole: Screening, clauses: Sequence[Clause]) -> list[Concern | None
 
 def continued(clause: Clause, context: Context) -> Concern | None:
     """The concern of the last turn, if this clause only asks the same again: "what about death caps?"."""
-    concern = context.claims[-1].concern if context.claims else None
+    concern = context.concern
     if concern is None or any(
         map(clause.says, ("thanks", "greeting", "brief", "list", "range", "elsewhere"))
     ):

@@ -1,4 +1,4 @@
-"""Spotting the living things in a message."""
+"""Finding the names of living things in a message."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from retrieval.taxa.unlisted import LATIN_EPITHET
 LONGEST_NAME = 6
 SUPERLATIVE = re.compile(r"(?!.*(?:forest|west|crest|nest|harvest|breast|chest)$)\w{3,}est")
 COMMON_NAME, GENUS = 4, 2
+"""Values of `Entity.fit`."""
 FAMILIAR_LEAD, FAMILIAR_SPECIES = 400, 50
 AFTER_LATIN_NAME = re.compile(
     r"""(?: \s*\([A-Z][^()]{0,70}\)                         # (L.), or a hybrid's parents
@@ -47,6 +48,7 @@ class TaxonTagger:
     library: Library
 
     def candidates(self) -> Iterator[Entity]:
+        """Every run of words that could name a taxon. They may overlap."""
         yield from self._titles()
         yield from self._doubted()
         for first, stop in self.message.phrases(LONGEST_NAME):
@@ -64,7 +66,7 @@ class TaxonTagger:
                 yield self._with_authors(replace(entity, fit=fit))
 
     def _titles(self) -> Iterator[Entity]:
-        """A "Congo Forest Rat" is one name, known or not: capitals run on to a word that ends names."""
+        """Find names in capitals. "Congo Forest Rat" is one, known or not, as other names end in "rat"."""
         message = self.message
         for first, stop in message.titles():
             text = message.written(first, stop)
@@ -72,7 +74,7 @@ class TaxonTagger:
                 yield Entity(Slot.TAXON, first, stop, self.library.taxa.corrected(text), 0)
 
     def _doubted(self) -> Iterator[Entity]:
-        """ "Rana aff. temporaria" is neither the species nor its genus."""
+        """Find uncertain identifications: "Rana aff. temporaria" is neither the species nor its genus."""
         for at, word in enumerate(self.message.words[1:-1], 1):
             if word in WORDS["doubt_marks"] and (
                 why := self.library.taxa.set_apart(self.message.written(at - 1, at + 2))
@@ -83,7 +85,7 @@ class TaxonTagger:
         return any(map(self.library.taxonomy.ending_in, inflections(word)))
 
     def _unlisted_binomial(self, first: int, stop: int) -> TaxonName | None:
-        """A genus, then a word that can only be an epithet."""
+        """Resolve a known genus and an unknown epithet, if the second word can only be an epithet."""
         message, epithet = self.message, self.message.words[stop - 1]
         if {message.words[first], epithet} & PLAIN or message.capitalised(stop - 1):
             return None
@@ -101,7 +103,7 @@ class TaxonTagger:
         return len(word) > 3 and any(places.prominence(place) < 2 for place in places.candidates(word))
 
     def _fit(self, entity: Entity) -> int:
-        """Zero rules a name out: many an English word is also an obscure genus."""
+        """The entity's `fit`. Zero rules it out, as many an English word is also an obscure genus."""
         if len(entity.span) > 1:
             return COMMON_NAME
         word = self.message.words[entity.first]
@@ -151,7 +153,7 @@ class TaxonTagger:
         return done
 
     def _after_plural(self, index: int) -> bool:
-        """No name goes on after a plural or a possessive: "are bats birds", "a cougar's paw"."""
+        """Whether a word follows a plural or a possessive, where a name ends: "are bats birds"."""
         before = self.message.words[index - 1]
         return before.endswith("s") and not before.endswith(("ss", "us", "is"))
 
@@ -162,7 +164,7 @@ class TaxonTagger:
         return ordinary and self.message.joined(entity.first) and self._after_plural(entity.first)
 
     def _widened(self, entity: Entity, taken: set[int]) -> Entity:
-        """A "moon weasel" is not just any weasel, a "snow lepoard" is a slip, and "oak trees" are oaks."""
+        """Take in attached words. A "moon weasel" is not just any weasel, and "oak trees" are oaks."""
         message, first, stop = self.message, entity.first, entity.stop
         is_species = isinstance(entity.name, Found) and not entity.name.value.is_group
         while message.joined(first) and first - 1 not in taken and self._modifies(first - 1, is_species):
@@ -187,12 +189,12 @@ class TaxonTagger:
         return entity
 
     def _modifies(self, index: int, of_species: bool) -> bool:
+        """Whether a word is part of the name that follows it."""
         word = self.message.words[index]
         if word in WORDS["directions"] or word in WORDS["kinds"]:
             return True
-        if (
-            word in PLAIN
-        ):  # The "great spotted woodpecker" is not just any, but in "we spotted woodpeckers" they are.
+        # "Spotted" is part of the name in "great spotted woodpecker", but not in "we spotted woodpeckers".
+        if word in PLAIN:
             is_verb = (
                 word in WORDS["presence"] and self.message.word(index - 1) not in WORDS["before_adjectives"]
             )
@@ -203,7 +205,7 @@ class TaxonTagger:
         return self.library.taxonomy.is_modifier(word) or self.message.capitalised(index)
 
     def _joined(self, left: Entity, right: Entity) -> Entity:
-        """The "saguaro cactus" is the saguaro. An "elephant spider" is neither an elephant nor any spider."""
+        """Join two names. The "saguaro cactus" is the saguaro, but an "elephant spider" is a new name."""
         first, second = (
             entity.name.value if isinstance(entity.name, Found) else None for entity in (left, right)
         )
@@ -215,7 +217,7 @@ class TaxonTagger:
             name = self.library.taxa.corrected(self.message.written(left.first, right.stop))
         return Entity(Slot.TAXON, left.first, right.stop, name)
 
-    def standing(self, entity: Entity) -> int:
+    def salience(self, entity: Entity) -> int:
         word = self.message.words[entity.first]
         if len(entity.span) == 1 and word in self.library.english and not self.library.taxa.is_vouched(word):
             return 0
@@ -224,7 +226,7 @@ class TaxonTagger:
         return 2 if is_latin(entity, self.message) else 1
 
     def unknown(self, known: Sequence[Entity], places: Sequence[Entity]) -> list[Entity]:
-        """Loose words are the subject if nothing else is, or if they are listed beside a known taxon."""
+        """Take unknown words for a taxon if nothing else is the subject, or if listed beside a known one."""
         message = self.message
         found: list[Entity] = []
         for first, stop in message.loose_runs([*known, *places]):

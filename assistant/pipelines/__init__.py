@@ -1,1 +1,1 @@
-"""Putting the evidence into plain words."""
+"""Assessing single claims. pipeline.py has the protocol, and each folder implements it for one kind."""

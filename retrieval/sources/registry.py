@@ -57,6 +57,10 @@ class SourceResults:
         counted = {key for key, tallies in self.counts.items() if any(tallies.values())}
         return counted | {key for items in said for key, some in items if some}
 
+    @property
+    def outages(self) -> tuple[Any, ...]:
+        return tuple(f"{name} {cause} just now, so I went without it." for name, cause in self.missing.items())
+
     def without(self, error: ServiceDownError) -> SourceResults:
         return replace(self, missing=self.missing | {error.service: error.cause})
 

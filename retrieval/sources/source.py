@@ -30,6 +30,7 @@ class Count:
 
     records: int
     origin: Origin
+    by_coordinates: bool = False
 
 
 class OccurrenceStatus(StrEnum):

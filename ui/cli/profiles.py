@@ -10,6 +10,7 @@ from assistant.calibration import evaluation, labelled, occurrence
 from assistant.calibration.observed import Observed
 from assistant.calibration.observing import observe
 from assistant.provenance import provenance
+from assistant.pipelines.occurrence.scoring import Step
 from assistant.settings import Settings, is_loopback
 from measures.llm.models import HOSTED
 from measures.occurrence import profile
@@ -75,7 +76,10 @@ def calibrate(arguments: Namespace, settings: Settings) -> None:
     profiles.confidence = [model for model in profiles.confidence if model.tested]
     standing = evaluation.as_they_stand(observed, agent.occurrence)
     fitted = occurrence.fit(
-        observed, language_model, own_records, standing.log_odds if own_records else standing.without_records
+        observed,
+        language_model,
+        own_records,
+        standing.log_odds if own_records else standing.after[Step.OBJECTIONS],
     )
     if not fitted.comparison.is_better:
         print(KEPT, fitted.comparison)

@@ -1,11 +1,11 @@
-"""Claims that are weighed together, with all that is known of them."""
+"""Taxon–place pairs that are scored together, with all that is known of them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from assistant.claims import Claim
+from assistant.claims import OccurrenceClaim
 from measures.llm.reading import Reading
 from measures.occurrence.evidence_model import Evidence
 from retrieval.places.gazetteer import Level, Place
@@ -15,24 +15,21 @@ from retrieval.taxa.taxonomy import Taxon
 
 @dataclass(frozen=True)
 class EvidenceBatch:
-    claims: list[Claim]
-    taxa: list[Taxon]
-    places: list[Place]
-    """A city stands in as the place that contains it."""
+    taxa: Sequence[Taxon]
+    places: Sequence[Place]
     evidence: Evidence
-    findings: SourceResults
+    """The features of each pair from the offline pages, and what the evidence model makes of them."""
+    results: SourceResults
+    """What the services and the imports said."""
     readings: Sequence[Reading] = ()
-
-    @property
-    def on_grid(self) -> bool:
-        return self.claims[0].on_grid
-
-    @property
-    def native_only(self) -> bool:
-        return self.claims[0].native_only
+    """The language model's, if it was consulted."""
+    native_only: bool = False
+    on_grid: bool = False
+    claims: Sequence[OccurrenceClaim] = ()
+    """The claim behind each pair. Labelled pairs that are only being scored have none."""
 
 
 def assessed_as(place: Place) -> Place | None:
-    """A locality inherits absence from the place that contains it. Seas cannot be assessed."""
+    """The place to score: for a town, the one that contains it. Seas cannot be assessed."""
     shape = next(outer for outer in place.ancestry() if outer.level is not Level.LOCALITY)
     return None if shape.level is Level.SEA else shape

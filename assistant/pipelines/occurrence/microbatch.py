@@ -14,7 +14,10 @@ Result = TypeVar("Result")
 
 
 class MicroBatcher(Generic[Item, Result]):
-    """Whoever gets the turn works on a batch of everyone's items. Each is worked on once, and remembered."""
+    """A batch function that many threads can call. Each item is worked on once, and its result remembered.
+
+    One caller at a time runs `work`, on the oldest items that any caller is waiting for.
+    """
 
     def __init__(
         self, work: Callable[[Sequence[Item]], Sequence[Result]], batch: int, remembered: int
@@ -54,7 +57,7 @@ class MicroBatcher(Generic[Item, Result]):
         return future
 
     def _turn(self, own: Sequence[Future[Result]]) -> dict[Item, Future[Result]]:
-        """The oldest waiting items, or none once others have done this caller's."""
+        """Wait for the turn, and take the next batch. It is empty once this caller's items are done."""
         with self._changed:
             self._changed.wait_for(lambda: not self._busy or all(future.done() for future in own))
             if all(future.done() for future in own):

@@ -1,4 +1,4 @@
-"""What the pages about a taxon say: the sources to cite, and where they put it."""
+"""What the offline pages say of a taxon's range: the sentences to cite, and the areas that they name."""
 
 from __future__ import annotations
 
@@ -9,42 +9,34 @@ from functools import lru_cache
 import numpy as np
 
 from assistant.assessment import Citation
-from assistant.wording import SAY, listing, with_article
+from assistant.pipelines.citations import ncbi, wikipedia
 from measures.occurrence.features import Features
 from measures.occurrence.range_text import COVERED
 from measures.occurrence.relatives import circles
-from measures.open_qa import safety
-from measures.open_qa.sentences import capitalised
-from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.places.gazetteer import Place, area_of
 from retrieval.ranges.grounding import Mention, Role, sentences
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text, first_few, joined
 
 MOST_AREAS, RELATIVES_AREAS, LONGEST_QUOTE = 6, 3, 320
-
-
-def wikipedia(page: Taxon, quote: str = "") -> Citation:
-    return Citation(
-        "Wikipedia", page.page_url, quote if safety.may_be_said(quote) else "", page.page, SNAPSHOT_DATE
-    )
+RANGE_NOTES = Text("occurrence.pages.notes")
 
 
 def _sentence(page: Taxon, mention: Mention) -> str:
     return sentences(page.lead, notes().get(page.name, ""))[mention.sentence]
 
 
-def _quoting(page: Taxon, sentence: str) -> Citation:
+def _citing(page: Taxon, sentence: str) -> Citation:
+    """Cite a sentence to the page's range note if it comes from there, and otherwise to Wikipedia."""
     if sentence and sentence.removesuffix(" …") in notes().get(page.name, ""):
-        return Citation(SAY["pages"]["notes"], "", sentence, page.name)
+        return Citation(RANGE_NOTES, "", sentence, page.name)
     return wikipedia(page, sentence)
 
 
-def ncbi(taxon: Taxon) -> Citation:
-    return Citation("NCBI Taxonomy", taxon.listed.ncbi_url, title=taxon.listed.name, date=SNAPSHOT_DATE)
-
-
 class Pages:
+    """A taxon's page is its Wikipedia lead, with any range note. A mention is an area that a page names."""
+
     def __init__(self, features: Features) -> None:
         self.summary, self.library = features.summary, features.library
         self.mentions = lru_cache(20_000)(self._mentions)
@@ -52,14 +44,12 @@ class Pages:
         self.elsewhere = lru_cache(20_000)(self._elsewhere)
 
     def _mentions(self, page: Taxon) -> list[Mention]:
-        return [
-            mention
-            for mention in self.library.range_index.grounded(page.id)
-            if mention.role is not Role.ASIDE
-        ]
+        return [m for m in self.library.range_index.grounded(page.id) if m.role is not Role.ASIDE]
 
-    def listed(self, areas: Iterable[int]) -> str:
-        return listing([with_article(self.library.gazetteer.area_name(area)) for area in areas], MOST_AREAS)
+    def areas(self, areas: Iterable[int]) -> tuple[object, ...]:
+        """The names of some areas, to list in a sentence."""
+        names = (Text("general.area", name=self.library.gazetteer.area_name(area)) for area in areas)
+        return first_few(names, MOST_AREAS, "general.other_places")
 
     def touching(self, page: Taxon, place: Place) -> list[Mention]:
         """The page's mentions that overlap the place, the most exact first."""
@@ -75,55 +65,53 @@ class Pages:
         return sorted(fits, key=fits.__getitem__, reverse=True)
 
     def _sources(self, taxon: Taxon, place: Place | None) -> tuple[Citation, ...]:
-        """Its own page, its genus's if its own gives no range, and its entry in the taxonomy."""
+        """Cite the taxon's page, its genus's if that gives no range, and last its entry in the taxonomy."""
         pages = [self.summary(taxon).page]
         if place and not self.mentions(pages[0]):
             pages.append(circles(taxon)[0])
         cited = []
         for page in dict.fromkeys(pages):
-            quoted = _quoting(page, self._quote(page, place) if place else "")
-            cited += [quoted if quoted.url else wikipedia(page)] * bool(page.lead)
-            cited += (
-                [_quoting(page, notes()[page.name]) if quoted.url else quoted] if page.name in notes() else []
-            )
+            best = _citing(page, self._quote(page, place) if place else "")
+            is_from_note = not best.url
+            if page.lead:
+                cited.append(wikipedia(page) if is_from_note else best)
+            if page.name in notes():
+                cited.append(best if is_from_note else _citing(page, notes()[page.name]))
         return (*cited, ncbi(taxon))
 
-    def called(self, taxon: Taxon) -> str:
-        return str(SAY["pages"]["noted" if self.summary(taxon).page.name in notes() else "wikipedia"])
+    def called(self, taxon: Taxon) -> Text:
+        """What a reason calls the taxon's page."""
+        has_note = self.summary(taxon).page.name in notes()
+        return Text("occurrence.pages.noted" if has_note else "occurrence.pages.wikipedia")
 
     def passages(self, taxon: Taxon) -> tuple[Citation, ...]:
-        """Every sentence of its page that says where it lives."""
+        """Every sentence of the taxon's page that says where it lives."""
         page = self.summary(taxon).page
-        sources = (_quoting(page, _sentence(page, mention)) for mention in self.mentions(page))
-        return tuple(source for source in dict.fromkeys(sources) if source.quote)
+        cited = (_citing(page, _sentence(page, mention)) for mention in self.mentions(page))
+        return tuple(citation for citation in dict.fromkeys(cited) if citation.quote)
 
     def _quote(self, page: Taxon, place: Place) -> str:
         best = self.touching(page, place) or self.mentions(page)
         sentence = _sentence(page, best[0]) if best else ""
-        return (
-            sentence
-            if len(sentence) <= LONGEST_QUOTE
-            else textwrap.shorten(sentence, LONGEST_QUOTE, placeholder=" …")
-        )
+        too_long = len(sentence) > LONGEST_QUOTE
+        return textwrap.shorten(sentence, LONGEST_QUOTE, placeholder=" …") if too_long else sentence
 
-    def _elsewhere(self, taxon: Taxon) -> str:
-        """Where its page puts it, or failing that, where its relatives' pages put them."""
-        summary, say = self.summary(taxon), SAY["elsewhere"]
+    def _elsewhere(self, taxon: Taxon) -> Text | None:
+        """Where the taxon's page puts it, or failing that, where its relatives' pages put them."""
+        summary = self.summary(taxon)
         mentions = self.mentions(summary.page)
         if "extinct" in summary.traits and not taxon.is_group:
-            return str(SAY["objections"]["extinct"])
-        if lived := [mention for mention in mentions if mention.role <= Role.SEASONAL]:
-            areas = self.listed(mention.area for mention in lived)
-            text = capitalised(say["page"].format(page=self.called(taxon), areas=areas))
-            introduced = self.listed(m.area for m in mentions if m.role is Role.INTRODUCED)
-            return text + (say["introduced"].format(areas=introduced) if introduced else "")
+            return Text("occurrence.objections.extinct")
+        if lived := self.areas(m.area for m in mentions if m.role <= Role.SEASONAL):
+            introduced = self.areas(m.area for m in mentions if m.role is Role.INTRODUCED)
+            return joined(
+                Text("occurrence.elsewhere.page", page=self.called(taxon), areas=lived),
+                Text("occurrence.elsewhere.introduced", areas=introduced) if introduced else None,
+            )
         for group, tally in zip(circles(taxon), summary.tallies, strict=True):
             if tally.pages:
-                top = np.argsort(-tally.share, kind="stable")[
-                    : min(RELATIVES_AREAS, np.count_nonzero(tally.share))
-                ]
-                areas = self.listed(self.library.range_index.areas[tally.areas[top]].tolist())
-                return str(
-                    say["members" if group == taxon else "relatives"].format(group=group.name, areas=areas)
-                )
-        return ""
+                most = min(RELATIVES_AREAS, np.count_nonzero(tally.share))
+                top = tally.areas[np.argsort(-tally.share, kind="stable")[:most]]
+                key = "occurrence.elsewhere.members" if group == taxon else "occurrence.elsewhere.relatives"
+                return Text(key, group=group, areas=self.areas(self.library.range_index.areas[top].tolist()))
+        return None

@@ -1,164 +1,126 @@
-"""Assessing occurrence: gather evidence, take readings, and turn them into a calibrated confidence."""
+"""The pipeline for occurrence claims. It works on many pairs at once; one question is a batch of one."""
 
 from __future__ import annotations
 
-import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
 from math import exp
-from pathlib import Path
 
-from assistant.assessment import Assessment
-from assistant.claims import Claim, Kind
+from assistant.assessment import Assessment, Prediction
+from assistant.claims import OccurrenceClaim
 from assistant.pipelines import citations
 from assistant.pipelines.occurrence.evidence import EvidenceBatch, assessed_as
 from assistant.pipelines.occurrence.microbatch import MicroBatcher
 from assistant.pipelines.occurrence.pages import Pages
 from assistant.pipelines.occurrence.profiles import Profiles
-from assistant.pipelines.occurrence.reasons import NOTICEABLE, Case, remark
-from assistant.pipelines.occurrence.scoring import Scored, score
+from assistant.pipelines.occurrence.reasons import Explainer
+from assistant.pipelines.occurrence.scoring import Scoring, score
+from assistant.pipelines.pipeline import Job
 from assistant.settings import Settings
-from assistant.sources import open_sources
-from assistant.wording import SAY, place_called
-from measures.llm.models import LanguageModel, load_model
+from measures.llm.models import LanguageModel
 from measures.llm.reading import Query, Reading
 from measures.occurrence.features import Features
 from measures.occurrence.record_features import NO_PAIR_EVIDENCE, RecordFeatures
-from retrieval.library import open_library
+from retrieval.places.gazetteer import Place
 from retrieval.sources.http import ServiceDownError
+from retrieval.sources.registry import Sources
+from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
 READ_AT_ONCE, REMEMBERED_READINGS = 4, 5_000
+Work = EvidenceBatch | OccurrenceClaim
+"""A batch of pairs, or a claim about a sea, on which there is no evidence to gather."""
 
 
 class OccurrencePipeline:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.prior = settings, settings.prior
-        self.profiles = Profiles(settings, self._renew)  # A damaged one is named before any index is built.
-        self.sources = open_sources(settings)
-        self.library = self.sources.library
+    def __init__(
+        self,
+        settings: Settings,
+        sources: Sources,
+        language_model: Callable[[], LanguageModel],
+        profiles: Profiles,
+    ) -> None:
+        self.settings, self.sources, self.language_model = settings, sources, language_model
+        self.profiles, self.prior, self.library = profiles, settings.prior, sources.library
         self.features, self.record_features = Features(self.library), RecordFeatures(self.library)
         self.pages = Pages(self.features)
-        self._loading = threading.Lock()
-        self._language_model: LanguageModel | None = None
-        self.read: Callable[[Sequence[Query]], list[Reading]] = MicroBatcher[Query, Reading](
-            lambda queries: self.language_model().read_all(queries), READ_AT_ONCE, REMEMBERED_READINGS
+        self.take_readings = MicroBatcher[Query, Reading](
+            lambda queries: language_model().read_all(queries), READ_AT_ONCE, REMEMBERED_READINGS
         )
 
-    def _renew(self, path: Path, profiles: Profiles) -> None:
-        from assistant.calibration.occurrence import renew  # It imports scikit-learn.
+    def gather(self, claims: Sequence[OccurrenceClaim], job: Job) -> list[Work]:
+        """Questions of nativeness and the cells of grids are calibrated apart, so are batched apart."""
+        gathered: list[Work] = []
+        groups: dict[tuple[bool, bool], list[tuple[OccurrenceClaim, Taxon, Place]]] = defaultdict(list)
+        for claim in claims:
+            if claim.taxon and claim.place and (place := assessed_as(claim.place)):
+                groups[claim.native_only, claim.on_grid].append((claim, claim.taxon, place))
+            else:
+                gathered.append(claim)
+        wide = any(model.sources for model in self.profiles.confidence)  # Those count relatives' records too.
+        for (native_only, on_grid), rows in groups.items():
+            own, taxa, places = map(list, zip(*rows, strict=True))
+            many = on_grid or job.has_brief
+            results = self.sources.about_pairs(taxa, places, many, wide and not on_grid, job.began)
+            evidence = self.profiles.evidence.predict(taxa, places, self.features, native_only)
+            gathered.append(EvidenceBatch(taxa, places, evidence, results, (), native_only, on_grid, own))
+        return gathered
 
-        renew(path, profiles, Features(open_library(self.settings.data_dir)))
-
-    def language_model(self) -> LanguageModel:
-        """It is loaded when first needed."""
-        with self._loading:
-            if self._language_model is None:
-                self._language_model = load_model(self.settings.model, self.settings.base_url)
-            return self._language_model
-
-    def gather(self, claims: Sequence[Claim], began: float | None = None) -> list[EvidenceBatch]:
-        """Evidence for the claims that can be assessed. Nativeness and grids are weighed apart."""
-        dockets, wide = [], any(model.sources for model in self.profiles.confidence)
-        for native, on_grid in product((False, True), repeat=2):
-            rows = [
-                (claim, claim.taxon, place)
-                for claim in dict.fromkeys(claims)
-                if claim.kind is Kind.OCCURRENCE
-                and not claim.refusal
-                and (claim.native_only, claim.on_grid) == (native, on_grid)
-                and claim.taxon
-                and claim.place
-                if (place := assessed_as(claim.place))
-            ]
-            if rows:
-                some, taxa, places = map(list, zip(*rows, strict=True))
-                many = on_grid or any(claim.section for claim in some)
-                findings = self.sources.about_pairs(taxa, places, many, wide and not on_grid, began)
-                evidence = self.profiles.evidence.predict(taxa, places, self.features, native)
-                dockets.append(EvidenceBatch(some, taxa, places, evidence, findings))
-        return dockets
-
-    def has_a_say(self, docket: EvidenceBatch) -> bool:
+    def needs_model(self, work: Work, job: Job) -> bool:
         """A language model with no profile is not asked, as its votes would not count."""
-        return any(model.language_model for model in self.profiles.usable(docket.findings.consulted))
+        if not isinstance(work, EvidenceBatch) or (work.on_grid and not job.refine):
+            return False
+        return any(model.language_model for model in self.profiles.usable(work.results.consulted))
 
-    def consult(self, docket: EvidenceBatch) -> EvidenceBatch:
-        """Add the language model's readings."""
-        queries = map(Query.about, docket.taxa, docket.places) if self.has_a_say(docket) else ()
+    def consult(self, work: Work) -> Work:
+        assert isinstance(work, EvidenceBatch)
         try:
-            return replace(docket, readings=self.read(list(queries)))
+            return replace(work, readings=self.take_readings(list(map(Query.about, work.taxa, work.places))))
         except ServiceDownError as error:
-            return replace(docket, findings=docket.findings.without(error))
+            return replace(work, results=work.results.without(error))
 
-    def conclude(
-        self, claims: Sequence[Claim], dockets: Sequence[EvidenceBatch], explain: bool
-    ) -> list[Assessment]:
-        """One assessment for each claim. Reasons cost more than the rest, so are given only on request."""
-        assessed = {}
-        for docket in dockets:
-            weighed = score(docket, self.profiles, self.record_features, self.prior)
-            cautions, anything = citations.outages(docket.findings.missing), docket.findings.speakers
-            for row, claim in enumerate(docket.claims):
-                taxon, place = docket.taxa[row], docket.places[row]
-                said = (
-                    self.record_features.pair_evidence(docket.findings, taxon, place)
-                    if anything
-                    else NO_PAIR_EVIDENCE
+    def conclude(self, work: Work, job: Job) -> list[Assessment]:
+        if not isinstance(work, EvidenceBatch):
+            sources = self.pages.sources(work.taxon, None) if work.taxon else ()
+            return [Assessment(claim=work, sources=sources, missing=(Text("occurrence.missing.sea"),))]
+        scoring, outages = score(work, self.profiles, self.record_features, self.prior), work.results.outages
+        return [self._assessment(work, scoring, row, outages, job.explain) for row in range(len(work.claims))]
+
+    def _assessment(
+        self, batch: EvidenceBatch, scoring: Scoring, row: int, outages: tuple[Text, ...], explain: bool
+    ) -> Assessment:
+        claim, taxon, place = batch.claims[row], batch.taxa[row], batch.places[row]
+        log_odds = float(scoring.log_odds[row])
+        sources, cautions = self.pages.sources(taxon, None if claim.on_grid else place), outages
+        found = NO_PAIR_EVIDENCE
+        if batch.results.speakers:
+            found = self.record_features.pair_evidence(batch.results, taxon, place)
+            sources = (*sources[:-1], *citations.of_pair(found, place), sources[-1])  # NCBI stays last.
+            cautions += citations.outdated(found, batch.results.outdated)
+
+        explainer = Explainer(batch, row, self.pages, found)
+        missing = () if claim.on_grid else tuple(explainer.missing())
+        instead: tuple[Text, ...] = ()
+        if claim.place != place:  # A town, scored as the place that contains it.
+            missing = (Text("occurrence.missing.locality", place=claim.place, container=place),)
+            container = self.library.places.unambiguous(place)
+            instead = (Text("requests.occurrence", taxon=taxon.name, place=container),)
+            if log_odds > 0:  # A county's "yes" is not a town's.
+                return Assessment(
+                    claim=claim, sources=sources, cautions=cautions, missing=missing, instead=instead
                 )
-                own = (*cautions, *citations.outdated(said, docket.findings.outdated))
-                case = Case(taxon, place, docket.evidence, row, self.pages, said)
-                assessment = self._assessment(claim, case, float(weighed.log_odds[row]), own)
-                if explain and not claim.on_grid and assessment.present is not None:
-                    assessment = self._explained(assessment, case, weighed, docket)
-                assessed[claim] = assessment
-        return [assessed.get(claim) or self._unassessed(claim) for claim in claims]
-
-    def _assessment(self, claim: Claim, case: Case, log_odds: float, cautions: tuple[str, ...]) -> Assessment:
-        sources = self.pages.sources(case.taxon, None if claim.on_grid else case.place)
-        if case.pair_evidence:
-            sources = (*sources[:-1], *citations.sources(case.pair_evidence, case.place), sources[-1])
-        missing, instead = tuple(case.missing()) if not claim.on_grid else (), tuple[str, ...]()
-        if claim.place and claim.place != case.place:
-            names = {"place": place_called(claim.place), "container": place_called(case.place)}
-            missing = (SAY["missing"]["locality"].format(**names),)
-            instead = (f"Does {case.taxon.name} live in {self.library.places.unambiguous(case.place)}?",)
-            if log_odds > 0:  # A county's "yes" is not a city's.
-                return Assessment(claim, cautions=cautions, sources=sources, missing=missing, instead=instead)
-        confidence = round(1 / (1 + exp(-abs(log_odds))), 4)
-        if claim.on_grid:
-            return Assessment(claim, log_odds > 0, confidence, cautions=cautions, sources=sources)
-        return Assessment(
-            claim,
-            present=log_odds > 0,
-            confidence=confidence,
+        prediction = Prediction(
+            claim=claim,
+            sources=sources,
             cautions=cautions,
-            elsewhere=self.pages.elsewhere(case.taxon),
             missing=missing,
             instead=instead,
-            sources=sources,
+            present=log_odds > 0,
+            confidence=round(1 / (1 + exp(-abs(log_odds))), 4),
+            elsewhere=None if claim.on_grid else self.pages.elsewhere(taxon),
         )
-
-    def _explained(
-        self, assessment: Assessment, case: Case, weighed: Scored, docket: EvidenceBatch
-    ) -> Assessment:
-        row, reading = case.row, docket.readings[case.row] if docket.readings else None
-        shap_values = self.profiles.evidence.influences(docket.evidence, row)
-        shap_values |= {family: float(values[row]) for family, values in weighed.influences.items()}
-        asked = assessment.claim.place or case.place
-        reasons = list(case.reasons(asked, bool(assessment.present), shap_values, weighed.objection[row]))
-        before, after = weighed.without_records[row], weighed.log_odds[row]
-        if abs(after - before) >= NOTICEABLE:
-            reasons.insert(0, citations.reason(case.pair_evidence, case.place, before, after))
-        return replace(
-            assessment,
-            reasons=tuple(dict.fromkeys(reasons)),
-            remark=remark(reading, shap_values) if reading else "",
-            detail=case.detail(reading),
-        )
-
-    def _unassessed(self, claim: Claim) -> Assessment:
-        """A claim that gets a question or a refusal. Its taxon's page may still be of use."""
-        sources = self.pages.sources(claim.taxon, None) if claim.taxon else ()
-        missing = (SAY["missing"]["sea"],) if claim.kind is Kind.OCCURRENCE else ()
-        return Assessment(claim, sources=sources, missing=missing)
+        if not explain or claim.on_grid:
+            return prediction
+        influences = self.profiles.evidence.influences(batch.evidence, row)
+        return replace(prediction, explanation=explainer.explanation(scoring, influences))

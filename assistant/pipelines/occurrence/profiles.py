@@ -17,6 +17,7 @@ from measures.occurrence.confidence import ConfidenceModel
 from measures.occurrence.grid import GridModel
 from measures.occurrence.records_model import RecordsModel
 from retrieval.errors import UnusableInputError
+from retrieval.text import Text
 
 T = TypeVar("T")
 
@@ -24,11 +25,11 @@ T = TypeVar("T")
 def ask_to_renew(path: Path, language_model: str, in_use: bool, has_rows: bool = False) -> None:
     """Name the command that renews a profile which cannot be refitted unasked."""
     model, _, server = language_model.partition("@")
-    options = f"--model {model}{' --base-url URL' * bool(server)}" if model else "--quick"
-    state = "is still used" if in_use else "is kept but not used, as the shipped models have changed"
-    why = "It cannot be refitted unasked" if has_rows else "An earlier release made it, without its rows"
-    command = f"surefinch calibrate {shlex.quote(str(path)) if has_rows else 'YOUR_LABELLED_FILE'} {options}"
-    print(f"surefinch: The profile {path} {state}. {why}. To renew it, run “{command}”.", file=sys.stderr)
+    options = f"--model {model}{' --base-url URL' if server else ''}" if model else "--quick"
+    rows = shlex.quote(str(path)) if has_rows else Text("renewal.your_file")
+    state = Text("renewal.in_use" if in_use else "renewal.not_in_use", path=path)
+    why = Text("renewal.has_rows" if has_rows else "renewal.no_rows")
+    print(Text("renewal.command", state=state, why=why, rows=rows, options=options), file=sys.stderr)
 
 
 class Profiles:
@@ -36,20 +37,20 @@ class Profiles:
         """`renew` refits a profile of the user's that rests on an earlier evidence model."""
         found = profile_file.find(profile.EVIDENCE_FILE, settings.data_dir)
         if found is None:
-            raise UnusableInputError("The evidence profile is missing. Reinstall Surefinch.")
+            raise UnusableInputError(Text("renewal.no_evidence_profile"))
         self.evidence_file, self.evidence = found, profile.load_evidence(found)
         model = "" if settings.quick else settings.model_id
         own = sorted((settings.data_dir / "profiles").glob(f"{profile.CALIBRATED}--*.safetensors"))
         calibrated = [m for path in own if (m := self._calibrated(path, model, renew))]
         self.confidence = sorted(calibrated, key=lambda m: (not m.language_model, -len(m.sources)))
-        """The first that covers a pair judges it."""
+        """The confidence models in order of preference. The first that covers a pair judges it."""
         if general := model and profile_file.find(profile.confidence_file(model), settings.data_dir):
             self.confidence.append(profile.load_confidence(general, found))
 
     def _calibrated(
         self, path: Path, model: str, renew: Callable[[Path, Profiles], None]
     ) -> ConfidenceModel | None:
-        """Without one that cannot be used, every confidence is still a calibrated one."""
+        """Load a profile made by `calibrate`. One that cannot be used is reported, and the rest apply."""
         try:
             header = profile_file.load(path, lambda header, _: header)
             if header["language_model"] not in ("", model):
@@ -71,23 +72,24 @@ class Profiles:
             return None
 
     def usable(self, sources: Collection[str]) -> list[ConfidenceModel]:
-        """Calibration is never borrowed, so a profile stands down when one of its sources is missing."""
+        """The confidence models whose sources all answered. Without one, its calibration would not hold."""
         return [model for model in self.confidence if set(model.sources) <= set(sources)]
 
     @cached_property
     def grids(self) -> GridModel:
-        return self._beside(profile.GRIDS_FILE, profile.load_grids, "Maps and lists")
+        return self._beside(profile.GRIDS_FILE, profile.load_grids)
 
     @cached_property
     def records(self) -> RecordsModel:
-        return self._beside(profile.RECORDS_FILE, profile.load_records, "Records and checklists")
+        return self._beside(profile.RECORDS_FILE, profile.load_records)
 
     @cached_property
     def learned(self) -> frozenset[int]:
         """The keys of the species that the evidence model was fitted on."""
-        return self._beside(profile.SPECIES_FILE, profile.load_species, "Calibration and evaluation")
+        return self._beside(profile.SPECIES_FILE, profile.load_species)
 
-    def _beside(self, name: str, load: Callable[[Path, Path], T], user: str) -> T:
+    def _beside(self, name: str, load: Callable[[Path, Path], T]) -> T:
+        """Load a profile that was fitted together with the evidence model, and so lies beside it."""
         if not (path := self.evidence_file.with_name(name)).exists():
-            raise UnusableInputError(f"{user} need the profile {path}. Fit it with “surefinch refit”.")
+            raise UnusableInputError(Text("renewal.not_fitted", path=path))
         return load(path, self.evidence_file)

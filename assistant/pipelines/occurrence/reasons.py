@@ -1,157 +1,162 @@
-"""The case for one prediction: what moved its confidence, and what is missing."""
+"""Explaining one pair's prediction from the record of its scoring, and saying what evidence is missing."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
 
-from assistant.assessment import EvidenceDetail, Reason
+from assistant.assessment import Explanation, Reason
+from assistant.pipelines import citations
+from assistant.pipelines.occurrence.evidence import EvidenceBatch
 from assistant.pipelines.occurrence.pages import Pages
-from assistant.wording import SAY, place_called
-from measures.llm.reading import PROMPTS, VOTES, Reading
+from assistant.pipelines.occurrence.scoring import Scoring, Step
+from assistant.pipelines.pipeline import MOST_REASONS, NOTICEABLE, strongest
+from measures.llm.reading import PROMPTS, VOTES
 from measures.measure import Needs
-from measures.occurrence.evidence_model import Evidence
 from measures.occurrence.objections import is_extinct
 from measures.occurrence.range_text import INSIDE
 from measures.occurrence.record_features import PairEvidence
 from measures.occurrence.relatives import circles
 from measures.occurrence.uncertainty import MEASURES
-from measures.open_qa.sentences import capitalised
-from retrieval.places.gazetteer import Level, Place
+from retrieval.places.gazetteer import Level
 from retrieval.ranges.grounding import Role
-from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
-NOTICEABLE = 0.15
-"""The smallest change of log-odds that is worth a reason."""
-MOST_REASONS, CLOSE_KM = 5, 300
-REASONS = SAY["reasons"]
+CLOSE_KM = 300
 MODEL_FAMILIES = {measure.family for measure in MEASURES if measure.needs is Needs.LANGUAGE_MODEL}
+TWO_SIDED = {
+    *("kin", "members", "wider kin", "similar species", "breadth", "place"),
+    *("context", "own records", "kin records", "track record", *MODEL_FAMILIES),
+}
+"""The topics that have a sentence both for pointing to presence and for pointing to absence."""
 
 
-@dataclass(frozen=True)
-class Case:
-    """One row of a batch of evidence."""
+class Explainer:
+    """Gives the reasons for one row of a batch."""
 
-    taxon: Taxon
-    place: Place
-    evidence: Evidence
-    row: int
-    pages: Pages
-    pair_evidence: PairEvidence
+    def __init__(self, batch: EvidenceBatch, row: int, pages: Pages, pair_evidence: PairEvidence) -> None:
+        self.batch, self.row, self.pages, self.pair_evidence = batch, row, pages, pair_evidence
+        self.taxon, self.place = batch.taxa[row], batch.places[row]
 
-    def _value(self, column: str) -> float:
-        return float(self.evidence.columns[column][self.row])
+    def _feature(self, column: str) -> float:
+        return float(self.batch.evidence.columns[column][self.row])
 
-    def _say(self, template: str, **facts: object) -> str:
-        return capitalised(
-            template.format(place=place_called(self.place), page=self.pages.called(self.taxon), **facts)
-        )
+    def _text(self, key: str, **facts: object) -> Text:
+        return Text(f"occurrence.{key}", place=self.place, page=self.pages.called(self.taxon), **facts)
 
-    def missing(self) -> Iterator[str]:
+    def missing(self) -> Iterator[Text]:
         """These are shown with a withheld answer, so none depends on what is known of this very place."""
-        summary, say = self.pages.summary(self.taxon), SAY["missing"]
-        if not (summary.page.lead or self.pages.mentions(summary.page)):
-            yield self._say(say["page"], taxon=self.taxon.name)
-        elif not self.pages.mentions(summary.page):
-            yield say["range"]
+        summary = self.pages.summary(self.taxon)
+        if self.pages.mentions(summary.page):
+            yield Text("occurrence.missing.unsettled", place=self.place)
+        elif summary.page.lead:
+            yield Text("occurrence.missing.range")
         else:
-            yield self._say(say["unsettled"])
+            yield Text("occurrence.missing.page", taxon=self.taxon)
         if summary.traits & {"spread", "cultivated"}:
-            yield say["spread"]
-        if np.isnan(self._value("named.inside")):
-            pages = int(self._value("kin.pages"))
-            yield self._say(
-                say["relatives" if pages else "no_relatives"], group=circles(self.taxon)[0].name, pages=pages
-            )
-        if not self.evidence.specialist[self.row]:
-            yield REASONS["untested"]
+            yield Text("occurrence.missing.spread")
+        if np.isnan(self._feature("named.inside")):
+            pages, genus = int(self._feature("kin.pages")), circles(self.taxon)[0]
+            key = "occurrence.missing.relatives" if pages else "occurrence.missing.no_relatives"
+            yield Text(key, group=genus, count=pages)
+        if not self.batch.evidence.specialist[self.row]:
+            yield Text("occurrence.reasons.generalist")
         if not self.pair_evidence.counts:
-            yield say["records"]
+            yield Text("occurrence.missing.records")
 
-    def reasons(
-        self, asked: Place, present: bool, shap_values: Mapping[str, float], objection: str
-    ) -> Iterator[Reason]:
-        """`shap_values` says how far each topic moved the log-odds towards "present"."""
-        if not present and is_extinct(self.evidence.columns)[self.row]:
-            yield Reason(SAY["objections"]["extinct"], True)
-            return
-        if objection:
-            yield Reason(SAY["objections"][objection], False)
-        from_country = self.evidence.from_country[self.row]
-        container = self.place.within(Level.COUNTRY) if from_country else self.place
-        if container and container != asked:
-            yield Reason(
-                REASONS["inherited"].format(place=place_called(asked), container=place_called(container)),
-                True,
-            )
-        # What its own page says comes first, as readers can check it.
-        if np.isnan(self._value("distance.km")):
-            yield Reason(REASONS["no_range"], False)
-        elif text := self._from_page(shap_values["page"] > 0):
-            yield Reason(text, (shap_values["page"] > 0) == present)
-        if from_country:  # The other pushes are those of a weaker judgement, which was set aside.
-            return
-        strong = sorted(
-            (t for t in shap_values if abs(shap_values[t]) >= NOTICEABLE), key=lambda t: -abs(shap_values[t])
+    def explanation(self, scoring: Scoring, influences: Mapping[str, float]) -> Explanation:
+        """`influences` says how far each topic moved the evidence model's log-odds towards "present"."""
+        row = self.row
+        influences = {
+            **influences,
+            **{name: float(values[row]) for name, values in scoring.influences.items()},
+        }
+        before, after = scoring.after[Step.OBJECTIONS][row], scoring.log_odds[row]
+        reasons = list(self._reasons(bool(after > 0), influences, str(scoring.objection[row])))
+        if abs(after - before) >= NOTICEABLE:
+            reasons.insert(0, citations.reason(self.pair_evidence, self.place, before, after))
+        explanation = Explanation(
+            tuple(dict.fromkeys(reasons)),
+            passages=self.pages.passages(self.taxon),
+            steps=tuple((step.value, float(values[row])) for step, values in scoring.after.items()),
         )
-        worded = [
-            Reason(self._about(topic, shap_values[topic] > 0), (shap_values[topic] > 0) == present)
-            for topic in strong
-        ]
-        yield from [reason for reason in worded if reason.text][: MOST_REASONS - 1]
-        if not self.evidence.specialist[self.row]:
-            yield Reason(REASONS["untested"], False)
+        return self._with_reading(explanation, influences) if self.batch.readings else explanation
 
-    def detail(self, reading: Reading | None) -> EvidenceDetail:
-        passages = self.pages.passages(self.taxon)
-        if reading is None:
-            return EvidenceDetail(passages=passages)
-        asked = [
+    def _with_reading(self, explanation: Explanation, influences: Mapping[str, float]) -> Explanation:
+        """Add what the language model said, and how much that counted."""
+        reading = self.batch.readings[self.row]
+        moved = sum(influence for topic, influence in influences.items() if topic in MODEL_FAMILIES)
+        key = "occurrence.model.little" if abs(moved) < NOTICEABLE else "occurrence.model.some"
+        prompts = [
             text.format(species=self.taxon.name, place=self.place.label) for text in PROMPTS["phrasings"]
         ]
-        votes = tuple(zip(asked, reading.yes, reading.no, strict=True))
-        return EvidenceDetail(votes, tuple(expit(reading.dropout_log_odds).tolist()), passages=passages)
+        return replace(
+            explanation,
+            remark=Text(key, yes=round(VOTES * sum(reading.yes)), asked=VOTES * len(reading.yes)),
+            votes=tuple(zip(prompts, reading.yes, reading.no, strict=True)),
+            dropout=tuple(expit(reading.dropout_log_odds).tolist()),
+        )
 
-    def _from_page(self, towards_present: bool) -> str:
-        km, page = self._value("distance.km"), self.pages.summary(self.taxon).page
+    def _reasons(self, present: bool, influences: Mapping[str, float], objection: str) -> Iterator[Reason]:
+        evidence, asked = self.batch.evidence, self.batch.claims[self.row].place
+        if not present and is_extinct(evidence.columns)[self.row]:
+            yield Reason(Text("occurrence.objections.extinct"), True)
+            return
+        if objection:
+            yield Reason(Text(f"occurrence.objections.{objection}"), False)
+        from_country = evidence.from_country[self.row]
+        container = self.place.within(Level.COUNTRY) if from_country else self.place
+        if container and container != asked:
+            yield Reason(Text("occurrence.reasons.inherited", place=asked, container=container), True)
+        # What the taxon's own page says comes first, as readers can check it.
+        if np.isnan(self._feature("distance.km")):
+            yield Reason(Text("occurrence.reasons.no_range"), False)
+        elif text := self._from_page(influences["page"] > 0):
+            yield Reason(text, (influences["page"] > 0) == present)
+        if from_country:  # The other influences are those of a weaker judgement, which was set aside.
+            return
+        yield from [
+            Reason(text, (influences[topic] > 0) == present)
+            for topic in strongest(influences)
+            if (text := self._about(topic, influences[topic] > 0))
+        ][: MOST_REASONS - 1]
+        if not evidence.specialist[self.row]:
+            yield Reason(Text("occurrence.reasons.generalist"), False)
+
+    def _from_page(self, towards_present: bool) -> Text | None:
+        """How the range on the taxon's page lies to the place."""
+        km, page = self._feature("distance.km"), self.pages.summary(self.taxon).page
         if km > 0:
-            return self._say(REASONS["far" if km > CLOSE_KM else "beside"], km=f"{round(km, -2):,.0f}")
-        touching = self.pages.touching(page, self.place)
-        lived = [mention.area for mention in touching if mention.role <= Role.SEASONAL]
+            return self._text("reasons.far" if km > CLOSE_KM else "reasons.beside", km=round(km, -2))
+        lived = [m.area for m in self.pages.touching(page, self.place) if m.role <= Role.SEASONAL]
         if not lived:
-            introduced = self._value("introduced.inside") > INSIDE
-            return self._about("introduced", towards_present) if introduced else self._say(REASONS["grazed"])
-        if self._value("named.inside") > INSIDE:
-            key = "named"
+            introduced = self._feature("introduced.inside") > INSIDE
+            return self._about("introduced", towards_present) if introduced else self._text("reasons.grazed")
+        if self._feature("named.inside") > INSIDE:
+            key = "reasons.named"
         elif not towards_present:
-            key = "vague"
+            key = "reasons.vague"
         else:
-            key = "covered" if self._value("named.cover") > INSIDE else "overlapped"
-        return self._say(REASONS[key], area=self.pages.listed(lived[:1]))
+            key = "reasons.covered" if self._feature("named.cover") > INSIDE else "reasons.overlapped"
+        return self._text(key, area=self.pages.areas(lived[:1]))
 
-    def _about(self, topic: str, towards_present: bool) -> str:
-        """A sentence for the topic, or none if there is no fact to point to."""
+    def _about(self, topic: str, towards_present: bool) -> Text | None:
+        """The sentence for a topic that moved the log-odds, or None if there is no fact to point to."""
         if topic in ("introduced", "doubtful"):
             touching = self.pages.touching(self.pages.summary(self.taxon).page, self.place)
-            areas = self.pages.listed(m.area for m in touching if m.role is Role[topic.upper()])
-            return self._say(REASONS[topic], areas=areas) if areas else ""
-        kin, family = circles(self.taxon)
+            areas = self.pages.areas(m.area for m in touching if m.role is Role[topic.upper()])
+            return self._text(f"reasons.{topic}", areas=areas) if areas else None
+        genus, family = circles(self.taxon)
         if topic == "kin":
-            if not self._value("kin.pages"):
-                return ""
+            if not self._feature("kin.pages"):
+                return None
             topic = "members" if self.taxon.is_group else "kin"
-            if towards_present and self._value("kin.named") > 0:
-                return self._say(REASONS[f"{topic}_named"], group=kin.name)
-        wordings = REASONS.get(topic) or REASONS["measures"].get(topic)
-        group = family if topic == "wider kin" else kin
-        return self._say(wordings[not towards_present], group=group.name) if wordings else ""
-
-
-def remark(reading: Reading, shap_values: Mapping[str, float]) -> str:
-    """What the language model said, and how much that counted."""
-    moved = sum(push for topic, push in shap_values.items() if topic in MODEL_FAMILIES)
-    template = REASONS["model_little" if abs(moved) < NOTICEABLE else "model_some"]
-    return str(template.format(yes=round(VOTES * sum(reading.yes)), asked=VOTES * len(reading.yes)))
+            if towards_present and self._feature("kin.named") > 0:
+                return self._text(f"reasons.{topic}_named", group=genus)
+        if topic not in TWO_SIDED and not (topic == "documents" and towards_present):
+            return None
+        side = "towards_present" if towards_present else "towards_absent"
+        return self._text(f"{side}.{topic}", group=family if topic == "wider kin" else genus)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from measures.open_qa.question import Question
 from retrieval.documents.document import Chunk
@@ -11,34 +10,28 @@ from retrieval.documents.passages import Passage, sentences
 from retrieval.documents.search import Documents
 from retrieval.normalization import fold
 from retrieval.resolution import Found
-from retrieval.sources.imports.stored import Import
-from retrieval.sources.registry import SourceResults
-from retrieval.taxa.names import TaxonNames
+from retrieval.sources.registry import SourceResults, Sources
 from retrieval.taxa.taxonomy import Taxon
 
 BY_KEYWORD, LONGEST_SENTENCE = 8, 600
 
 
-def further_passages(
-    question: Question,
-    findings: SourceResults,
-    imports: Sequence[Import],
-    documents: Documents,
-    names: TaxonNames,
+def article_passages(
+    question: Question, results: SourceResults, sources: Sources, documents: Documents
 ) -> tuple[Passage, ...]:
-    """Those of its subjects' own documents, and from any other import those that name a subject."""
+    """The best sentences of the subjects' own documents, and of any other import that names a subject."""
     pages: dict[Chunk, Taxon] = {
         chunk: subject
         for subject in question.subjects
-        for chunks in findings.chunks.get(subject, {}).values()
+        for chunks in results.chunks.get(subject, {}).values()
         for chunk in chunks
     }
     own = set(pages)
-    for known in (known for known in imports if "chunks" in known.holds):
+    for known in (known for known in sources.imports() if "chunks" in known.holds):
         for subject in question.subjects:
             pages = dict.fromkeys(known.search(_names(subject), BY_KEYWORD), subject) | pages
         for chunk in () if question.subjects else known.search(question.words, BY_KEYWORD):
-            if chunk.subject and isinstance(found := names.known(chunk.subject), Found):
+            if chunk.subject and isinstance(found := sources.library.taxa.known(chunk.subject), Found):
                 pages[chunk] = found.value
     if not pages:
         return ()

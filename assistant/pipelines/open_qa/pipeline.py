@@ -1,4 +1,4 @@
-"""Assessing open questions: find candidate answers, let the language model draft, and judge the best."""
+"""The pipeline for open questions: find candidate answers, let the language model draft, judge the best."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from assistant.assessment import Assessment, Statement
-from assistant.claims import Claim, Kind
-from assistant.pipelines.open_qa import reasons as explain
-from assistant.pipelines.open_qa.article_retrieval import further_passages
-from assistant.settings import EVEN, Settings
+from assistant.assessment import Answer, Assessment, Quotation, Statement
+from assistant.claims import OpenClaim
+from assistant.pipelines.open_qa import reasons
+from assistant.pipelines.open_qa.article_retrieval import article_passages
+from assistant.pipelines.pipeline import Job
+from assistant.settings import DEFAULT_THRESHOLD, EVEN, Settings
 from measures.llm.models import LanguageModel
 from measures.open_qa import profile, safety
 from measures.open_qa.candidates import Candidate, PassageRelation
@@ -30,29 +31,27 @@ from retrieval.errors import UnusableInputError
 from retrieval.sources.fetch import FEW_TAXA
 from retrieval.sources.http import ServiceDownError
 from retrieval.sources.registry import SourceResults, Sources
+from retrieval.text import Text
 
 REMEMBERED = 2_000
 OVERVIEW_SENTENCES, FURTHER_SENTENCES = 4, 2
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    claim: Claim
-    question: Question
-    findings: SourceResults
-    further: Sequence[Passage] = ()
-    found: Sequence[Candidate] = ()
-    drafts: Drafts | None = None
+class Retrieved:
+    """One open question, with what has been found for it so far."""
 
-    @property
-    def wants_draft(self) -> bool:
-        """A map does not wait for the language model to reword its caption."""
-        return bool(self.found) and self.claim.kind is not Kind.RANGE
+    claim: OpenClaim
+    results: SourceResults
+    passages: Sequence[Passage]
+    """From whole articles and imported documents. The offline leads are searched besides."""
+    candidates: Sequence[Candidate]
+    drafts: Drafts | None = None
 
 
 def answers_file(settings: Settings) -> Path:
     if (path := profile.in_use(profile.ANSWERS_FILE, settings.data_dir)) is None:
-        raise UnusableInputError("The answer profile is missing. Reinstall Surefinch.")
+        raise UnusableInputError(Text("renewal.no_answer_profile"))
     return path
 
 
@@ -63,10 +62,8 @@ class OpenQAPipeline:
         self, settings: Settings, sources: Sources, language_model: Callable[[], LanguageModel]
     ) -> None:
         self.settings, self.sources, self.language_model = settings, sources, language_model
-        self.documents, self.readers = (
-            Documents(sources.library.taxonomy, settings.data_dir, settings.chroma),
-            Readers(),
-        )
+        self.documents = Documents(sources.library.taxonomy, settings.data_dir, settings.chroma)
+        self.readers = Readers()
         self.extractor = Extractor(self.documents, self.readers)
         self.candidates = lru_cache(REMEMBERED)(self.extractor.candidates)
         self._lock = threading.Lock()
@@ -86,115 +83,95 @@ class OpenQAPipeline:
         return lru_cache(REMEMBERED)(drafter.read if self.models[1] else drafter.write)
 
     def warm_up(self) -> None:
+        """Load the profiles, indexes and small models now, so that the first question need not."""
         with self._lock:
-            documents, readers = self.documents, self.readers
+            _ = self.models, self.readers.extractor, self.readers.judge
             _ = (
-                self.models,
-                documents.keywords,
-                documents.meaning,
-                documents.chunks,
-                documents.reranker,
-                readers.extractor,
-                readers.judge,
+                self.documents.keywords,
+                self.documents.meaning,
+                self.documents.chunks,
+                self.documents.reranker,
             )
 
-    def look_around(self, claims: Sequence[Claim]) -> SourceResults:
-        """The articles, imported documents and Red List categories for all these questions, at once."""
-        questions = [claim.question for claim in claims if claim.question]
+    def gather(self, claims: Sequence[OpenClaim], job: Job) -> list[Retrieved]:
+        questions = [claim.question for claim in claims]
         subjects = [s for q in questions if q.form is not Form.CLASSIFICATION for s in q.subjects]
         rated = [s for q in questions if q.topic.name == "status" for s in q.subjects]
-        briefed = {claim.taxon for claim in claims if claim.section}
-        return self.sources.about_subjects(subjects, rated, len(briefed) <= FEW_TAXA)
+        live = not job.has_brief or len({claim.taxon for claim in claims}) <= FEW_TAXA
+        results = self.sources.about_subjects(subjects, rated, live)
+        return [self._retrieved(claim, results) for claim in job.counted("progress.gather", claims)]
 
-    def retrieve(self, claim: Claim, findings: SourceResults) -> Inquiry:
-        question, sources = claim.question, self.sources
-        assert question
+    def _retrieved(self, claim: OpenClaim, results: SourceResults) -> Retrieved:
         with self._lock:
-            further = further_passages(
-                question, findings, sources.imports(), self.documents, sources.library.taxa
-            )
-            found = () if question.is_quoted else self.candidates(question, further)
-        return Inquiry(claim, question, findings, further, found)
+            passages = article_passages(claim.question, results, self.sources, self.documents)
+            candidates = () if claim.question.is_quoted else self.candidates(claim.question, passages)
+        return Retrieved(claim, results, passages, candidates)
 
-    def consult(self, inquiry: Inquiry) -> Inquiry:
-        if not inquiry.wants_draft:
-            return inquiry
+    def needs_model(self, work: Retrieved, job: Job) -> bool:
+        return bool(work.candidates) and not (self.settings.quick or work.claim.is_caption)
+
+    def consult(self, work: Retrieved) -> Retrieved:
         try:
             with self._lock:
-                return replace(inquiry, drafts=self.draft(Request.about(inquiry.question, inquiry.found)))
+                return replace(work, drafts=self.draft(Request.about(work.claim.question, work.candidates)))
         except ServiceDownError as error:
-            return replace(inquiry, findings=inquiry.findings.without(error))
+            return replace(work, results=work.results.without(error))
 
-    def conclude(self, inquiry: Inquiry) -> Assessment:
-        question = inquiry.question
+    def conclude(self, work: Retrieved, job: Job) -> list[Assessment]:
+        question = work.claim.question
         pages = [self.documents.taxonomy.described_as(subject) for subject in question.subjects]
-        unanswered = explain.unanswered(inquiry.claim, question, pages, inquiry.further, inquiry.findings)
+        unanswered = reasons.unanswered(work.claim, pages, work.passages, work.results)
         with self._lock:
-            if question.is_quoted:
-                return self._quoted(question, inquiry.further, unanswered)
-            return self._answer(inquiry, unanswered) if inquiry.found else unanswered
+            if work.candidates:
+                return [self._answer(work, unanswered)]
+            if not (question.is_quoted and (sentences := self._overview(question, work.passages))):
+                return [unanswered]
+        quoted = " ".join(str(sentence.text) for sentence in sentences)
+        cautions = tuple(dict.fromkeys([*reasons.cautions(question, quoted), *unanswered.cautions]))
+        return [Quotation(claim=work.claim, cautions=cautions, sentences=sentences)]
 
-    def _answer(self, inquiry: Inquiry, unanswered: Assessment) -> Assessment:
-        (model, draft_model), question, drafts = self.models, inquiry.question, inquiry.drafts
-        choice = model.choose(question, inquiry.found)
-        answer = choice.seen.answer
-        text, support = answer.text, 1.0
-        if drafts:
-            choice = draft_model.judge(choice, drafts) if draft_model else choice
-            text, support = reworded(question, answer, drafts, model.support, self.readers)
-        if explain.is_disputed(question, answer, inquiry.findings):
+    def _answer(self, work: Retrieved, unanswered: Assessment) -> Answer:
+        """Choose the best candidate. Its confidence is at most the chance that its passage supports it."""
+        (model, draft_model), question = self.models, work.claim.question
+        choice = model.choose(question, work.candidates)
+        best = choice.seen.answer
+        text, support = best.text, 1.0
+        if work.drafts:
+            choice = draft_model.judge(choice, work.drafts) if draft_model else choice
+            text, support = reworded(question, best, work.drafts, model.support, self.readers)
+        if reasons.is_disputed(question, best, work.results):
             support = EVEN
-        further = [
+        agreeing = [
             other.passage
             for other in choice.seen.rivals
-            if other.passage and other.taxon == answer.taxon and other.relation is PassageRelation.OWN
-            if other.relevance >= RELEVANT
-            and other.uncovered_by_page == other.uncovered
-            and other.says == answer.says
+            if other.passage and other.taxon == best.taxon and other.relation is PassageRelation.OWN
+            if other.relevance >= RELEVANT and other.uncovered_by_page == other.uncovered
+            if other.says == best.says
         ]
-        return replace(
-            unanswered,
-            answer=text,
+        return Answer(
+            **vars(unanswered),
+            text=text,
             confidence=round(min(choice.confidence, support), 4),
-            statements=self._checked(further[:FURTHER_SENTENCES]),
-            reasons=explain.reasons(choice),
-            remark=explain.remark(choice.seen, drafted=text != answer.text),
-            detail=explain.detail(choice.seen),
-            cited=(explain.cited(answer.taxon, answer.passage),),
+            cited=reasons.cited(best.taxon, best.passage),
+            explanation=reasons.explanation(choice, drafted=text != best.text),
+            further=self._quoted(agreeing[:FURTHER_SENTENCES]),
         )
 
-    def _quoted(self, question: Question, further: Sequence[Passage], unanswered: Assessment) -> Assessment:
-        """Its page's own account. No one fact was asked for, so the figure is that of the sentence check."""
-        each = max(OVERVIEW_SENTENCES // len(question.subjects), 1)
-        pages = (
-            [
-                p
-                for p in (*self.documents.about(s), *(p for p in further if p.page == s))
-                if safety.may_be_said(p.text) and question.matches(question.topic.answers, p.text)
-            ][:each]
-            for s in question.subjects
-        )
-        statements = self._checked([passage for page in pages for passage in page])
-        if not statements:
-            return unanswered
-        first, *rest = statements
-        said = " ".join(statement.text for statement in statements)
-        cautions = tuple(dict.fromkeys([*explain.cautions(question, said), *unanswered.cautions]))
-        cited = tuple(replace(source, quote="") for source in first.sources)
-        return replace(
-            unanswered,
-            answer=first.text,
-            confidence=first.confidence,
-            statements=tuple(rest),
-            cited=cited,
-            quoted=True,
-            cautions=cautions,
-        )
+    def _overview(self, question: Question, articles: Sequence[Passage]) -> tuple[Statement, ...]:
+        """The first sentences on the question's topic, shared between its subjects."""
+        each, chosen = max(OVERVIEW_SENTENCES // len(question.subjects), 1), []
+        for subject in question.subjects:
+            own = (*self.documents.about(subject), *(p for p in articles if p.page == subject))
+            on_topic = (p for p in own if question.matches(question.topic.answers, p.text))
+            chosen += [passage for passage in on_topic if safety.may_be_said(passage.text)][:each]
+        return self._quoted(chosen)
 
-    def _checked(self, passages: Sequence[Passage]) -> tuple[Statement, ...]:
+    def _quoted(self, passages: Sequence[Passage]) -> tuple[Statement, ...]:
+        """Shorten each passage for quoting. One whose meaning may not have survived that is left out."""
         texts = [shortened(passage.standalone) for passage in passages]
         chances = self.models[0].support.chance(doubts([p.in_context for p in passages], texts, self.readers))
         return tuple(
-            Statement(text, round(chance, 4), (explain.cited(passage.page, passage),))
+            Statement(text, (reasons.cited(passage.page, passage),))
             for passage, text, chance in zip(passages, texts, chances.tolist(), strict=True)
+            if chance >= DEFAULT_THRESHOLD
         )

@@ -1,146 +1,147 @@
-"""The case for an open answer, and what to do when there is none."""
+"""Explaining an open answer, and saying what is missing when there is none."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from assistant.assessment import Assessment, Citation, EvidenceDetail, Reason
-from assistant.claims import Claim
+from assistant.assessment import Assessment, Citation, Explanation, Reason
+from assistant.claims import OpenClaim
 from assistant.pipelines import citations
-from assistant.pipelines.occurrence.pages import ncbi, wikipedia
-from assistant.pipelines.occurrence.reasons import MOST_REASONS, NOTICEABLE
-from assistant.wording import SAY, dated, listing
+from assistant.pipelines.pipeline import MOST_REASONS, strongest
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.confidence import Choice
 from measures.open_qa.features import CandidateContext, lacking
 from measures.open_qa.question import Question
-from measures.open_qa.sentences import capitalised, stems
+from measures.open_qa.sentences import stems
 from measures.open_qa.status import CATEGORY
 from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
 from retrieval.sources.registry import SourceResults
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text, joined
 
-OPEN = SAY["open"]
 MOST_LACKING = 3
+RED_LIST = {
+    "LC": "least concern", "NT": "near threatened", "VU": "vulnerable", "EN": "endangered",
+    "CR": "critically endangered", "EW": "extinct in the wild", "EX": "extinct", "DD": "data deficient",
+}  # fmt: skip
+"""Each category's code, and its name as the English passages have it."""
+ALWAYS_TOLD = ("track record", "fluency", "sampling", "dropout", "draft", "expertise")
+"""The families of measures that have something to say of any answer."""
 
 
 def cited(taxon: Taxon, passage: Passage | None) -> Citation:
+    """Cite an answer's passage. One with no passage comes from the classification."""
     if passage and passage.chunk:
-        return citations.quoted(passage.chunk, passage.text)
-    return wikipedia(taxon, passage.text) if passage else ncbi(taxon)
+        return citations.of_chunk(passage.chunk, passage.text)
+    return citations.wikipedia(taxon, passage.text) if passage else citations.ncbi(taxon)
 
 
 def unanswered(
-    claim: Claim,
-    question: Question,
-    pages: Sequence[Taxon],
-    further: Sequence[Passage],
-    findings: SourceResults,
+    claim: OpenClaim, pages: Sequence[Taxon], articles: Sequence[Passage], results: SourceResults
 ) -> Assessment:
     """All that may be shown with no answer. None of it depends on what the answer would have been."""
-    instead = [question.renamed(question.text, name) for name in question.suggestions]
-    if claim.taxon and question.statement and not question.apart:
-        instead += [
-            SAY["questions"]["plain"]["occurrence"].format(taxon=claim.taxon.name, place=p)
-            for p in question.places[:1]
-        ]
-    if question.topic.name != "overview":
-        instead += [f"Tell me about {subject_of(page)}" for page in pages[:1] if page.lead]
-    read = {p.chunk.origin: citations.quoted(p.chunk, "") for p in further if p.chunk}
-    rated = [rating for subject in question.subjects if (rating := findings.red_list.get(subject))]
-    ratings = [OPEN["red_list"].format(category=OPEN["categories"].get(code, code)) for code, _ in rated]
+    question = claim.question
+    instead: list[Text | str] = [question.renamed(question.text, name) for name in question.suggestions]
+    if claim.taxon and question.places and question.statement and not question.apart:
+        instead.append(Text("requests.occurrence", taxon=claim.taxon.name, place=question.places[0]))
+    if question.topic.name != "overview" and pages and pages[0].lead:
+        instead.append(Text("requests.overview", taxon=pages[0]))
+    searched = {p.chunk.origin: citations.of_chunk(p.chunk) for p in articles if p.chunk}
+    rated = [rating for subject in question.subjects if (rating := results.red_list.get(subject))]
+    categories = (Text(f"open_qa.categories.{code}") if code in RED_LIST else code for code, _ in rated)
     return Assessment(
-        claim,
-        missing=(OPEN["read_more"],) if further else tuple(_missing(question, pages)),
+        claim=claim,
+        missing=(Text("open_qa.missing.read_more"),) if articles else tuple(_missing(question, pages)),
         sources=(
-            *(wikipedia(page) if page.lead else ncbi(page) for page in pages),
-            *read.values(),
-            *(citations.source(origin, "Red List category") for _, origin in rated),
+            *(citations.wikipedia(page) if page.lead else citations.ncbi(page) for page in pages),
+            *searched.values(),
+            *(citations.of_origin(origin, Text("records.title.red_list")) for _, origin in rated),
         ),
         instead=tuple(instead),
-        cautions=(*cautions(question), *ratings, *citations.outages(findings.missing)),
+        cautions=(
+            *cautions(question),
+            *(Text("open_qa.cautions.red_list", category=category) for category in categories),
+            *results.outages,
+        ),
     )
 
 
-def is_disputed(question: Question, answer: Candidate, findings: SourceResults) -> bool:
-    """GBIF gives another Red List category than the answer does."""
-    code, _ = findings.red_list.get(answer.taxon) or ("", None)
-    said = {found.replace("-", " ") for found in CATEGORY.findall(answer.evidence.lower())}
-    return (
-        bool(code and said) and question.topic.name == "status" and OPEN["categories"].get(code) not in said
-    )
+def is_disputed(question: Question, answer: Candidate, results: SourceResults) -> bool:
+    """Whether a source gives another Red List category than the answer does."""
+    code, _ = results.red_list.get(answer.taxon) or ("", None)
+    named = {found.replace("-", " ") for found in CATEGORY.findall(answer.evidence.lower())}
+    return bool(code and named) and question.topic.name == "status" and RED_LIST.get(code) not in named
 
 
-def cautions(question: Question, said: str = "") -> tuple[str, ...]:
-    applies = {
-        OPEN["harm"]: question.harm,
-        OPEN["status"].format(date=dated(SNAPSHOT_DATE)): question.topic.name == "status"
-        or CATEGORY.search(f"{question.text} {said}".lower()),
-    }
-    return tuple(caution for caution, needed in applies.items() if needed)
+def cautions(question: Question, quoted: str = "") -> Iterator[Text]:
+    if question.harm:
+        yield Text("open_qa.cautions.harm")
+    if question.topic.name == "status" or CATEGORY.search(f"{question.text} {quoted}".lower()):
+        yield Text("open_qa.cautions.status", date=SNAPSHOT_DATE)
 
 
-def _missing(question: Question, pages: Sequence[Taxon]) -> Iterator[str]:
+def _missing(question: Question, pages: Sequence[Taxon]) -> Iterator[Text]:
     leads = " ".join(page.lead for page in pages)
-    lacking_words = [f"“{word}”" for word in question.words if not stems(word) <= stems(leads)]
+    unmentioned = tuple(word for word in question.words if not stems(word) <= stems(leads))
     if not pages:
-        yield OPEN["unknown"].format(name=question.name) if question.name else OPEN["no_subject"]
-    elif not leads:
-        yield SAY["missing"]["page"].format(taxon=pages[0].name)
-    elif 0 < len(lacking_words) <= MOST_LACKING:
-        yield OPEN["unmentioned"].format(words=listing(lacking_words, joiner="or"))
-    else:
-        yield OPEN["unsettled"]
-    if leads:
-        yield OPEN["read_on"]
-
-
-def reasons(choice: Choice) -> tuple[Reason, ...]:
-    """Whose words the answer rests on, then the families of measures that moved the confidence most."""
-    answer, shap_values = choice.seen.answer, choice.influences
-    basis = "taxonomy" if answer.passage is None else answer.relation.name.lower()
-    page = subject_of(answer.taxon)
-    if answer.passage and (chunk := answer.passage.chunk):
-        basis, page = "opening" if answer.passage.is_opening else "body", chunk.origin.source
-    first = Reason(OPEN["basis"][basis].format(page=page), answer.relation is PassageRelation.OWN)
-    told = (family for family in shap_values if family in OPEN["reasons"] and _applies(family, choice.seen))
-    strong = sorted(
-        (f for f in told if abs(shap_values[f]) >= NOTICEABLE), key=lambda f: -abs(shap_values[f])
-    )
-    worded = [
-        Reason(OPEN["reasons"][family][shap_values[family] < 0], shap_values[family] > 0) for family in strong
-    ]
-    return (first, *[reason for reason in worded if reason.text][: MOST_REASONS - 1])
-
-
-def _applies(family: str, seen: CandidateContext) -> bool:
-    """A measure that is missing still has a push, but nothing to say."""
-    answer = seen.answer
-    if family in ("relevance", "coverage", "agreement", "wording"):
-        return answer.passage is not None and (family != "coverage" or bool(seen.question.words))
-    if family in ("answers", "entailment"):
-        return answer.passage is not None and (
-            answer.says is None if family == "answers" else answer.entails >= 0
+        yield Text(
+            "open_qa.missing.unknown" if question.name else "open_qa.missing.subject", name=question.name
         )
-    if family == "classification":
-        return answer.passage is None
-    return family != "reading" or seen.question.guessed
+    elif not leads:
+        yield Text("occurrence.missing.page", taxon=pages[0])
+    elif 0 < len(unmentioned) <= MOST_LACKING:
+        yield Text("open_qa.missing.unmentioned", words=unmentioned)
+        if question.topic.name == "cause":  # Asking why takes for granted that it is so.
+            yield Text("open_qa.missing.premise")
+    else:
+        yield Text("open_qa.missing.unsettled")
+    if leads:
+        yield Text("open_qa.missing.read_on")
 
 
-def detail(seen: CandidateContext) -> EvidenceDetail:
-    """The samples themselves are unchecked, so only their agreement is shown."""
-    samples = seen.drafts.samples if seen.drafts else []
-    return EvidenceDetail(
-        agreeing=tuple(lacking(seen.question, seen.answer, sample) < 1 / 2 for sample in samples),
-        passages=tuple(cited(c.taxon, c.passage) for c in (seen.answer, *seen.rivals) if c.passage),
+def explanation(choice: Choice, drafted: bool) -> Explanation:
+    """`drafted` says that the answer is in the language model's words, and not the passage's."""
+    context, answer = choice.seen, choice.seen.answer
+    told = [
+        Reason(Text(f"open_qa.{'raised' if raised else 'lowered'}.{family}"), raised)
+        for family in strongest(choice.influences)
+        if _is_told(family, raised := bool(choice.influences[family] > 0), context)
+    ]
+    # The samples themselves are unchecked, so only their agreement is shown.
+    samples = context.drafts.samples if context.drafts else []
+    agreeing = tuple(lacking(context.question, answer, sample) < 1 / 2 for sample in samples)
+    wording = "open_qa.model.drafted" if drafted else "open_qa.model.extracted"
+    return Explanation(
+        (Reason(_basis(answer), answer.relation is PassageRelation.OWN), *told[: MOST_REASONS - 1]),
+        joined(
+            Text(wording) if drafted or answer.passage else None,
+            Text("open_qa.model.samples", agreeing=sum(agreeing), count=len(samples)) if samples else None,
+        ),
+        tuple(cited(c.taxon, c.passage) for c in (answer, *context.rivals) if c.passage),
+        agreeing=agreeing,
     )
 
 
-def remark(seen: CandidateContext, drafted: bool) -> str:
-    """Who worded the answer, and how often the language model's samples gave it."""
-    wording = OPEN["drafted"] if drafted else OPEN["extracted"] if seen.answer.passage else ""
-    if not (seen.drafts and seen.drafts.samples):
-        return str(wording)
-    samples = detail(seen).agreeing
-    agreeing = sum(samples)
-    return capitalised(f"{wording} {OPEN['samples'].format(agreeing=agreeing, asked=len(samples))}".strip())
+def _basis(answer: Candidate) -> Text:
+    """Whose words the answer rests on."""
+    if answer.passage is None:
+        return Text("open_qa.basis.taxonomy")
+    if chunk := answer.passage.chunk:
+        part = "opening" if answer.passage.is_opening else "body"
+        return Text(f"open_qa.basis.{part}", page=chunk.origin.source)
+    return Text(f"open_qa.basis.{answer.relation.name.lower()}", page=subject_of(answer.taxon))
+
+
+def _is_told(family: str, raised: bool, context: CandidateContext) -> bool:
+    """Whether a family of measures has a reason to give. One that was not measured has an influence too."""
+    answer, has_passage = context.answer, context.answer.passage is not None
+    return family in ALWAYS_TOLD or {
+        "relevance": has_passage,
+        "agreement": has_passage,
+        "coverage": has_passage and bool(context.question.words),
+        "wording": has_passage and not raised,
+        "answers": has_passage and answer.says is None,
+        "entailment": has_passage and answer.entails >= 0,
+        "classification": not has_passage,
+        "reading": context.question.guessed and not raised,
+    }.get(family, False)

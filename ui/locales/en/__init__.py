@@ -1,6 +1,5 @@
-"""English: the catalogue in this folder's TOML files, and the grammar that its templates use as filters."""
+"""English: the catalogue in this folder's TOML files, and the filters that its templates may use."""
 
-import re
 from collections.abc import Iterable
 from datetime import date
 from functools import partial
@@ -8,35 +7,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from retrieval.documents.passages import subject_of
-from retrieval.places.gazetteer import Level, Place
-from retrieval.taxa.taxonomy import Taxon
 from ui.locales.catalogue import Catalogue
-
-TAKES_ARTICLE = re.compile(
-    r"United |Republic|[Bb]asin$|Gulf |Coast$(?<!Ivory Coast)|Horn of|District of|^Sahara$|(?:Netherlands|"
-    r"Philippines|Bahamas|Gambia|Maldives|Seychelles|Comoros|Islands|Isles|Mountains|Peninsula|Desert|Plateau|"
-    r"Plains?|Range|Ocean|Sea|Hemisphere|World|subcontinent|Americas|Andes|Alps|Himalayas|Pyrenees|Balkans|"
-    r"Antilles|Guianas|Caribbean|Mediterranean|Middle East|Far East|Arctic|Antarctic|Sahel|Caucasus|Levant|"
-    r"Midwest|Pacific Northwest|Palearctic|Nearctic|Holarctic|Neotropics|Indo-Pacific|Carolinas|Dakotas|"
-    r"Everglades|Serengeti)$"
-)
-
-
-def with_article(name: str) -> str:
-    """Gives "the Netherlands" and "the eastern United States", but "Peru"."""
-    return f"the {name}" if TAKES_ARTICLE.search(name) else name
-
-
-def called(thing: Taxon | Place) -> str:
-    """A taxon or a place as it stands in a sentence. A county's name needs its state's."""
-    if isinstance(thing, Place):
-        is_county = thing.level is Level.COUNTY
-        return (
-            f"{thing.name}, {thing.parent.name}" if is_county and thing.parent else with_article(thing.name)
-        )
-    if thing.is_group:
-        return f"members of {thing.name}" + (f" ({thing.common_name.lower()})" if thing.common_name else "")
-    return f"the {thing.common_name} ({thing.name})" if thing.common_name else thing.name
+from ui.locales.en import grammar
 
 
 def listing(joiner: str, items: Iterable[object]) -> str:
@@ -70,13 +42,19 @@ CATALOGUE: Catalogue = Catalogue(
         "spaces": lambda items: " ".join(map(CATALOGUE.worded, items)),
         "each_quoted": lambda items: [f"“{item}”" for item in items],
         "capital": capital,
-        "the": with_article,
-        "called": called,
         "name": attrgetter("name"),
         "label": attrgetter("label"),
         "everyday_name": subject_of,
         "percent": percent,
         "threshold": lambda share: f"{share * 100:g}%",
         "date": dated,
+        "the": grammar.with_article,
+        "called": grammar.called,
+        "group": grammar.group_called,
+        "subject": grammar.subject,
+        "agreeing": grammar.agreeing,
+        "live": grammar.live,
+        "lives": lambda name: grammar.live(name) + ("" if name.value.is_group else "s"),
+        **{verb: partial(grammar.conjugated, verb) for verb in grammar.PLURAL_VERBS},
     },
 )
