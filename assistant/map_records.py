@@ -1,7 +1,5 @@
 """Known records to lay on a map: from a table, or else from the imports."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,17 +14,15 @@ from retrieval.tables.files import open_table
 from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, Needs
 from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
-RECORDS = Needs(
-    ({"latitude", "longitude"}, *({field} for field in ANY_PLACE)),
-    "“latitude” and “longitude” columns, or a “place” column",
-)
+RECORDS = Needs(({"latitude", "longitude"}, *({field} for field in ANY_PLACE)), Text("tables.needs.records"))
 
 
 def holds_records_of(path: Path, taxon: Taxon, library: Library, largest: int) -> bool:
     """Whether a table is for the taxon's map, and not a list of species to brief on.
 
-    It is if it has places, and names no other taxon; or if it has coordinates, and names this one.
+    Such a table has places and names no other taxon, or has coordinates and names this one.
     """
     with suppress(UnusableInputError), open_table(path, RECORDS, largest=largest) as file:
         if not SPECIES_LIST.met_by(file.fields):
@@ -38,8 +34,8 @@ def holds_records_of(path: Path, taxon: Taxon, library: Library, largest: int) -
     return False
 
 
-def read_records(path: Path, taxon: Taxon, library: Library) -> tuple[Records, str]:
-    """Those of the taxon, and an account of the rows. They are only shown, and move no confidence."""
+def read_records(path: Path, taxon: Taxon, library: Library) -> tuple[Records, Text]:
+    """A table's records of the taxon, which are shown and move no confidence, and a report on its rows."""
     contents = Contents(library)
     with open_table(path, RECORDS) as file:
         for table in file.tables:
@@ -47,16 +43,21 @@ def read_records(path: Path, taxon: Taxon, library: Library) -> tuple[Records, s
     own = {number for named, number in contents.taxa.items() if taxon in named.ancestry()}
     points = sorted({(lon, lat) for number, lon, lat in contents.points if number in own})
     places = {library.gazetteer.by_key[key].index for number, key in contents.unlocated if number in own}
-    report = " ".join(filter(None, [contents.rows.report, *file.skipped]))
+    notes = tuple(filter(None, [contents.rows.report, *file.skipped]))
     if not (points or places):
-        raise UnusableInputError(f"{path.name} has no usable record of {taxon.name}. {report}".strip())
+        refusal = Text("tables.map.no_record", name=path.name, taxon=taxon)
+        raise UnusableInputError(Text("general.sentences", sentences=(refusal, *notes)))
     shown = sum(count for (number, key), count in contents.counts.items() if number in own)
-    others = contents.counts.total() - shown
-    counts = f"Records of it in {path.name}: {shown:,}.{f' Of other taxa: {others:,}.' * bool(others)}"
-    return Records(tuple(points), tuple(sorted(places))), f"{counts} {report}".strip()
+    counts = [Text("tables.map.shown", name=path.name, count=shown)]
+    if others := contents.counts.total() - shown:
+        counts.append(Text("tables.map.other_taxa", count=others))
+    return Records(tuple(points), tuple(sorted(places))), Text(
+        "general.sentences", sentences=(*counts, *notes)
+    )
 
 
 def imported_records(taxon: Taxon | None, sources: Sources) -> Records:
+    """The taxon's records in all imports together."""
     found = [known.records(taxon) for known in sources.imports() if taxon and "counts" in known.holds]
     return Records(
         tuple(sorted({point for some in found for point in some.points})),

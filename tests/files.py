@@ -9,6 +9,7 @@ DWC = "http://rs.tdwg.org/dwc/terms"
 
 
 def zipped(**members):
+    """A zip file's bytes. The keyword `meta_xml` gives the member meta.xml."""
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
             archive.writestr(name.replace("_", "."), text)
@@ -16,6 +17,7 @@ def zipped(**members):
 
 
 def rezipped(content, member, change):
+    """A zip file's bytes, with `change` applied to those of one member."""
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(changed := io.BytesIO(), "w") as new:
         for name in old.namelist():
             new.writestr(name, change(old.read(name)) if name == member else old.read(name))
@@ -33,6 +35,7 @@ def workbook(*sheets):
 
 
 def described(tag, kind, name, *terms, default=""):
+    """The element of meta.xml for one file, whose first column is its id and whose others are `terms`."""
     fields = "".join(f'<field index="{n}" term="{DWC}/{term}"/>' for n, term in enumerate(terms, 1))
     link = "id" if tag == "core" else "coreid"
     return (

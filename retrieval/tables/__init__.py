@@ -1,1 +1,1 @@
-"""Reading tables as people save them."""
+"""Reading tables as people save them. `files.open_table` is the way in."""

@@ -1,38 +1,30 @@
 """Which field each column of a table stands for, and which fields a command needs."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 from retrieval.normalization import fold, squash, words
+from retrieval.text import Text
 
 VOCABULARY = tomllib.loads(Path(__file__).with_name("vocabulary.toml").read_text(encoding="utf-8"))
 HEADINGS = {field: names.split() for field, names in VOCABULARY["headings"].items()}
 LOCALITY_WORDS = words(VOCABULARY["locality"]["words"])
 MISSING = frozenset(VOCABULARY["cells"]["missing"])
+LONGEST_NAME, LONGEST_EXCERPT = 300, 120
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 GROUP_FIELDS = ("kingdom", "phylum", "class", "order", "family")
-NAME_FIELDS = (
-    "species",
-    "scientific",
-    "common",
-    "genus",
-    "epithet",
-    "qualifier",
-    "name_status",
-    *GROUP_FIELDS,
-)
 PLACE_FIELDS = ("place", "code", "location_id", "country_code", "country", "state", "state_gid", "county")
-"""A table may also have a "locality", which any heading with one of the `LOCALITY_WORDS` gives."""
-NAMED = ({"species"}, {"scientific"}, {"genus", "epithet"}, {"common"})
-"""The ways in which a table can name its taxa."""
-NAMING_FIELDS = frozenset().union(*NAMED)
+ANY_PLACE = (*PLACE_FIELDS, "locality")
+WAYS_OF_NAMING = ({"species"}, {"scientific"}, {"genus", "epithet"}, {"common"})
+NAMING_FIELDS = frozenset().union(*WAYS_OF_NAMING)
+NAME_FIELDS = (*sorted(NAMING_FIELDS), "qualifier", "name_status", *GROUP_FIELDS)
+"""Every field that bears on which taxon a row is about."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,7 @@ class Needs:
     """The fields that a table must have: all of any one of `choices`."""
 
     choices: tuple[set[str], ...]
-    in_words: str
+    description: Text
 
     def met_by(self, fields: Iterable[str]) -> bool:
         present = set(fields)
@@ -49,23 +41,17 @@ class Needs:
     def lacking(self, fields: Iterable[str]) -> list[str]:
         """The fields to add, for the choice that is nearest to being met."""
         present = set(fields)
-        nearest = min(self.choices, key=lambda choice: (-len(choice & present), self.choices.index(choice)))
+        nearest = max(self.choices, key=lambda choice: len(choice & present))
         return [field for field in (*HEADINGS, "locality") if field in nearest - present]
 
 
 def named_with(*others: Sequence[str]) -> tuple[set[str], ...]:
     """Every way of naming taxa, beside one field from each of `others`."""
-    choices = list(NAMED)
-    for fields in others:
-        choices = [choice | {field} for choice in choices for field in fields]
-    return tuple(choices)
+    return tuple(naming.union(fields) for naming in WAYS_OF_NAMING for fields in product(*others))
 
 
-ANY_PLACE = (*PLACE_FIELDS, "locality")
-SPECIES_LIST = Needs(NAMED, "a column of species names")
-QUESTIONS = Needs(
-    (*named_with(ANY_PLACE), {"question"}), "“species” and “place” columns, or a “question” column"
-)
+SPECIES_LIST = Needs(WAYS_OF_NAMING, Text("tables.needs.species"))
+QUESTIONS = Needs((*named_with(ANY_PLACE), {"question"}), Text("tables.needs.questions"))
 
 
 def recognise(headings: Iterable[str]) -> dict[str, str]:
@@ -88,7 +74,7 @@ def _recognised(headings: tuple[str, ...]) -> dict[str, str]:
 
 
 def localities(headings: Iterable[str]) -> list[str]:
-    """The headings such as "locality", "Site name" and "waterBody"."""
+    """The headings that give the field "locality", such as "Site name" and "waterBody"."""
     return [
         heading
         for heading in headings
@@ -97,9 +83,14 @@ def localities(headings: Iterable[str]) -> list[str]:
     ]
 
 
-def distinct(cells: Sequence[str]) -> list[str]:
+def unique_headings(cells: Sequence[str]) -> list[str]:
     """A header's cells, with a number added to any that is empty or repeated."""
     columns: list[str] = []
     for number, cell in enumerate((cell.strip() for cell in cells), 1):
         columns.append(f"{cell or 'column'}_{number}" if not cell or cell in columns else cell)
     return columns
+
+
+def excerpt(headings: Iterable[str]) -> str:
+    """The start of a header, to show the user what was read."""
+    return ", ".join(headings)[:LONGEST_EXCERPT]

@@ -1,7 +1,5 @@
 """The place that a row names, from whichever columns the table has."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections.abc import Mapping
@@ -12,51 +10,53 @@ from pathlib import Path
 from retrieval.places.gazetteer import COUNTED_LEVELS, NO_SHAPE, Level, Place
 from retrieval.places.names import PlaceNames, place_key
 from retrieval.resolution import Found, Unresolved
-from retrieval.tables.headings import ANY_PLACE, MISSING
+from retrieval.tables.headings import ANY_PLACE, LONGEST_NAME, MISSING
+from retrieval.text import Text
 
-LONGEST_NAME = 300
 ISO_ID = re.compile(r"(?i)ISO[\w -]*: ?([A-Z]{2,3}(?:-\w{1,3})?)|([A-Z]{2}-\w{1,3})")
 TDWG_ID = re.compile(r"(?i)(?:TDWG|WGSRPD)[\w -]*: ?([A-Z]{3})(?:-?([A-Z]{2}))?")
 
 
 @dataclass(frozen=True)
 class Location:
+    """Where a row puts its taxon. A unit is a country, a state or a county."""
+
     name: Found[Place] | Unresolved
     """The place as exactly as the row gives it, which may be a town, or somewhere unknown in a country."""
     unit: Place | None = None
-    """The smallest country, state or county that the row is sure to lie in."""
+    """The smallest unit that the row is sure to lie in."""
     whole: bool = False
     """The row speaks of all of that unit. Only then can it say that a taxon is absent from it."""
 
 
 def location_of(fields: Mapping[str, str], names: PlaceNames, within: Place | None = None) -> Location:
-    """`within` is where the table is about, for a row that gives no wider place itself."""
+    """The location of a row. `within` is the place that the table is about, if the row gives no wider one."""
     given = {field: fields.get(field, "").strip()[:LONGEST_NAME] for field in ANY_PLACE}
-    given |= {
-        field: "" for field in ("state", "county", "locality", "location_id") if given[field] in MISSING
-    }
+    # "NA" is missing in these, but as a country it is Namibia.
+    given |= {f: "" for f in ("state", "county", "locality", "location_id") if given[f] in MISSING}
     unit, unknown = _unit(given, names, within)
     if given["place"]:
         located = _named(given["place"], unit, names, bounds=unit != within)
         whole = located.whole and not (given["locality"] or (unknown and located.unit == unit))
         return Location(located.name, located.unit, whole)
     if unit is None:
-        said = [given[field] for field in ("locality", "county", "state", "country", "country_code", "code")]
-        located = _named(", ".join(filter(None, said)) or given["location_id"], None, names)
-        return located if not any(said[1:]) or located.unit is None else Location(located.name, located.unit)
+        wider = [given[field] for field in ("county", "state", "country", "country_code", "code")]
+        text = ", ".join(filter(None, [given["locality"], *wider])) or given["location_id"]
+        located = _named(text, None, names)
+        return Location(located.name, located.unit, located.whole and not any(wider))
     if (locality := given["locality"]) and place_key(locality) != place_key(unit.name):
         part = names.division(locality, unit) if unit.level is not Level.COUNTY and not unknown else None
-        unit, unknown = part or unit, "" if part else locality
+        return Location(Found(part), part, True) if part else _somewhere_in(unit, locality)
     return _somewhere_in(unit, unknown) if unknown else Location(Found(unit), unit, True)
 
 
 def _somewhere_in(unit: Place, name: str) -> Location:
-    note = f"I don't know “{name}”, so I took it as somewhere in {unit.label}."
+    note = Text("tables.somewhere_in", name=name, place=unit)
     return Location(Found(Place(NO_SHAPE, name, Level.LOCALITY, parent=unit), note), unit)
 
 
 def _named(text: str, unit: Place | None, names: PlaceNames, bounds: bool = False) -> Location:
-    """A place in words. With `bounds`, it lies in `unit`. Without, `unit` only settles what is unclear."""
+    """The location that `text` names. With `bounds` it lies in `unit`, which otherwise only settles doubt."""
     found = names.resolve(text)
     if unit and (not isinstance(found, Found) or (bounds and not names.lies_in(found.value, unit))):
         if isinstance(found, Found) and found.value in unit.ancestry():
@@ -82,22 +82,23 @@ def _unit(given: Mapping[str, str], names: PlaceNames, within: Place | None) -> 
             unit = identified
         unknown = "" if same and unit == identified else given["location_id"]
     if unit is None and not (given["country"] or given["country_code"] or given["code"]):
-        state = given["state"]
-        unit = within if within and not state else _country_of(state, names, within) if state else None
+        unit = _country_of(given["state"], names, within) if given["state"] else within
     for level, name in ((Level.STATE, given["state"]), (Level.COUNTY, given["county"])):
         if unit and name and not unit.within(level):
             outer = Level.COUNTRY if level is Level.STATE else Level.STATE
-            part = names.division(name, unit) if unit.level is outer else None
-            unit, unknown = part or unit, unknown if part else name
+            if unit.level is outer and (part := names.division(name, unit)):
+                unit = part
+            else:
+                unknown = name
     return unit, unknown or (given["state_gid"] if unit and unit.level is Level.COUNTRY else "")
 
 
 def _country_of(state: str, names: PlaceNames, within: Place | None) -> Place | None:
+    """The country of a state that is named alone: the table's own, or else that of the best-known match."""
     states = [p for p in names.candidates(state.partition("(")[0].strip()) if p.level is Level.STATE]
     best = [p for p in states if names.prominence(p) == min(map(names.prominence, states))]
-    if (country := within and within.within(Level.COUNTRY)) and (
-        not states or names.division(state, country)
-    ):
+    country = within.within(Level.COUNTRY) if within else None
+    if country and (not states or names.division(state, country)):
         return country
     return best[0].parent if len(best) == 1 else None
 
@@ -116,9 +117,10 @@ def _identified(location_id: str, names: PlaceNames) -> tuple[Place | None, bool
 
 @cache
 def _botanical_countries() -> dict[str, tuple[str, bool]]:
+    """For each TDWG area, the code of the place that it lies in, and whether the two are the same."""
     areas = tomllib.loads(Path(__file__).with_name("tdwg.toml").read_text(encoding="utf-8"))
     return {
-        entry.partition("=")[0]: (entry.partition("=")[2], relation == "same")
+        area: (code, relation == "same")
         for relation, entries in areas.items()
-        for entry in entries.split()
+        for area, code in re.findall(r"(\S+)=(\S+)", entries)
     }

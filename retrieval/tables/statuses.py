@@ -1,7 +1,5 @@
 """What a row says of whether its taxon lives wild in its place."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from enum import StrEnum
@@ -18,87 +16,81 @@ ZERO = re.compile(r"(?i)0+(?:[.,]0*)?(?:e[+-]?\d+)? ?%?")
 LONGEST_CELL = 200
 
 
-class Status(StrEnum):
-    """Where a row says several things, the earliest of these is what it comes to."""
+class RowStatus(StrEnum):
+    """What a row says of its taxon. Where it says several things, the earliest of these wins."""
 
     UNKNOWN = "unknown"
-    """Its words are not in the vocabulary, or contradict one another."""
+    """The row's words are not in the vocabulary, or contradict one another."""
     FOSSIL = "fossil"
-    NOT_WILD = "not wild"
+    NOT_WILD = "not_wild"
     UNCERTAIN = "uncertain"
     ABSENT = "absent"
     INTRODUCED = "introduced"
     PRESENT = "present"
 
 
+PRESENCES = (RowStatus.PRESENT, RowStatus.INTRODUCED)
 TERMS = {
-    squash(term): None if meaning == "neutral" else Status(meaning)
+    squash(term): None if meaning == "neutral" else RowStatus(meaning)
     for meaning, terms in VOCABULARY["statuses"].items()
     for term in terms
 }
 TERM = re.compile("|".join(sorted(TERMS, key=len, reverse=True)))
-ANSWERS = dict.fromkeys(VOCABULARY["cells"]["yes"], Status.PRESENT)
-ANSWERS |= dict.fromkeys(VOCABULARY["cells"]["no"], Status.ABSENT)
+ANSWERS = dict.fromkeys(VOCABULARY["cells"]["yes"], RowStatus.PRESENT)
+ANSWERS |= dict.fromkeys(VOCABULARY["cells"]["no"], RowStatus.ABSENT)
 TICKS = ("✓", "✔", "+")
 
 
 @lru_cache(10_000)
-def cell_status(cell: str) -> Status | None:
-    """None for an empty cell. Spacing and case are ignored, so "nativeReintroduced" is two terms."""
+def cell_status(cell: str) -> RowStatus | None:
+    """The status in one cell, or None if it is empty. Spacing and case are ignored."""
     if cell in MISSING:
         return None
     if len(cell) > LONGEST_CELL or re.match(r"[-−]\d", cell):
-        return Status.UNKNOWN
+        return RowStatus.UNKNOWN
     if cell in TICKS or (fold(cell) in ANSWERS and "?" not in cell):
-        return ANSWERS.get(fold(cell), Status.PRESENT)
+        return ANSWERS.get(fold(cell), RowStatus.PRESENT)
     squashed = squash(cell)
     terms = TERM.findall(squashed)
-    said = {status for term in terms if (status := TERMS[term])}
-    if not said or "".join(terms) != squashed or ("present" in terms and "absent" in terms):
-        return Status.UNKNOWN
-    if Status.NOT_WILD in said and {"naturalised", "naturalized", "established", "wild"} & set(terms):
-        said.remove(Status.NOT_WILD)  # "Cultivated and naturalised".
-    return _foremost(said | ({Status.UNCERTAIN} if "?" in cell else set()))
+    statuses = {status for term in terms if (status := TERMS[term])}
+    if not statuses or "".join(terms) != squashed or ("present" in terms and "absent" in terms):
+        return RowStatus.UNKNOWN
+    if RowStatus.NOT_WILD in statuses and {"naturalised", "naturalized", "established", "wild"} & set(terms):
+        statuses.remove(RowStatus.NOT_WILD)  # "Cultivated and naturalised".
+    return _foremost(statuses | ({RowStatus.UNCERTAIN} if "?" in cell else set()))
 
 
-def _foremost(said: set[Status]) -> Status:
-    return next(status for status in Status if status in said)
+def _foremost(statuses: set[RowStatus]) -> RowStatus:
+    return next(status for status in RowStatus if status in statuses)
 
 
-def status_of(fields: Mapping[str, str], is_record: bool) -> Status:
-    """A record stands for a presence unless it says otherwise, and so does a line of a bare list.
+def status_of(fields: Mapping[str, str], is_record: bool) -> RowStatus:
+    """The status of a whole row. A record, or a line of a bare list, is a presence unless it says otherwise.
 
     In a column that is there to say whether the taxon is present, an empty cell says nothing.
     """
     stated = {name: cell_status(fields[name]) for name in PRESENCE_FIELDS if name in fields}
-    if stated.get("status") is Status.UNKNOWN and len(stated) > 1:  # It is some other kind of status.
+    if stated.get("status") is RowStatus.UNKNOWN and len(stated) > 1:  # A Red List category, say.
         del stated["status"]
-    presence = {status for status in stated.values() if status}
-    origin = {_origin(fields.get(name, "")) for name in ORIGIN_FIELDS} - {None}
-    said = presence | {status for status in origin if status}
+    presence = set(filter(None, stated.values()))
+    origin = set(filter(None, (_origin(fields.get(name, "")) for name in ORIGIN_FIELDS)))
+    statuses = presence | origin
     if any(ZERO.fullmatch(fields.get(name, "")) for name in AMOUNT_FIELDS):
-        said.add(Status.ABSENT)
+        statuses.add(RowStatus.ABSENT)
     basis = squash(fields.get("basis", ""))
     if "fossil" in basis:
-        said.add(Status.FOSSIL)
-    if basis == "livingspecimen" or cell_status(fields.get("captive", "")) in (
-        Status.PRESENT,
-        Status.NOT_WILD,
-    ):
-        said.add(Status.NOT_WILD)
+        statuses.add(RowStatus.FOSSIL)
+    captive = cell_status(fields.get("captive", ""))  # "Yes" is read as PRESENT.
+    if basis == "livingspecimen" or captive in (RowStatus.PRESENT, RowStatus.NOT_WILD):
+        statuses.add(RowStatus.NOT_WILD)
     unstated = stated and not presence and ("present" in stated or not (is_record or origin))
-    if unstated and said <= {Status.PRESENT, Status.INTRODUCED}:
-        return Status.UNKNOWN
-    return _foremost(said | {Status.PRESENT})
+    if unstated and statuses.issubset(PRESENCES):
+        return RowStatus.UNKNOWN
+    return _foremost(statuses | {RowStatus.PRESENT})
 
 
-def _origin(cell: str) -> Status | None:
-    """Doubt about how a taxon came to a place is no doubt that it is there."""
+def _origin(cell: str) -> RowStatus | None:
+    """The status in a cell on how a taxon came to a place. Doubt about that is no doubt that it is there."""
     if fold(cell) in ("uncertain", "unknown", "cryptogenic", "origin uncertain"):
         return None
-    return Status.UNKNOWN if fold(cell) in ANSWERS else cell_status(cell)
-
-
-def status_words(fields: Mapping[str, str]) -> str:
-    """The row's own words, for a report."""
-    return ", ".join(filter(None, map(fields.get, (*PRESENCE_FIELDS, *ORIGIN_FIELDS))))
+    return RowStatus.UNKNOWN if fold(cell) in ANSWERS else cell_status(cell)

@@ -1,28 +1,22 @@
 """The name that a row gives its taxon, from whichever columns the table has."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from retrieval.normalization import squash
-from retrieval.tables.headings import GROUP_FIELDS, MISSING, NAME_FIELDS
+from retrieval.tables.headings import GROUP_FIELDS, LONGEST_NAME, MISSING, NAME_FIELDS
 from retrieval.taxa.names import TaxonNames
-
-LONGEST_NAME = 300
-OF_ANOTHER_TAXON = re.compile(r"misapplied|proparte|ambiguous")
-"""The taxonomic statuses of a name that does not stand for just the taxon beside it."""
 
 
 class RowName(NamedTuple):
     text: str
     groups: tuple[str, ...]
-    """The groups that are said to hold it, widest first."""
+    """The kingdom, family and so on that the row puts the taxon in, widest first."""
 
 
 def name_of(fields: Mapping[str, str], names: TaxonNames) -> RowName:
-    """A scientific name comes before a common one. A mark of doubt from another column is put into it."""
+    """The row's scientific name, or else its common one, with any mark of doubt from another column."""
     given = {
         field: value[:LONGEST_NAME]
         for field in NAME_FIELDS
@@ -36,15 +30,20 @@ def name_of(fields: Mapping[str, str], names: TaxonNames) -> RowName:
     is_latin = " " in species and (species.split()[0] == genus or names.taxonomy.scientific(species))
     name = species if is_latin and not (scientific and names.set_apart(scientific)) else scientific or species
     name = name or given.get("common", "")
-    if name and OF_ANOTHER_TAXON.search(squash(given.get("name_status", ""))):
+    if name and is_misapplied(given):
         name += " auct."
     if doubt := re.match(r"(?i)(?:aff|cf|nr)\b|\?", given.get("qualifier", "")):
         name = name.replace(" ", f" {doubt[0].lower()} ", 1)
     return RowName(name, groups)
 
 
+def is_misapplied(fields: Mapping[str, str]) -> bool:
+    """Whether the taxonomic status says that the name does not stand for just the taxon beside it."""
+    return bool(re.search("misapplied|proparte|ambiguous", squash(fields.get("name_status", ""))))
+
+
 def _epithet(species: str, genus: str, names: TaxonNames) -> str:
-    """Beside a genus, "species" may hold only the rest of the name: "africana", or "L. africana"."""
+    """The epithet, if "species" holds only that, as in "africana" or "L. africana". Otherwise ""."""
     rest = re.sub(rf"(?i)^{re.escape(genus[0])}\. ?", "", species)
     if rest != species or names.is_listed(f"{genus} {rest}", exactly=True):
         return rest

@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from assistant.settings import Settings
-from assistant.wording import SAY
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import COUNTED_LEVELS, Place
@@ -12,52 +11,56 @@ from retrieval.sources.imports.contents import ImportKind
 from retrieval.sources.imports.importer import import_file
 from retrieval.sources.imports.store import REPLACED, open_imports
 from retrieval.sources.imports.stored import Import
+from retrieval.text import Text, joined
 from ui.render.terminal import printable
 
-MARKS = {True: "ok", False: "FAIL", None: "-"}
+MARKS = {True: Text("imports.check.works"), False: Text("imports.check.fails"), None: "-"}
 
 
 def import_files(arguments: Namespace, settings: Settings) -> None:
-    """A file that cannot be used does not stop the others."""
+    """Remove, add and list imports, in that order. A file that cannot be used does not stop the others."""
     if not (arguments.files or arguments.list or arguments.remove):
-        raise UnusableInputError("Give a file to import, or --list, or --remove ID.")
+        raise UnusableInputError(Text("imports.command.nothing_to_do"))
     imports, faults = open_imports(settings.data_dir), []
-    library = imports.library
     if arguments.remove:
-        print(f"Removed {imports.remove(arguments.remove).stem}.")
-    kind, within = ImportKind(arguments.kind) if arguments.kind else None, _place(arguments.within, library)
+        _print(Text("imports.command.removed", id=imports.remove(arguments.remove).stem))
+    kind = ImportKind(arguments.kind) if arguments.kind else None
+    within = _place(arguments.within, imports.library) if arguments.within else None
     for path in arguments.files:
         try:
-            stored, new, replaced = import_file(path, imports, kind, within, arguments.keep)
-            print(printable(f"{'Imported' if new else 'Already imported'} {_line(stored)}"))
-            for old in replaced:
-                aside = old.path.parent / REPLACED
-                print(
-                    printable(
-                        f"It replaces the {old.name} of {old.date} (id {old.id}), which is now in {aside}."
-                    )
-                )
+            stored, is_new, replaced = import_file(path, imports, kind, within, arguments.keep)
         except UnusableInputError as error:
-            faults.append(str(error))
+            faults.append(error.text)
+            continue
+        _print(Text("imports.command.imported" if is_new else "imports.command.repeat", entry=_entry(stored)))
+        folder = imports.folder / REPLACED
+        for old in replaced:
+            _print(Text("imports.command.replaces", name=old.name, date=old.date, id=old.id, folder=folder))
     if arguments.list:
-        print("\n".join(printable(_line(stored)) for stored in imports.current()) or "Nothing is imported.")
-    if faults:
-        raise UnusableInputError(" ".join(faults))
+        for line in [_entry(stored) for stored in imports.current()] or [Text("imports.command.none")]:
+            _print(line)
+    if fault := joined(*faults):
+        raise UnusableInputError(fault)
 
 
-def _line(stored: Import) -> str:
-    advice = f" {SAY['outside']['outdated'].format(name=stored.name)}" if stored.is_outdated else ""
-    return f"{stored.name} (id {stored.id}, {stored.date}): {stored.summary}{advice}"
+def _print(line: object) -> None:
+    print(printable(str(line)), flush=True)
 
 
-def _place(text: str, library: Library) -> Place | None:
-    if not text:
-        return None
-    found = library.places.resolve(text)
+def _entry(stored: Import) -> Text | None:
+    entry = Text(
+        "imports.command.entry", name=stored.name, id=stored.id, date=stored.date, summary=stored.summary
+    )
+    return joined(entry, Text("imports.outdated", name=stored.name) if stored.is_outdated else None)
+
+
+def _place(name: str, library: Library) -> Place:
+    found = library.places.resolve(name)
     if isinstance(found, Unresolved):
-        raise UnusableInputError(f"{found.question} {'; '.join(found.choices)}".strip())
+        offer = Text("imports.command.within_choices", question=found.question, choices=found.choices)
+        raise UnusableInputError(offer if found.choices else found.question)
     if found.value.level not in COUNTED_LEVELS:
-        raise UnusableInputError("--within takes a country, a state or a US county.")
+        raise UnusableInputError(Text("imports.command.within_level"))
     return found.value
 
 
@@ -65,4 +68,4 @@ def doctor(_arguments: Namespace, settings: Settings) -> None:
     from assistant.doctor import checkup
 
     for check in checkup(settings):
-        print(printable(f"{MARKS[check.works]:<5}{check.name}: {check.detail}"), flush=True)
+        _print(f"{MARKS[check.works]!s:<5}{check.name}: {check.detail}")

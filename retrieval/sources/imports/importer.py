@@ -1,7 +1,5 @@
 """From a file to an import: reading what it holds, and storing that whole or not at all."""
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 from typing import NamedTuple
@@ -11,35 +9,29 @@ from retrieval.library import Library
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports import documents
 from retrieval.sources.imports.contents import Contents, ImportKind
-from retrieval.sources.imports.kinds import OF_NAMES, ROW_TYPES, check_for_unread_absences, kind_of
-from retrieval.sources.imports.lists import LOCAL, add_checklist, add_names
+from retrieval.sources.imports.kinds import REQUIRED_FIELDS, ROW_TYPES, check_for_unread_absences, guess_kind
+from retrieval.sources.imports.lists import add_checklist, add_names
 from retrieval.sources.imports.occurrences import add_records
 from retrieval.sources.imports.store import Imports
 from retrieval.sources.imports.stored import About, Import
 from retrieval.tables.files import has_header, open_table
-from retrieval.tables.headings import ANY_PLACE, NAMED, Needs
-from retrieval.tables.statuses import Status
+from retrieval.tables.headings import WAYS_OF_NAMING, Needs, excerpt
 from retrieval.tables.table import Table
-from retrieval.tables.tally import NOT_PRESENCES
+from retrieval.tables.tally import counted
+from retrieval.text import Text, joined
 
-TAXA = Needs((*NAMED, {"accepted"}), "a “species” or “scientificName” column")
-WANTED = {
-    ImportKind.RECORDS: (
-        {*ANY_PLACE, "latitude"},
-        "a place, a country or coordinates, unless --within gives one",
-    ),
-    ImportKind.CHECKLIST: ({*ANY_PLACE}, "a place or a country, unless --within gives one"),
-    ImportKind.NAMES: (OF_NAMES, "common names, synonyms or accepted names"),
-    ImportKind.DOCUMENT: ({"text"}, "text"),
+TAXA = Needs((*WAYS_OF_NAMING, {"accepted"}), Text("imports.needs.taxa"))
+UNDERSTOOD = {
+    "tables.left_out.local_absence",
+    *(f"tables.left_out.status.{status}" for status in ("fossil", "not_wild", "uncertain", "absent")),
 }
-UNDERSTOOD = {LOCAL, *(why for status, why in NOT_PRESENCES.items() if status is not Status.UNKNOWN)}
-"""A file of only such rows is still imported, as it may correct an earlier one."""
+"""A file whose rows are all left out is still imported for one of these reasons: it may be a correction."""
 
 
-class Imported(NamedTuple):
+class ImportResult(NamedTuple):
     stored: Import
     is_new: bool
-    replaced: tuple[Import, ...] = ()
+    replaced: tuple[Import, ...]
 
 
 def import_file(
@@ -48,80 +40,93 @@ def import_file(
     kind: ImportKind | None = None,
     within: Place | None = None,
     keep: bool = False,
-) -> Imported:
-    """An import is named by its content, so a repeat changes nothing.
+) -> ImportResult:
+    """Store a file under the hash of its content, so that a repeat changes nothing.
 
-    It takes the place of earlier editions of the same file, unless they are to be kept.
+    The import takes the place of earlier editions of the same file, unless `keep` is set.
     """
     if not path.is_file():
-        raise UnusableInputError(f"There is no file {path}.")
+        raise UnusableInputError(Text("tables.no_file", path=path))
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256")
-    digest.update(f"{kind or ''}/{within.key if within else ''}".encode())
+    place_key = within.key if within else ""
+    digest.update(f"{kind or ''}/{place_key}".encode())
     target, earlier = imports.folder / f"{digest.hexdigest()[:12]}.sqlite", imports.current()
-    if same := next((known for known in earlier if known.path == target and not known.is_outdated), None):
-        stored = same
-    else:
+    stored = same = next((known for known in earlier if known.path == target and not known.is_outdated), None)
+    if stored is None:
         contents, summary = read_file(path, imports.library, kind, within)
-        about = About(path.name, summary, str(path.resolve()), within.key if within else "")
-        stored = Import.write(target, about, contents)
+        stored = Import.write(
+            target, About(path.name, str(summary), str(path.resolve()), place_key), contents
+        )
     # This comes second, so that a kill between the two loses nothing, and the same command finishes the job.
     replaced = tuple(known for known in earlier if not keep and stored.corrects(known, path))
     imports.retire(replaced)
-    return Imported(stored, same is None, replaced)
+    return ImportResult(stored, same is None, replaced)
 
 
 def read_file(
     path: Path, library: Library, kind: ImportKind | None, within: Place | None
-) -> tuple[Contents, str]:
+) -> tuple[Contents, Text]:
     """What the file holds, and a summary that accounts for each of its rows."""
-    contents, suffix, notes = Contents(library), path.suffix.lower(), []
+    contents, suffix = Contents(library), path.suffix.lower()
     is_table = suffix == ".txt" and kind is not ImportKind.DOCUMENT and (within or _is_table(path))
     if suffix in documents.SUFFIXES and not is_table:
         documents.add_document(path, contents)
+        account = None
     else:
-        with open_table(path, TAXA, library.taxa.is_listed if within else None) as file:
-            unusable = [fault for table in file.tables if (fault := _add(table, kind, within, contents))]
-            if len(unusable) == len(file.tables):
-                raise UnusableInputError(f"{path.name} {unusable[0][1]}")
-            notes = [f"Rows used: {contents.rows.used:,} of {sum(table.read for table in file.tables):,}."]
-            notes += [*file.skipped, *(f"“{name}” was not read, as it {why}" for name, why in unusable)]
-    held = "; ".join(f"{count:,} {what}" for what, count in (+contents.held).items())
-    parts = (
-        f"{held}. Taxa: {len(contents.taxa):,}." if held else "",
-        *notes[:1],
-        contents.rows.report,
-        f"Rows whose coordinates cannot be used: {contents.unplaced:,}." if contents.unplaced else "",
-        *notes[1:],
-    )
-    summary = " ".join(filter(None, parts))
-    if not (held or UNDERSTOOD & set(+contents.rows.left_out)):
-        raise UnusableInputError(f"{path.name} has no row that I can use. {summary}")
+        account = _add_tables(path, kind, within, contents)
+    totals = counted(contents.totals)
+    held = Text("imports.summary.totals", totals=totals, taxa=len(contents.taxa)) if totals else None
+    summary = joined(held, account)
+    if not (summary and (totals or UNDERSTOOD & set(+contents.rows.left_out))):
+        raise UnusableInputError(Text("imports.no_usable_row", name=path.name, summary=summary))
     return contents, summary
 
 
 def _is_table(path: Path) -> bool:
-    """A line of prose can pass for a header, with "species" between two commas."""
-    others = [field for fields, _ in WANTED.values() for field in fields if field != "locality"]
-    choices = tuple(named | {other} for other in others for named in TAXA.choices if other not in named)
-    return has_header(path, Needs(choices, ""))
+    """Whether a .txt file is a table. That takes two known headings, as prose may hold ", species,"."""
+    others = set().union(*REQUIRED_FIELDS.values()) - {"locality"}
+    choices = tuple(naming | {other} for naming in TAXA.choices for other in others - naming)
+    return has_header(path, Needs(choices, TAXA.description))
 
 
-def _add(
-    table: Table, said: ImportKind | None, within: Place | None, contents: Contents
-) -> tuple[str, str] | None:
-    """If the table lacks the columns of its kind, its name and what it needs."""
-    kind = ROW_TYPES.get(table.row_type) or said or kind_of(table, within is not None)
-    fields, in_words = WANTED[kind]
-    if not fields & set(table.fields) and not (within and kind in (ImportKind.CHECKLIST, ImportKind.RECORDS)):
-        contents.rows.leave_out("in a table that lacks a column", rows=sum(1 for _ in table.cells))
-        return table.name, f"needs a column with {in_words} (I see: {', '.join(table.columns)[:120]})."
+def _add_tables(path: Path, kind: ImportKind | None, within: Place | None, contents: Contents) -> Text | None:
+    """Add each table that has the columns of its kind, and return the account of the file's rows."""
+    unusable = []
+    with open_table(path, TAXA, contents.library.taxa.is_listed if within else None) as file:
+        for table in file.tables:
+            if needs := _add_table(table, kind, within, contents):
+                unusable.append({"name": table.name, "needs": needs, "header": excerpt(table.columns)})
+                contents.rows.leave_out("tables.left_out.no_column", rows=sum(1 for _ in table.cells))
+    if len(unusable) == len(file.tables):
+        raise UnusableInputError(Text("imports.no_column", **unusable[0] | {"name": path.name}))
+    rows, unplaced = sum(table.rows_read for table in file.tables), contents.bad_coordinates
+    return joined(
+        Text("imports.summary.rows_used", used=contents.rows.used, rows=rows),
+        contents.rows.report,
+        Text("imports.summary.bad_coordinates", count=unplaced) if unplaced else None,
+        *file.skipped,
+        *(Text("imports.skipped", **facts) for facts in unusable),
+    )
+
+
+def _add_table(
+    table: Table, kind: ImportKind | None, within: Place | None, contents: Contents
+) -> Text | None:
+    """Add one table's rows. If it lacks the column that its kind needs, return what that is instead."""
+    declared = ROW_TYPES.get(table.row_type) or kind
+    kind = declared or guess_kind(table, has_place=within is not None)
+    is_placed = within and kind in (ImportKind.CHECKLIST, ImportKind.RECORDS)
+    if not (is_placed or REQUIRED_FIELDS[kind] & set(table.fields)):
+        return Text(f"imports.needs.{kind}")
     if kind is ImportKind.CHECKLIST:
-        if not (said or table.row_type):
-            check_for_unread_absences(table, "give --kind checklist")
+        if not (declared or table.row_type):
+            check_for_unread_absences(table, Text("imports.give_kind"))
         add_checklist(table, contents, within)
     elif kind is ImportKind.RECORDS:
         add_records(table, contents, within)
+    elif kind is ImportKind.NAMES:
+        add_names(table, contents)
     else:
-        (add_names if kind is ImportKind.NAMES else documents.add_pages)(table, contents)
+        documents.add_pages(table, contents)
     return None

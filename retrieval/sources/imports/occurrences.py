@@ -1,14 +1,11 @@
-"""Reading a table of occurrence records, or of their counts."""
-
-from __future__ import annotations
+"""Reading a table of occurrence records, or of their counts. It may have millions of rows."""
 
 import re
 from array import array
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from math import nan
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,94 +14,91 @@ from tqdm import tqdm
 from retrieval.places.coordinates import NOWHERE, degrees, narrowed
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports.contents import Contents
-from retrieval.sources.imports.lists import PRESENCES
 from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, PLACE_FIELDS, SPECIES_LIST
 from retrieval.tables.places import location_of
-from retrieval.tables.statuses import STATUS_FIELDS, Status, status_of, status_words
-from retrieval.tables.table import Faulty, Table
-from retrieval.tables.tally import NOT_PRESENCES, UNKNOWN_NAME
+from retrieval.tables.statuses import PRESENCES, STATUS_FIELDS, status_of
+from retrieval.tables.table import FaultyCells, Table
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
-OF_ONE_SIGHTING = {"latitude", "date", "observer", "record_id", "locality"}
+SIGHTING_FIELDS = {"latitude", "date", "observer", "record_id", "locality"}
 """Beside any of these, a "count" is of the individuals that were seen, and not of records."""
 WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
 WITH_EXPONENT = re.compile(r"(?i)\d(?:[.,]\d+)?e\+?0?\d")
 POINT_DEGREES = 0.01
+Integers = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class Coded:
-    """Some fields of every row: their distinct values, and which of them each row has."""
+class Categorical(NamedTuple):
+    """Some fields of every row: their distinct values, and the index of the one that each row has."""
 
     values: list[dict[str, str]]
-    rows: NDArray[np.integer]
+    codes: NDArray[np.integer]
 
-    def each(self, read: Callable[[dict[str, str]], int]) -> NDArray[np.int64]:
-        return np.array(list(map(read, self.values)), dtype=np.int64)[self.rows]
+    def map(self, read: Callable[[dict[str, str]], int]) -> Integers:
+        """The result of `read` for every row, computed once for each distinct value."""
+        return np.array([read(fields) for fields in self.values], dtype=np.int64)[self.codes]
 
 
 def add_records(
     table: Table, contents: Contents, within: Place | None = None, only: Taxon | None = None
 ) -> None:
-    """`within` is the place of rows that give none. With `only`, a table that names no species is of that."""
+    """Add a table's wild records. `within` and `only` are the place and the taxon where it gives none."""
     (names, places, statuses), lon, lat = _columns(table, contents)
-    gazetteer, unnamed = contents.library.gazetteer, not SPECIES_LIST.met_by(table.fields)
+    all_places, is_named = contents.library.gazetteer.places, SPECIES_LIST.met_by(table.fields)
 
     def taxon_in(fields: dict[str, str]) -> int:
-        number = contents.number(only) if only and unnamed else contents.taxon(fields, or_group=True)
+        number = contents.number(only) if only and not is_named else contents.taxon(fields, or_group=True)
         return NOWHERE if number is None else number
 
-    counter = "records" if "records" in table.fields or OF_ONE_SIGHTING & set(table.fields) else "count"
-    taxon, records = names.each(taxon_in), _wild_records(statuses, counter, contents)
-    stated, by_id = _stated_places(places, within, contents)
-    contents.rows.leave_out(UNKNOWN_NAME, rows=int(((taxon == NOWHERE) & (records > 0)).sum()))
+    count_field = "records" if {"records", *SIGHTING_FIELDS} & set(table.fields) else "count"
+    taxon, records = names.map(taxon_in), _wild_records(statuses, count_field, contents)
+    stated, by_gadm_id = _stated_places(places, within, contents)
     kept = (taxon != NOWHERE) & (records > 0)
-    taxon, records, stated, lon, lat = (values[kept] for values in (taxon, records, stated, lon, lat))
-    place = narrowed(gazetteer.places, stated, lon, lat)
     contents.rows.used += int(kept.sum())
-    contents.held["records"] += int(records.sum())
-    contents.held["of them placed in a state by its GADM id alone"] += int(records[by_id[kept]].sum())
-    contents.held["of them with no country"] += int(records[place == NOWHERE].sum())
-    contents.held["of them placed by their coordinates"] += int(records[place != stated].sum())
+    contents.rows.leave_out("tables.left_out.unknown_name", rows=int((records[~kept] > 0).sum()))
+    taxon, records, stated, lon, lat = (values[kept] for values in (taxon, records, stated, lon, lat))
+    place = narrowed(all_places, stated, lon, lat)
+    contents.totals["imports.total.records"] += int(records.sum())
+    contents.totals["imports.total.placed_by_gadm_id"] += int(records[by_gadm_id[kept]].sum())
+    contents.totals["imports.total.no_country"] += int(records[place == NOWHERE].sum())
+    contents.totals["imports.total.placed_by_coordinates"] += int(records[place != stated].sum())
 
-    pairs, pair = np.unique(taxon * (len(gazetteer.places) + 1) + place + 1, return_inverse=True)
-    for both, total in zip(pairs.tolist(), np.bincount(pair, records).tolist(), strict=True):
-        number, index = divmod(both, len(gazetteer.places) + 1)
-        contents.counts[number, gazetteer.places[index - 1].key if index else ""] += int(total)
+    # A taxon and its place, or its point, are packed into one integer, which numpy groups much faster.
+    pairs, pair = np.unique(taxon * (len(all_places) + 1) + place + 1, return_inverse=True)
+    for packed, total in zip(pairs.tolist(), np.bincount(pair, records).tolist(), strict=True):
+        number, index = divmod(packed, len(all_places) + 1)
+        contents.counts[number, all_places[index - 1].key if index else ""] += int(total)
     located = ~np.isnan(lon)
     named = np.unique(np.column_stack([taxon, place])[~located & (place != NOWHERE)], axis=0).tolist()
-    contents.unlocated |= {(number, gazetteer.places[index].key) for number, index in named}
+    contents.unlocated |= {(number, all_places[index].key) for number, index in named}
     x, y = (np.round(axis[located] / POINT_DEGREES).astype(np.int64) for axis in (lon, lat))
     _, first = np.unique((taxon[located] * 100_000 + x) * 100_000 + y, return_index=True)
-    degrees = ((axis[first] * POINT_DEGREES).round(2).tolist() for axis in (x, y))
-    contents.points += zip(taxon[located][first].tolist(), *degrees, strict=True)
+    rounded = ((axis[first] * POINT_DEGREES).round(2).tolist() for axis in (x, y))
+    contents.points += zip(taxon[located][first].tolist(), *rounded, strict=True)
 
 
-def _columns(
-    table: Table, contents: Contents
-) -> tuple[list[Coded], NDArray[np.floating], NDArray[np.floating]]:
-    """One pass over the rows. All that is slow is then done once for each distinct value."""
+def _columns(table: Table, contents: Contents) -> tuple[list[Categorical], NDArray[Any], NDArray[Any]]:
+    """The names, places and statuses of all rows, and their longitudes and latitudes, in one pass."""
     # Localities are many, and are read only where nothing else gives the place.
     place_fields = PLACE_FIELDS if {*PLACE_FIELDS, "latitude"} & set(table.fields) else ANY_PLACE
-    parts = [
-        [field for field in fields if field in table.fields]
-        for fields in (NAME_FIELDS, place_fields, STATUS_FIELDS)
-    ]
-    width = len(table.columns)
+    parts = [[f for f in part if f in table.fields] for part in (NAME_FIELDS, place_fields, STATUS_FIELDS)]
+    blank = len(table.columns)
 
     def getter(fields: Sequence[str]) -> Any:
-        """The last two cells are empty ones, so that there is always a tuple."""
-        return itemgetter(*(table.fields.get(field, width) for field in fields), width, width)
+        """Picks the cells of `fields`, and two blank ones so that the result is always a tuple."""
+        return itemgetter(*(table.fields.get(field, blank) for field in fields), blank, blank)
 
     coders = [(getter(fields), dict[tuple[str, ...], int](), array("i")) for fields in parts]
     position, coordinates = getter(("longitude", "latitude")), array("d")
-    for cells in tqdm(table.cells, "Reading", unit=" rows", delay=2, leave=False):
-        if isinstance(cells, Faulty):
+    label, unit = str(Text("imports.progress.label")), str(Text("imports.progress.unit"))
+    for cells in tqdm(table.cells, label, unit=unit, delay=2, leave=False):
+        if isinstance(cells, FaultyCells):
             contents.rows.leave_out_faulty(cells.fault)
             continue
         cells.append("")
-        for take, seen, rows in coders:
-            rows.append(seen.setdefault(take(cells), len(seen)))
+        for pick, distinct, codes in coders:
+            codes.append(distinct.setdefault(pick(cells), len(distinct)))
         x, y, _, _ = position(cells)
         try:
             coordinates.extend((float(x), float(y)) if x else (nan, nan))
@@ -113,35 +107,30 @@ def _columns(
     lon, lat = np.array(coordinates).reshape(-1, 2).T
     # Zero and zero is how databases say that they have no coordinates.
     unusable = ~((np.abs(lon) <= 180) & (np.abs(lat) <= 90)) | ((lon == 0) & (lat == 0))
-    contents.unplaced += int((unusable & ~np.isnan(lon)).sum())
-    coded = [
-        Coded([dict(zip(fields, map(str.strip, key), strict=False)) for key in seen], np.array(rows))
-        for fields, (_, seen, rows) in zip(parts, coders, strict=True)
+    contents.bad_coordinates += int((unusable & ~np.isnan(lon)).sum())
+    columns = [
+        Categorical([dict(zip(fields, map(str.strip, k), strict=False)) for k in distinct], np.array(codes))
+        for fields, (_, distinct, codes) in zip(parts, coders, strict=True)
     ]
-    return coded, np.where(unusable, nan, lon), np.where(unusable, nan, lat)
+    return columns, np.where(unusable, nan, lon), np.where(unusable, nan, lat)
 
 
-def _wild_records(statuses: Coded, counter: str, contents: Contents) -> NDArray[np.int64]:
-    """How many records each row counts for. `counter` is the field that says, if the table has it."""
-    counted = any(fields.get(counter) for fields in statuses.values)
-    values, sizes = [], np.bincount(statuses.rows).tolist()
-    for fields, size in zip(statuses.values, sizes, strict=True):
-        status = status_of(fields, is_record=True)
-        records = _whole_number(fields[counter] if counted else "1") if status in PRESENCES else 0
-        if status not in PRESENCES:
-            contents.rows.leave_out(
-                NOT_PRESENCES[status], status_words(fields) * (status is Status.UNKNOWN), size
-            )
+def _wild_records(statuses: Categorical, count_field: str, contents: Contents) -> Integers:
+    """How many records each row counts for: one, or its `count_field`, or none if it is left out."""
+    has_counts = any(fields.get(count_field) for fields in statuses.values)
+    values = []
+    for fields, rows in zip(statuses.values, np.bincount(statuses.codes).tolist(), strict=True):
+        records = _whole_number(fields[count_field]) if has_counts else 1
+        if (status := status_of(fields, is_record=True)) not in PRESENCES:
+            contents.rows.leave_out_status(status, fields, rows)
         elif not records:
-            contents.rows.leave_out(
-                "with a count that is not a whole number above zero", fields[counter], size
-            )
-        values.append(records)
-    return np.array(values, dtype=np.int64)[statuses.rows]
+            contents.rows.leave_out("tables.left_out.bad_count", fields[count_field], rows)
+        values.append(records if status in PRESENCES else 0)
+    return np.array(values, dtype=np.int64)[statuses.codes]
 
 
 def _whole_number(cell: str) -> int:
-    """Zero if it is none. R writes 100,000 as "1e+05"."""
+    """The whole number in a cell, or else 0. R writes 100,000 as "1e+05"."""
     if WITH_EXPONENT.fullmatch(cell):
         value = float(cell.replace(",", "."))
         return int(value) if value.is_integer() else 0
@@ -150,8 +139,8 @@ def _whole_number(cell: str) -> int:
 
 
 def _stated_places(
-    places: Coded, within: Place | None, contents: Contents
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    places: Categorical, within: Place | None, contents: Contents
+) -> tuple[Integers, NDArray[np.bool_]]:
     """The place that each row names, and whether only a GADM id gave its state."""
     names = contents.library.places
     # R writes a missing value as NA. Where the other columns show that, it is not Namibia's code.
@@ -161,13 +150,13 @@ def _stated_places(
     # A GADM id means the state that other rows name beside it.
     states = {f["state_gid"]: f["state"] for f in places.values if f.get("state") and f.get("state_gid")}
 
-    def by_id(fields: dict[str, str]) -> str:
+    def state_by_id(fields: dict[str, str]) -> str:
         return "" if fields.get("state") else states.get(fields.get("state_gid", ""), "")
 
     def place_in(fields: dict[str, str]) -> int:
-        place = location_of(fields | {"state": by_id(fields) or fields.get("state", "")}, names, within).unit
-        if place is None:
-            contents.rows.note(", ".join(filter(None, fields.values())))
+        state = state_by_id(fields) or fields.get("state", "")
+        if (place := location_of(fields | {"state": state}, names, within).unit) is None:
+            contents.rows.add_example(", ".join(filter(None, fields.values())))
         return place.index if place else NOWHERE
 
-    return places.each(place_in), places.each(lambda fields: bool(by_id(fields))) > 0
+    return places.map(place_in), places.map(lambda fields: bool(state_by_id(fields))) > 0

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.map_records import imported_records
+from assistant.map_records import imported_records, read_records
 from assistant.verdict import Outcome
 from retrieval.errors import UnusableInputError
 from retrieval.library import open_library
@@ -102,19 +102,31 @@ def test_more_records_never_lower_confidence_and_one_never_clears_the_default(im
 def test_a_few_records_among_very_many_are_strays(importing, portal, rest):
     """Whether the many are of other birds there, or the download holds no other."""
     importing("birds.csv", f"species,country,count\nPavo muticus,Canada,8\n{rest}\n")
-    assert not portal.ask("Does Pavo muticus live in Canada?", 0)[0].present
+    assert portal.ask("Does Pavo muticus live in Canada?", 0)[0].present is False
 
 
 def test_records_do_not_make_a_species_native(importing, portal, agent):
     importing("bees.csv", CLEAN)
     question = "Is Andrena govinda native to Iran?"
-    assert portal.ask(question, 0)[0].confidence == agent.ask(question, 0)[0].confidence
+    (with_records,), (without,) = portal.ask(question, 0), agent.ask(question, 0)
+    assert with_records.outcome is Outcome.ANSWERED
+    assert (with_records.present, with_records.confidence) == (without.present, without.confidence)
 
 
 def test_coordinates_place_a_record_and_reach_the_map(importing, count, portal, taxon):
     importing("r.csv", 'species;lat;lon\nAcer rubrum;44,26;-72,58\nAcer rubrum;0;0\nAcer rubrum;"95";"10"\n')
     assert count("Acer rubrum", "Washington County, Vermont") == count("Acer", "US") == 1
     assert imported_records(taxon("Acer rubrum"), portal.sources).points == ((-72.58, 44.26),)
+
+
+def test_a_table_for_a_map_gives_the_taxons_points_and_accounts_for_the_rest(tmp_path, taxon, library):
+    rows = "Acer rubrum,44.26,-72.58,\nAcer rubrum,40,-80,absent\nBufo bufo,40.4,-3.7,\n"
+    (path := tmp_path / "r.csv").write_text(f"species,lat,lon,occurrenceStatus\n{rows}")
+    records, report = read_records(path, taxon("Acer rubrum"), library)
+    assert records.points == ((-72.58, 44.26),)
+    assert str(report) == "Records of it in r.csv: 1. Of other taxa: 1. Rows left out: 1 absence."
+    with pytest.raises(UnusableInputError, match="no usable record of Apis mellifera"):
+        read_records(path, taxon("Apis mellifera"), library)
 
 
 @pytest.mark.parametrize("spot", ["44.26,−72.58", "44.26 N,72.58 W", "44°15′36″N,72°34.8′w"])
@@ -124,11 +136,13 @@ def test_coordinates_as_people_write_them(importing, count, spot):
 
 
 def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(importing, portal):
-    importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nPanthera leo,Kenya,extinct\n")
+    question = "Does Bufo bufo live in France?"
+    assert portal.ask(question)[0].present
+    importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nBufo bufo,France,extinct\n")
     assert portal.ask(BEE)[0].present
-    assert portal.ask("Do lions live in Kenya?")[0].outcome is Outcome.WITHHELD
-    (lion,) = portal.ask("Do lions live in Kenya?", 0)
-    assert "Listed as absent in Kenya." in [source.quote for source in lion.sources]
+    assert portal.ask(question)[0].outcome is Outcome.WITHHELD
+    (toad,) = portal.ask(question, 0)
+    assert "Listed as absent in France." in [source.quote for source in toad.sources]
 
 
 def test_a_bare_list_of_names_with_a_place(importing, portal):
@@ -137,13 +151,13 @@ def test_a_bare_list_of_names_with_a_place(importing, portal):
 
 
 def test_names_synonyms_and_species_that_the_taxonomy_lacks(importing, portal):
-    importing(
-        "n.csv", "scientificName,commonName,synonyms\nPanthera leo,simbazi,Leo africanus; Felis simba\n"
-    )
+    importing("n.csv", "scientificName,commonName,synonyms\nBufo bufo,zorpad,Zorbus bufo; Zorbus major\n")
     importing("r.csv", "species,family,country,count\nZorbus harenae,Andrenidae,Iran,900\n")
-    for name in ("simbazis", "Leo africanus"):
-        assert portal.ask(f"Do {name} live in Kenya?")[0].claim.taxon.name == "Panthera leo"
-    assert portal.ask("Does Zorbus harenae live in Iran?")[0].claim.taxon.parent.name == "Andrenidae"
+    for name in ("zorpads", "Zorbus major"):
+        (toad,) = portal.ask(f"Do {name} live in France?")
+        assert (toad.present, toad.claim.taxon.name) == (True, "Bufo bufo")
+    (bee,) = portal.ask("Does Zorbus harenae live in Iran?", 0)
+    assert (bee.present, bee.claim.taxon.parent.name) == (True, "Andrenidae")
 
 
 def test_darwin_core_archives_of_events_and_of_taxa(importing, count, portal):
@@ -171,7 +185,7 @@ def test_real_downloads_lose_no_row(path, own_dir):
     with zipfile.ZipFile(path) as archive:
         (name,) = [name for name in archive.namelist() if name == "occurrence.txt" or name.endswith(".csv")]
         rows = archive.read(name).count(b"\n") - 1
-    summary = import_file(path, open_imports(own_dir))[0].summary
+    summary = import_file(path, open_imports(own_dir)).stored.summary
     reported = re.findall(r"(?:Rows used:|left out:|;) ([\d,]+) ", summary[summary.index("Rows used") :])
     assert sum(int(number.replace(",", "")) for number in reported) == rows
 

@@ -11,7 +11,7 @@ from assistant.calibration.labelled import read_labelled
 from retrieval.errors import UnusableInputError
 from retrieval.sources.imports.importer import read_file
 from retrieval.tables import delimited
-from retrieval.tables.statuses import Status, cell_status
+from retrieval.tables.statuses import RowStatus, cell_status
 from tests.files import DWC, described, meta, rezipped, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -31,13 +31,13 @@ def saved(tmp_path):
 
 @pytest.fixture
 def held(saved, library):
-    """What an import of the file would hold for each taxon and place: a standing, or a number of records."""
+    """What an import of the file would hold for each taxon and place: a status, or a number of records."""
 
     def read(content, suffix="csv", within=None):
         contents, _ = read_file(saved(content, suffix), library, None, within)
         taxa, places = list(contents.taxa), library.gazetteer.by_key
-        said = [*contents.listings, *((*key, records) for key, records in contents.counts.items())]
-        return {(taxa[taxon].name, places[key].code, what) for taxon, key, what in said}
+        rows = [*contents.listings, *((*key, records) for key, records in contents.counts.items())]
+        return {(taxa[taxon].name, places[key].code, what) for taxon, key, what in rows}
 
     return read
 
@@ -45,12 +45,15 @@ def held(saved, library):
 @pytest.mark.parametrize(
     ("status", "cells"),
     [
-        (Status.PRESENT, ["Native, not endemic", "nativeReintroduced", "TRUE", "Present (breeding)", "✓"]),
-        (Status.INTRODUCED, ["Non-native", "introducedAssistedColonisation", "cultivated and naturalised"]),
-        (Status.ABSENT, ["Never present", "NOT FOUND", "extinct", "Regionally extinct", "F", "0.0"]),
-        (Status.UNCERTAIN, ["vagrant", "possibly extinct", "present?"]),
-        (Status.NOT_WILD, ["cultivated", "Casual", "introduced, captive"]),
-        (Status.UNKNOWN, ["Not Evaluated", "see notes", "present/absent", "not common", "-1", "LC"]),
+        (RowStatus.PRESENT, ["Native, not endemic", "nativeReintroduced", "TRUE", "Present (breeding)", "✓"]),
+        (
+            RowStatus.INTRODUCED,
+            ["Non-native", "introducedAssistedColonisation", "cultivated and naturalised"],
+        ),
+        (RowStatus.ABSENT, ["Never present", "NOT FOUND", "extinct", "Regionally extinct", "F", "0.0"]),
+        (RowStatus.UNCERTAIN, ["vagrant", "possibly extinct", "present?"]),
+        (RowStatus.NOT_WILD, ["cultivated", "Casual", "introduced, captive"]),
+        (RowStatus.UNKNOWN, ["Not Evaluated", "see notes", "present/absent", "not common", "-1", "LC"]),
     ],
 )
 def test_statuses(status, cells):
@@ -157,6 +160,19 @@ def test_every_command_reads_a_table_the_same_way(table, saved, held, agent, lib
     ]
 
 
+def test_a_summary_counts_in_the_singular_and_names_what_it_passed_over(saved, library):
+    records = (
+        f"species,country,date,status\n{TOAD},Spain,2020,\n{TOAD},Spain,2021,absent\nZzyzx qq,Spain,2020,"
+    )
+    path = saved(zipped(a_csv=records, b_csv="title\nSurvey", c_xlsx=""), "zip")
+    assert str(read_file(path, library, None, None)[1]) == (
+        "1 record. Taxa: 1. Rows used: 1 of 3. Rows left out: 1 absence; 1 with a name that I don't know. "
+        "Not recognised, for example: “Zzyzx qq”. "
+        "“b.csv” was not read, as it lacks a “species” or “scientificName” column (lines: 2). "
+        "“c.xlsx” was not read. Unpack it first."
+    )
+
+
 def test_too_many_lines_are_refused_before_any_is_read(saved, library, monkeypatch):
     monkeypatch.setattr(delimited, "MOST_LINES", 1_000)
     with pytest.raises(UnusableInputError, match="limit"):
@@ -202,9 +218,9 @@ def test_rows_in_are_rows_used_and_rows_reported(saved, library, form, last):
     def check(rows):
         rows = [(TOAD, "Spain", "present", "1"), *rows]
         contents, summary = read_file(file_of(rows), library, None, None)
-        reported = re.findall(r"(?:left out:|;) (\d+) ", summary.partition("Rows used")[2])
+        reported = re.findall(r"(?:left out:|;) (\d+) ", str(summary).partition("Rows used")[2])
         assert contents.rows.used + sum(map(int, reported)) == len(rows)
-        assert f"Rows used: {contents.rows.used} of {len(rows)}." in summary
+        assert f"Rows used: {contents.rows.used} of {len(rows)}." in str(summary)
 
     check()
 
@@ -246,6 +262,6 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(saved, library, member):
         except UnusableInputError as error:
             assert "\n" not in str(error)
         else:
-            assert "Rows used" in summary
+            assert "Rows used" in str(summary)
 
     check()

@@ -1,0 +1,104 @@
+"""Finding the header of each sheet or text file, under whatever stands above it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+from retrieval.errors import UnusableInputError
+from retrieval.tables.headings import Needs, excerpt, recognise, unique_headings
+from retrieval.tables.table import Table, TableFile
+from retrieval.text import Text
+
+HEADER_WITHIN = 30
+IsName = Callable[[str], bool] | None
+
+
+class Grid:
+    """Lines of cells whose header is yet to be found among the `top` ones.
+
+    Where the separator is a guess, an error in those lines is raised only if the guess is taken.
+    """
+
+    def __init__(self, lines: Iterator[list[str]], is_guess: bool = False) -> None:
+        self.top: list[list[str]] = []
+        self.rest = lines
+        try:
+            self.top.extend(islice(lines, HEADER_WITHIN))
+        except UnusableInputError as error:
+            if not is_guess:
+                raise
+            self.rest = _raising(error)
+
+    def lines(self, start: int = 0) -> Iterator[list[str]]:
+        return chain(self.top[start:], self.rest)
+
+
+def _raising(error: UnusableInputError) -> Iterator[list[str]]:
+    yield from ()
+    raise error
+
+
+def find_tables(name: str, parts: dict[str, Sequence[Grid]], needs: Needs, is_name: IsName) -> TableFile:
+    """The tables among `parts`, which has each sheet or member by name, as cut by each possible separator.
+
+    With `is_name`, a column of names needs no heading, if no part has a header.
+    """
+    found = {part: _with_header(part, grids, needs) for part, grids in parts.items()}
+    if is_name and not any(found.values()):
+        found = {part: _without_header(part, grids, is_name) for part, grids in parts.items()}
+    if not any(found.values()):
+        raise UnusableInputError(_why_no_header(name, list(chain(*parts.values())), needs))
+    skipped = [
+        Text("tables.skipped.no_header", name=part, needs=needs.description, lines=lines)
+        for part, table in found.items()
+        if table is None and (lines := _count_lines(parts[part][0]))
+    ]
+    return TableFile([table for table in found.values() if table], skipped)
+
+
+def _with_header(name: str, grids: Sequence[Grid], needs: Needs) -> Table | None:
+    """The table under the line with the most known headings, as a title may hold one or two."""
+    headers = [
+        (len(fields), grid, line)
+        for grid in grids
+        for line, cells in enumerate(grid.top)
+        if needs.met_by(fields := recognise(cells))
+    ]
+    if not headers:
+        return None
+    _, grid, line = max(headers, key=lambda header: header[0])
+    return Table(name, unique_headings(grid.top[line]), grid.lines(line + 1))
+
+
+def _without_header(name: str, grids: Sequence[Grid], is_name: Callable[[str], bool]) -> Table | None:
+    """A table whose "species" column is the one that holds the most names."""
+    names = Counter(
+        (grid, column)
+        for grid in grids
+        for cells in grid.top
+        for column, cell in enumerate(cells)
+        if is_name(cell.strip())
+    )
+    if not names:
+        return None
+    grid, column = max(names, key=names.__getitem__)
+    header = ["species" if n == column else "" for n in range(max(map(len, grid.top)))]
+    return Table(name, unique_headings(header), grid.lines())
+
+
+def _count_lines(grid: Grid) -> int:
+    count = 0
+    with suppress(UnusableInputError):
+        for cells in grid.lines():
+            count += any(map(str.strip, cells))
+    return count
+
+
+def _why_no_header(name: str, grids: Sequence[Grid], needs: Needs) -> Text:
+    lines = [[cell.strip() for cell in cells] for grid in grids for cells in grid.top]
+    likeliest = max(filter(any, lines), key=lambda cells: (len(recognise(cells)), len(cells) > 1), default=[])
+    if not likeliest:
+        return Text("tables.no_header", name=name, needs=needs.description)
+    lacking, header = tuple(needs.lacking(recognise(likeliest))), excerpt(likeliest)
+    return Text("tables.no_column", name=name, fields=lacking, header=header, needs=needs.description)
