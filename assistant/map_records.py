@@ -11,12 +11,14 @@ from retrieval.sources.imports.occurrences import add_records
 from retrieval.sources.registry import Sources
 from retrieval.sources.source import Records
 from retrieval.tables.files import open_table
-from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, Needs
+from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, RequiredFields
 from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
-RECORDS = Needs(({"latitude", "longitude"}, *({field} for field in ANY_PLACE)), Text("tables.needs.records"))
+RECORDS = RequiredFields(
+    ({"latitude", "longitude"}, *({field} for field in ANY_PLACE)), Text("tables.needs.records")
+)
 
 
 def holds_records_of(path: Path, taxon: Taxon, library: Library, largest: int) -> bool:

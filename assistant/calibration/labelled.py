@@ -25,13 +25,13 @@ from retrieval.sources.imports.lists import entries
 from retrieval.sources.registry import Sources
 from retrieval.sources.source import ITSELF, OccurrenceStatus
 from retrieval.tables.files import open_table
-from retrieval.tables.headings import ANY_PLACE, Needs, named_with
+from retrieval.tables.headings import ANY_PLACE, RequiredFields, named_with
 from retrieval.tables.places import location_of
 from retrieval.tables.statuses import PRESENCE_FIELDS
 from retrieval.taxa.taxonomy import Taxon
 
-LABELLED = Needs(named_with(ANY_PLACE, PRESENCE_FIELDS), "“species”, “place” and “present” columns")
-CHECKLIST = Needs(named_with(ANY_PLACE), "“species” and “place” columns")
+LABELLED = RequiredFields(named_with(ANY_PLACE, PRESENCE_FIELDS), "“species”, “place” and “present” columns")
+CHECKLIST = RequiredFields(named_with(ANY_PLACE), "“species” and “place” columns")
 ON_REQUEST = "If it is a whole checklist, so that what it leaves out is absent, give --draw-absences."
 PER_PREFIX, FEWEST_ABSENT = 10, 1 / 20
 
@@ -51,7 +51,7 @@ def read_labelled(path: Path, library: Library, draw_absences: bool = False) -> 
             check_for_unread_absences(table, "remove it")
             for entry in entries(table, contents):
                 if entry.whole:
-                    standings[entry.taxon, entry.place].append(entry.standing)
+                    standings[entry.taxon, entry.place].append(entry.status)
                 else:
                     contents.rows.leave_out("for only a part of a country, state or county")
     taxa, pairs = list(contents.taxa), []

@@ -34,11 +34,11 @@ from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.sources.http import ServiceDownError
 from retrieval.tables.files import has_header, open_table
-from retrieval.tables.headings import Needs
-from retrieval.tables.tally import Tally
+from retrieval.tables.headings import RequiredFields
+from retrieval.tables.row_counts import RowCounts
 
 Rows = list[tuple[str, Gold]]
-GOLD = Needs(({"question", "gold"},), "“question” and “gold” columns")
+GOLD = RequiredFields(({"question", "gold"},), "“question” and “gold” columns")
 FEWEST_QUESTIONS = 60
 
 
@@ -59,19 +59,19 @@ def read_gold(path: Path) -> Rows:
             (text, Gold(tuple(right), tuple(wrong), within and tuple(within)))
             for text, (right, wrong, within) in kept
         ]
-    rows, tally = [], Tally()
+    rows, row_counts = [], RowCounts()
     with open_table(path, GOLD) as file:
         for row in file.rows:
             answers, wrong = (_several(said) for said in (row.fields.get("gold"), row.given.get("wrong")))
             within: Any = row.given.get("range")
             if row.fault:
-                tally.leave_out_faulty(row.fault)
+                row_counts.leave_out_faulty(row.fault)
             elif not (answers and row.fields["question"]):
-                tally.leave_out("with no question or no gold answer")
+                row_counts.leave_out("with no question or no gold answer")
             else:
                 gold = Gold(answers, wrong, tuple(within) if isinstance(within, list) else None)
                 rows.append((row.fields["question"], gold))
-    if report := " ".join(filter(None, [tally.report, *file.skipped])):
+    if report := " ".join(filter(None, [row_counts.report, *file.skipped])):
         print(report, file=sys.stderr)
     return rows
 

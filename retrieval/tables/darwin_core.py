@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from retrieval.errors import UnusableInputError
 from retrieval.tables import delimited
-from retrieval.tables.headings import Needs, excerpt, localities, recognise, unique_headings
+from retrieval.tables.headings import RequiredFields, excerpt, localities, recognise, unique_headings
 from retrieval.tables.table import ORPHAN, FaultyCells, Table, TableFile
 from retrieval.text import Text
 
@@ -19,7 +19,7 @@ EXTENSIONS = {"Event": ("Occurrence",), "Taxon": ("Occurrence", "Distribution", 
 """The row types of the extensions that are read, by the row type of the core."""
 
 
-def tables(name: str, meta: str, open_member: Callable[[str], IO[bytes]], needs: Needs) -> TableFile:
+def tables(name: str, meta: str, open_member: Callable[[str], IO[bytes]], needs: RequiredFields) -> TableFile:
     """Each usable extension joined to the core. The core is a table too if it is alone or lists synonyms."""
     from dwca.descriptors import ArchiveDescriptor
 

@@ -17,7 +17,7 @@ import charset_normalizer
 from retrieval.errors import UnusableInputError
 from retrieval.tables import darwin_core, delimited
 from retrieval.tables.header_search import Grid, IsName, find_tables
-from retrieval.tables.headings import QUESTIONS, Needs
+from retrieval.tables.headings import QUESTIONS, RequiredFields
 from retrieval.tables.table import FaultyCells, Row, Table, TableFile, as_text, json_row
 from retrieval.text import Text
 
@@ -33,7 +33,7 @@ Opener = Callable[[], IO[bytes]]
 
 @contextmanager
 def open_table(
-    path: Path, needs: Needs = QUESTIONS, is_name: IsName = None, largest: int | None = None
+    path: Path, needs: RequiredFields = QUESTIONS, is_name: IsName = None, largest: int | None = None
 ) -> Iterator[TableFile]:
     """Every sheet or member that has the columns needed. The rows are read as they are asked for.
 
@@ -67,7 +67,7 @@ def open_table(
         raise UnusableInputError(Text("tables.damaged", name=name, cause=str(error))) from error
 
 
-def has_header(path: Path, needs: Needs) -> bool:
+def has_header(path: Path, needs: RequiredFields) -> bool:
     with suppress(UnusableInputError), open_table(path, needs):
         return True
     return False
@@ -120,7 +120,7 @@ def _is_verbatim(member: str) -> bool:
 
 
 def _zipped_tables(
-    name: str, archive: zipfile.ZipFile, needs: Needs, is_name: IsName, stack: ExitStack
+    name: str, archive: zipfile.ZipFile, needs: RequiredFields, is_name: IsName, stack: ExitStack
 ) -> TableFile:
     """The tables of a Darwin Core Archive, or of a plain zip file. Nothing is unpacked to disk."""
     members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
@@ -170,7 +170,7 @@ def _sheets(path: Path, largest: int, stack: ExitStack) -> dict[str, Sequence[Gr
     return {sheet.title: [Grid(lines(sheet))] for sheet in book.worksheets}
 
 
-def _json_table(name: str, lines: Callable[[], Iterator[str]], needs: Needs) -> Table:
+def _json_table(name: str, lines: Callable[[], Iterator[str]], needs: RequiredFields) -> Table:
     """JSON Lines as a table, with a column for every key that any line has."""
     columns = list(dict.fromkeys(key for row in _json_rows(lines(), needs) for key in row.given)) or ["line"]
 
@@ -181,7 +181,7 @@ def _json_table(name: str, lines: Callable[[], Iterator[str]], needs: Needs) -> 
     return Table(name, columns, map(cells, _json_rows(lines(), needs)), _json_rows(lines(), needs))
 
 
-def _json_rows(lines: Iterable[str], needs: Needs) -> Iterator[Row]:
+def _json_rows(lines: Iterable[str], needs: RequiredFields) -> Iterator[Row]:
     for line in filter(str.strip, lines):
         try:
             given = json.loads(line, parse_constant=str)

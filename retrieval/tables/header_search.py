@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from retrieval.errors import UnusableInputError
-from retrieval.tables.headings import Needs, excerpt, recognise, unique_headings
+from retrieval.tables.headings import RequiredFields, excerpt, recognise, unique_headings
 from retrieval.tables.table import Table, TableFile
 from retrieval.text import Text
 
@@ -39,7 +39,9 @@ def _raising(error: UnusableInputError) -> Iterator[list[str]]:
     raise error
 
 
-def find_tables(name: str, parts: dict[str, Sequence[Grid]], needs: Needs, is_name: IsName) -> TableFile:
+def find_tables(
+    name: str, parts: dict[str, Sequence[Grid]], needs: RequiredFields, is_name: IsName
+) -> TableFile:
     """The tables among `parts`, which has each sheet or member by name, as cut by each possible separator.
 
     With `is_name`, a column of names needs no heading, if no part has a header.
@@ -57,7 +59,7 @@ def find_tables(name: str, parts: dict[str, Sequence[Grid]], needs: Needs, is_na
     return TableFile([table for table in found.values() if table], skipped)
 
 
-def _with_header(name: str, grids: Sequence[Grid], needs: Needs) -> Table | None:
+def _with_header(name: str, grids: Sequence[Grid], needs: RequiredFields) -> Table | None:
     """The table under the line with the most known headings, as a title may hold one or two."""
     headers = [
         (len(fields), grid, line)
@@ -95,7 +97,7 @@ def _count_lines(grid: Grid) -> int:
     return count
 
 
-def _why_no_header(name: str, grids: Sequence[Grid], needs: Needs) -> Text:
+def _why_no_header(name: str, grids: Sequence[Grid], needs: RequiredFields) -> Text:
     lines = [[cell.strip() for cell in cells] for grid in grids for cells in grid.top]
     likeliest = max(filter(any, lines), key=lambda cells: (len(recognise(cells)), len(cells) > 1), default=[])
     if not likeliest:

@@ -28,7 +28,7 @@ NAME_FIELDS = (*sorted(NAMING_FIELDS), "qualifier", "name_status", *GROUP_FIELDS
 
 
 @dataclass(frozen=True)
-class Needs:
+class RequiredFields:
     """The fields that a table must have: all of any one of `choices`."""
 
     choices: tuple[set[str], ...]
@@ -50,8 +50,8 @@ def named_with(*others: Sequence[str]) -> tuple[set[str], ...]:
     return tuple(naming.union(fields) for naming in WAYS_OF_NAMING for fields in product(*others))
 
 
-SPECIES_LIST = Needs(WAYS_OF_NAMING, Text("tables.needs.species"))
-QUESTIONS = Needs((*named_with(ANY_PLACE), {"question"}), Text("tables.needs.questions"))
+SPECIES_LIST = RequiredFields(WAYS_OF_NAMING, Text("tables.needs.species"))
+QUESTIONS = RequiredFields((*named_with(ANY_PLACE), {"question"}), Text("tables.needs.questions"))
 
 
 def recognise(headings: Iterable[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from retrieval.tables.headings import GROUP_FIELDS, QUESTIONS, Needs, localities, recognise
+from retrieval.tables.headings import GROUP_FIELDS, QUESTIONS, RequiredFields, localities, recognise
 from retrieval.text import Text
 
 TEXT_FIELDS = ("species", "scientific", "place", "question", *GROUP_FIELDS)
@@ -129,7 +129,7 @@ class TableFile:
         return chain.from_iterable(table.json_rows or table.rows() for table in self.tables)
 
 
-def json_row(given: dict[str, Any], needs: Needs = QUESTIONS) -> Row:
+def json_row(given: dict[str, Any], needs: RequiredFields = QUESTIONS) -> Row:
     """A JSON object as a row, which has a fault if a field is missing or of the wrong type."""
     fields = {name: given[key] for name, key in recognise(given).items() if given[key] is not None}
     history = fields.get("history", [])

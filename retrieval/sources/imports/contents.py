@@ -10,8 +10,8 @@ from functools import cache
 from retrieval.library import Library
 from retrieval.resolution import Found
 from retrieval.tables.headings import NAME_FIELDS
+from retrieval.tables.row_counts import RowCounts
 from retrieval.tables.table import Table
-from retrieval.tables.tally import Tally
 from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
 
@@ -41,7 +41,7 @@ class Contents:
     """Text, title, subject, whether it opens its page, and the page's address."""
     totals: Counter[str] = field(default_factory=Counter)
     """How many records, checklist entries and so on there are, by their catalogue key."""
-    rows: Tally = field(default_factory=Tally)
+    rows: RowCounts = field(default_factory=RowCounts)
     bad_coordinates: int = 0
 
     def number(self, taxon: Taxon) -> int:

@@ -15,12 +15,12 @@ from retrieval.sources.imports.occurrences import add_records
 from retrieval.sources.imports.store import Imports
 from retrieval.sources.imports.stored import About, Import
 from retrieval.tables.files import has_header, open_table
-from retrieval.tables.headings import WAYS_OF_NAMING, Needs, excerpt
+from retrieval.tables.headings import WAYS_OF_NAMING, RequiredFields, excerpt
+from retrieval.tables.row_counts import counted
 from retrieval.tables.table import Table
-from retrieval.tables.tally import counted
 from retrieval.text import Text, joined
 
-TAXA = Needs((*WAYS_OF_NAMING, {"accepted"}), Text("imports.needs.taxa"))
+TAXA = RequiredFields((*WAYS_OF_NAMING, {"accepted"}), Text("imports.needs.taxa"))
 UNDERSTOOD = {
     "tables.left_out.local_absence",
     *(f"tables.left_out.status.{status}" for status in ("fossil", "not_wild", "uncertain", "absent")),
@@ -87,7 +87,7 @@ def _is_table(path: Path) -> bool:
     """Whether a .txt file is a table. That takes two known headings, as prose may hold ", species,"."""
     others = set().union(*REQUIRED_FIELDS.values()) - {"locality"}
     choices = tuple(naming | {other} for naming in TAXA.choices for other in others - naming)
-    return has_header(path, Needs(choices, TAXA.description))
+    return has_header(path, RequiredFields(choices, TAXA.description))
 
 
 def _add_tables(path: Path, kind: ImportKind | None, within: Place | None, contents: Contents) -> Text | None:

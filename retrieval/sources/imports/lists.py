@@ -18,7 +18,7 @@ from retrieval.tables.taxa import is_misapplied, name_of
 class ChecklistRow(NamedTuple):
     taxon: int
     place: Place
-    standing: OccurrenceStatus
+    status: OccurrenceStatus
     whole: bool
     """The row is about the whole place, and not just somewhere in it."""
 

@@ -18,7 +18,7 @@ def counted(counts: Counter[str]) -> tuple[Text, ...]:
 
 
 @dataclass
-class Tally:
+class RowCounts:
     """How many rows were used, and how many were left out for each reason."""
 
     used: int = 0
