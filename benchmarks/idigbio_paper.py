@@ -12,7 +12,7 @@ from pathlib import Path
 
 from assistant.agent import Agent
 from assistant.calibration import evaluation, occurrence
-from assistant.calibration.observing import observe
+from assistant.calibration.measuring import measure_pairs
 from assistant.settings import Settings
 from benchmarks.labelled import benchmarks, header, line, score, scratch_dir
 from measures.occurrence import profile
@@ -48,7 +48,7 @@ def main(data: Path) -> None:
                 ", nothing imported" if without else ", sample imported"
             )
             scores = evaluation.evaluate(
-                observe(pairs, pipeline, lambda: None), pipeline, own_records=False
+                measure_pairs(pairs, pipeline, lambda: None), pipeline, own_records=False
             ).scores
             for name in (
                 (evaluation.EVERYTHING,) if quick else (evaluation.PAPER_ALONE, evaluation.EVERYTHING)
@@ -56,8 +56,8 @@ def main(data: Path) -> None:
                 line(*row(f"Five-fold, {label}, {name.removeprefix('Refitted, ')}", scores[name]))
             if quick:
                 if not without:
-                    observed = observe(every, pipeline, lambda: None)
-                    fitted = occurrence.fit(observed, "", False, observed.evidence.log_odds)
+                    measured = measure_pairs(every, pipeline, lambda: None)
+                    fitted = occurrence.fit(measured, "", False, measured.evidence.log_odds)
                     path = folder / "profiles" / profile.calibrated_file(fitted.model)
                     fitted.save(path, pipeline.profiles.evidence_file)
                 scored = score("idigbio", rows, Agent(settings))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.metrics import Precision
+from retrieval.text import Text
 
 SIGNIFICANT_Z = 1.645
 
@@ -30,7 +31,7 @@ class Comparison:
         species: Sequence[str],
         precisions: Sequence[Precision],
     ) -> Comparison:
-        """The errors of one species rise and fall together, so species are what is counted."""
+        """Test the gain species by species, as the errors of one species rise and fall together."""
         gains = np.bincount(np.unique(species, return_inverse=True)[1], old_errors**2 - new_errors**2)
         clear = gains.mean() > SIGNIFICANT_Z * gains.std() / np.sqrt(max(len(gains) - 1, 1))
         old, new = (float(np.mean(errors**2)) for errors in (old_errors, new_errors))
@@ -40,8 +41,7 @@ class Comparison:
     def is_better(self) -> bool:
         return self.is_clear and self.keeps_promise
 
-    def __str__(self) -> str:
-        scores = f"On held-out species its Brier score is {self.new:.4f}, against {self.old:.4f} without it"
-        if not self.is_clear:
-            return f"{scores}, which is no clear gain."
-        return f"{scores}{'' if self.keeps_promise else ', but it is right less often than it says'}."
+    @property
+    def text(self) -> Text:
+        key = "better" if self.is_better else "overconfident" if self.is_clear else "no_gain"
+        return Text(f"calibration.comparison.{key}", new=self.new, old=self.old)

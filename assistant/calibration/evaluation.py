@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from assistant.calibration.observed import Observed
+from assistant.calibration.measured import MeasuredPairs
 from assistant.calibration.occurrence import usable_measures
 from assistant.pipelines.occurrence.evidence import EvidenceBatch
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
@@ -18,33 +18,34 @@ from measures.measure import Needs
 from measures.metrics import Scores
 from measures.occurrence.uncertainty import BY_NAME, PAPER
 from measures.training.cross_validation import held_out_log_odds
+from retrieval.text import Text
 
-AS_THEY_STAND, EVERYTHING = "The profiles as they stand", "Refitted, with every measure"
-PAPER_ALONE, NO_MODEL = "Refitted, with the paper's twenty alone", "Refitted, without the language model"
+IN_USE, EVERYTHING = Text("evaluation.rows.in_use"), Text("evaluation.rows.everything")
+PAPER_ALONE, NO_MODEL = Text("evaluation.rows.paper"), Text("evaluation.rows.no_model")
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    scores: dict[str, Scores]
+    scores: dict[Text, Scores]
     fold: NDArray[np.integer]
     species: int
 
 
-def evaluate(observed: Observed, pipeline: OccurrencePipeline, own_records: bool) -> Evaluation:
-    pairs, evidence, readings = observed.pairs, observed.evidence, observed.readings
-    every = usable_measures(observed, own_records)
-    trials: dict[str, tuple[Sequence[str], bool, bool]] = {EVERYTHING: (every, True, True)}
+def evaluate(measured: MeasuredPairs, pipeline: OccurrencePipeline, own_records: bool) -> Evaluation:
+    pairs, evidence, readings = measured.pairs, measured.evidence, measured.readings
+    every = usable_measures(measured, own_records)
+    # Each trial has its measures, and whether it has the language model and the evidence model.
+    trials: dict[Text, tuple[Sequence[str], bool, bool]] = {EVERYTHING: (every, True, True)}
     if readings:
         trials[PAPER_ALONE] = ([name for name in every if name in PAPER], True, False)
         trials[NO_MODEL] = ([n for n in every if BY_NAME[n].needs is not Needs.LANGUAGE_MODEL], False, True)
     for family in dict.fromkeys(BY_NAME[name].family for name in every):
-        trials[f"Refitted, without “{family}”"] = (
-            [n for n in every if BY_NAME[n].family != family],
-            True,
-            True,
-        )
-    log_odds = {AS_THEY_STAND: as_they_stand(observed, pipeline).log_odds}
-    for name, (measures, with_model, with_evidence) in tqdm(trials.items(), "Cross-validating", delay=2):
+        others = [name for name in every if BY_NAME[name].family != family]
+        trials[Text("evaluation.rows.without", family=family)] = (others, True, True)
+    log_odds = {IN_USE: score_in_use(measured, pipeline).log_odds}
+    for name, (measures, with_model, with_evidence) in tqdm(
+        trials.items(), str(Text("calibration.progress.validating")), delay=2
+    ):
         log_odds[name], fold = held_out_log_odds(
             pairs, evidence, readings if with_model else [], measures, with_evidence
         )
@@ -53,8 +54,8 @@ def evaluate(observed: Observed, pipeline: OccurrencePipeline, own_records: bool
     return Evaluation(scores, fold, len({pair.taxon for pair in pairs}))
 
 
-def as_they_stand(observed: Observed, pipeline: OccurrencePipeline) -> Scoring:
-    taxa, places = [pair.taxon for pair in observed.pairs], [pair.place for pair in observed.pairs]
-    findings = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
-    docket = EvidenceBatch(taxa, places, observed.evidence, findings, observed.readings)
-    return score(docket, pipeline.profiles, pipeline.record_features, pipeline.prior)
+def score_in_use(measured: MeasuredPairs, pipeline: OccurrencePipeline) -> Scoring:
+    taxa, places = [pair.taxon for pair in measured.pairs], [pair.place for pair in measured.pairs]
+    results = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
+    batch = EvidenceBatch(taxa, places, measured.evidence, results, measured.readings)
+    return score(batch, pipeline.profiles, pipeline.record_features, pipeline.prior)

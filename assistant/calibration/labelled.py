@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from assistant.calibration.observed import stored_pairs
+from assistant.calibration.measured import stored_pairs
 from measures.occurrence.profile import species_key
 from measures.profile_file import stored_rows
 from measures.training.pairs import Pair
@@ -25,65 +25,64 @@ from retrieval.sources.imports.lists import entries
 from retrieval.sources.registry import Sources
 from retrieval.sources.source import ITSELF, OccurrenceStatus
 from retrieval.tables.files import open_table
-from retrieval.tables.headings import ANY_PLACE, RequiredFields, named_with
+from retrieval.tables.headings import ANY_PLACE, RequiredFields, excerpt, named_with
 from retrieval.tables.places import location_of
 from retrieval.tables.statuses import PRESENCE_FIELDS
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text, joined
 
-LABELLED = RequiredFields(named_with(ANY_PLACE, PRESENCE_FIELDS), "“species”, “place” and “present” columns")
-CHECKLIST = RequiredFields(named_with(ANY_PLACE), "“species” and “place” columns")
-ON_REQUEST = "If it is a whole checklist, so that what it leaves out is absent, give --draw-absences."
-PER_PREFIX, FEWEST_ABSENT = 10, 1 / 20
+LABELLED = RequiredFields(named_with(ANY_PLACE, PRESENCE_FIELDS), Text("calibration.needs.labelled"))
+CHECKLIST = RequiredFields(named_with(ANY_PLACE), Text("calibration.needs.checklist"))
+PER_PREFIX = 10
+"""How many of iDigBio's records to sample for each random prefix of their ids."""
+FEWEST_ABSENT = 1 / 20
 
 
 def read_labelled(path: Path, library: Library, draw_absences: bool = False) -> list[Pair]:
     """The pairs of a table, or those that a profile was fitted on."""
     if path.suffix == ".safetensors":
         return list(stored_pairs(stored_rows(path)[1], library).values())
-    contents, standings = Contents(library), defaultdict[tuple[int, Place], list[OccurrenceStatus]](list)
+    contents, statuses = Contents(library), defaultdict[tuple[int, Place], list[OccurrenceStatus]](list)
     with open_table(path, CHECKLIST) as file:
         for table in file.tables:
             if not (draw_absences or LABELLED.met_by(table.fields)):
-                columns = ", ".join(table.columns)[:120]
                 raise UnusableInputError(
-                    f"{table.name} has no “present” column (I see: {columns}). {ON_REQUEST}"
+                    Text("calibration.errors.no_labels", name=table.name, columns=excerpt(table.columns))
                 )
-            check_for_unread_absences(table, "remove it")
+            check_for_unread_absences(table, Text("calibration.errors.remove_column"))
             for entry in entries(table, contents):
                 if entry.whole:
-                    standings[entry.taxon, entry.place].append(entry.status)
+                    statuses[entry.taxon, entry.place].append(entry.status)
                 else:
-                    contents.rows.leave_out("for only a part of a country, state or county")
+                    contents.rows.leave_out("calibration.left_out.part")
     taxa, pairs = list(contents.taxa), []
-    for (number, place), said in standings.items():
-        if OccurrenceStatus.UNCERTAIN in said or 0 < said.count(OccurrenceStatus.ABSENT) < len(said):
-            contents.rows.leave_out("with a label that is doubtful or contradicted", rows=len(said))
+    for (number, place), labels in statuses.items():
+        if OccurrenceStatus.UNCERTAIN in labels or 0 < labels.count(OccurrenceStatus.ABSENT) < len(labels):
+            contents.rows.leave_out("calibration.left_out.doubtful", rows=len(labels))
         else:
-            pairs.append(Pair(taxa[number], place, OccurrenceStatus.ABSENT not in said, path.name))
-            contents.rows.leave_out("that repeat a pair", rows=len(said) - 1)
-    if report := " ".join(filter(None, [contents.rows.report, *file.skipped])):
+            pairs.append(Pair(taxa[number], place, OccurrenceStatus.ABSENT not in labels, path.name))
+            contents.rows.leave_out("calibration.left_out.repeated", rows=len(labels) - 1)
+    if report := joined(contents.rows.report, *file.skipped):
         print(report, file=sys.stderr)
     if draw_absences:
-        return _with_absences(pairs, {(taxa[number], place) for number, place in standings})
+        return _with_absences(pairs, {(taxa[number], place) for number, place in statuses})
     if (absent := sum(not pair.present for pair in pairs)) < FEWEST_ABSENT * len(pairs):
         raise UnusableInputError(
-            f"Only {absent:,} of the {len(pairs):,} pairs of {path.name} are absent. {ON_REQUEST}"
+            Text("calibration.errors.few_absent", absent=absent, count=len(pairs), name=path.name)
         )
     return pairs
 
 
 def unlearned(pairs: Sequence[Pair], learned: Collection[int]) -> list[Pair]:
-    """Without the species that the evidence model learned, for which it would seem better than it is."""
+    """Leave out the species that the evidence model was fitted on, as it would seem too good on them."""
     kept = [pair for pair in pairs if species_key(pair.taxon) not in learned]
     if count := len(pairs) - len(kept):
-        print(
-            f"Pairs left out, as the shipped models were fitted on their species: {count:,}.", file=sys.stderr
-        )
+        print(Text("calibration.already_learned", count=count), file=sys.stderr)
     return kept
 
 
 def _with_absences(pairs: list[Pair], listed: set[tuple[Taxon, Place]]) -> list[Pair]:
-    """Each presence lends its species to the place of another, so that no place gives its label away."""
+    """Add an absence for each presence: its species in another's place, so no place gives a label away."""
     present, absent = [pair for pair in pairs if pair.present], {}
     chance = random.Random(0)
     for pair in present[len(pairs) - len(present) :]:
@@ -91,12 +90,12 @@ def _with_absences(pairs: list[Pair], listed: set[tuple[Taxon, Place]]) -> list[
         if place := next((p for p in others if (pair.taxon, p) not in listed), None):
             absent[pair.taxon, place] = Pair(pair.taxon, place, False, pair.source)
     if present and not absent and len(present) == len(pairs):
-        raise UnusableInputError("The table has no absences, and too few places to draw any from.")
+        raise UnusableInputError(Text("calibration.errors.no_absences"))
     return [*pairs, *absent.values()]
 
 
 def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
-    """The same draw each time, and a larger one holds a smaller, so that stored readings are used again."""
+    """Draw up to `most` pairs. A larger draw holds a smaller one, so stored readings are used again."""
     lots = sorted(pairs, key=lambda pair: zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode()))
     if not balanced:
         return lots[:most]
@@ -105,13 +104,13 @@ def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
 
 
 def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[Pair]:
-    """Sampled records are presences. Their places, shuffled, are absences where iDigBio has no record."""
+    """Take sampled records as presences, and shuffled places with no record of the species as absences."""
     if "idigbio" not in sources.services:
-        raise UnusableInputError("With iDigBio switched off, give a table of labelled pairs or a checklist.")
+        raise UnusableInputError(Text("calibration.errors.no_idigbio"))
     library, found = sources.library, dict[tuple[Taxon, Place], None]()
     contents, prefixes = Contents(library), random.Random(0).sample(range(16**3), 16**3)
     try:
-        with tqdm(desc="Sampling iDigBio", total=most, unit=" pairs") as bar:
+        with tqdm(desc=str(Text("calibration.progress.sampling")), total=most) as bar:
             for prefix in prefixes[: most // 2]:
                 for row in sources.idigbio.sample(f"{prefix:03x}", PER_PREFIX):
                     row |= {"genus": row["genus"].title(), "epithet": row["specificepithet"]}
@@ -130,5 +129,5 @@ def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[
                 pairs += [pair] if count and not count.records else []
                 bar.update()
     except ServiceDownError as error:
-        raise UnusableInputError(f"{error}. Run this again to go on, or give a labelled table.") from error
+        raise UnusableInputError(Text("calibration.errors.idigbio_down", outage=str(error))) from error
     return pairs

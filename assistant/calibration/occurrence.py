@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from assistant.calibration.comparison import Comparison
-from assistant.calibration.observed import Observed
+from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.profiles import Profiles
 from measures import profile_file
 from measures.measure import Needs
@@ -27,98 +27,97 @@ from measures.training.confidence import fit_confidence
 from measures.training.cross_validation import held_out_log_odds
 from retrieval.errors import UnusableInputError
 from retrieval.sources.registry import SERVICES
+from retrieval.text import Text
 
 FEWEST_IN_DOMAIN = 100
 CLUSTERED_DISCOUNT = 0.75
-"""On log-odds. A presence drawn from an import was collected beside its relatives, as others were not."""
+"""Shrinks log-odds fitted on an import's own presences, which were collected beside their relatives."""
 COPIED = 0.95
 """Real records miss presences and hold strays. Labels that follow them this closely came from them."""
 
 
 @dataclass(frozen=True)
 class Fitted:
-    observed: Observed
+    measured: MeasuredPairs
     own_records: bool
     model: ConfidenceModel
     scores: Scores
-    """Five-fold by species, on the pairs that it covers."""
+    """The model's results on the pairs that it covers, five-fold by species."""
     comparison: Comparison
 
     def save(self, path: Path, evidence: Path) -> None:
         about = {
-            "pairs": Counter(domain(pair.taxon, pair.place) for pair in self.observed.pairs),
-            "base_rate": float(np.mean([pair.present for pair in self.observed.pairs])),
+            "pairs": Counter(domain(pair.taxon, pair.place) for pair in self.measured.pairs),
+            "base_rate": float(np.mean([pair.present for pair in self.measured.pairs])),
             "accuracy": self.scores.accuracy,
             "own_records": self.own_records,
             "in_use": self.comparison.is_better,
         }
-        profile.save_confidence(self.model, path, evidence, about, self.observed.as_arrays())
+        profile.save_confidence(self.model, path, evidence, about, self.measured.as_arrays())
 
 
-def follows_records(observed: Observed) -> bool:
+def follows_records(measured: MeasuredPairs) -> bool:
     """Whether, among the species that the sources know, "present" just means that they have it there."""
-    columns, present = observed.evidence.columns, np.array([pair.present for pair in observed.pairs])
-    said = (columns["records.here"] > 0) | (columns["records.listed"] > 0)
-    known = {pair.taxon for pair, there in zip(observed.pairs, said, strict=True) if there}
-    rows = np.array([pair.taxon in known for pair in observed.pairs])
-    sides = [said[rows & (present == side)] == side for side in (True, False)]
+    columns, present = measured.evidence.columns, np.array([pair.present for pair in measured.pairs])
+    recorded = (columns["records.here"] > 0) | (columns["records.listed"] > 0)
+    known = {pair.taxon for pair, there in zip(measured.pairs, recorded, strict=True) if there}
+    rows = np.array([pair.taxon in known for pair in measured.pairs])
+    sides = [recorded[rows & (present == side)] == side for side in (True, False)]
     return rows.sum() >= FEWEST_IN_DOMAIN and all(len(agree) and agree.mean() >= COPIED for agree in sides)
 
 
-def usable_measures(observed: Observed, own_records: bool) -> list[str]:
-    """Where the labels were made from the records, a pair's own records are its label and no measure."""
+def usable_measures(measured: MeasuredPairs, own_records: bool) -> list[str]:
+    """The measures to fit on. A pair's own records are left out if its label was made from them."""
     return [
         measure.name
         for measure in MEASURES
         if (own_records or measure.family != OWN_RECORDS)
-        and (observed.sources or measure.needs is not Needs.RECORDS)
-        and (observed.readings or measure.needs is not Needs.LANGUAGE_MODEL)
+        and (measured.sources or measure.needs is not Needs.RECORDS)
+        and (measured.readings or measure.needs is not Needs.LANGUAGE_MODEL)
     ]
 
 
-def fit(observed: Observed, language_model: str, own_records: bool, standing: NDArray[np.floating]) -> Fitted:
-    """`standing` has the log-odds that the profiles in use give each pair."""
-    pairs, where = observed.pairs, [domain(pair.taxon, pair.place) for pair in observed.pairs]
+def fit(
+    measured: MeasuredPairs, language_model: str, own_records: bool, in_use: NDArray[np.floating]
+) -> Fitted:
+    """Fit a profile, and compare it with `in_use`: the log-odds that the present ones give each pair."""
+    pairs, where = measured.pairs, [domain(pair.taxon, pair.place) for pair in measured.pairs]
     sizes = Counter(where)
     if not (domains := sorted(name for name, size in sizes.items() if size >= FEWEST_IN_DOMAIN)):
+        ((largest, most),) = sizes.most_common(1)
         raise UnusableInputError(
-            f"No kind of organism has {FEWEST_IN_DOMAIN} pairs in one kind of place. The most are "
-            f"{max(sizes.values())}, for {sizes.most_common(1)[0][0]}."
+            Text("calibration.errors.few_in_domain", fewest=FEWEST_IN_DOMAIN, most=most, domain=largest)
         )
-    taken, measures = (pairs, observed.evidence, observed.readings), usable_measures(observed, own_records)
+    taken, measures = (pairs, measured.evidence, measured.readings), usable_measures(measured, own_records)
     model = fit_confidence(*taken, language_model, measures)
-    discount = CLUSTERED_DISCOUNT if not own_records and set(observed.sources) - set(SERVICES) else 1
-    model = replace(model, sources=observed.sources, domains=domains, curve=model.curve * discount)
-    held_out = within_guards(held_out_log_odds(*taken, measures)[0] * discount, observed.evidence)
-    held_out = _past_objections(held_out, observed)
+    discount = CLUSTERED_DISCOUNT if not own_records and set(measured.sources) - set(SERVICES) else 1
+    model = replace(model, sources=measured.sources, domains=domains, curve=model.curve * discount)
+    held_out = within_guards(held_out_log_odds(*taken, measures)[0] * discount, measured.evidence)
+    held_out = _capped(held_out, measured)
     covered = np.isin(where, domains)
     present, species = np.array([p.present for p in pairs])[covered], np.array([p.taxon.name for p in pairs])
     scores = Scores.of(held_out[covered], present)
-    old, new = (expit(log_odds[covered]) - present for log_odds in (standing, held_out))
+    old, new = (expit(log_odds[covered]) - present for log_odds in (in_use, held_out))
     comparison = Comparison.of(old, new, species[covered].tolist(), scores.precisions())
-    return Fitted(observed, own_records, model, scores, comparison)
+    return Fitted(measured, own_records, model, scores, comparison)
 
 
-def _past_objections(log_odds: NDArray[np.floating], observed: Observed) -> NDArray[np.floating]:
-    """A profile is scored as it would be used."""
-    return np.minimum(log_odds, highest_log_odds(objections(observed.evidence.columns, native=False)))
+def _capped(log_odds: NDArray[np.floating], measured: MeasuredPairs) -> NDArray[np.floating]:
+    """Apply the objections, so that a profile is scored as it would be used."""
+    return np.minimum(log_odds, highest_log_odds(objections(measured.evidence.columns, native=False)))
 
 
 def renew(path: Path, profiles: Profiles, features: Features) -> None:
     """Refit a profile on its own rows, over today's shipped models. No model or service is asked."""
-    print(f"The shipped models have changed, so I am refitting {path}…", file=sys.stderr)
+    print(Text("calibration.refitting.began", path=path), file=sys.stderr)
     header, arrays = profile_file.stored_rows(path)
-    observed, own_records = (
-        Observed.restored(header, arrays, profiles.evidence, features),
-        header["about"]["own_records"],
-    )
-    standing = _past_objections(observed.evidence.log_odds, observed)
-    if own_records and observed.sources:
-        where = np.array([domain(pair.taxon, pair.place) for pair in observed.pairs])
-        standing = profiles.records.update(standing, standing, observed.evidence.columns, where, False)
-    fitted = fit(observed, header["language_model"], own_records, standing)
+    measured = MeasuredPairs.restored(header, arrays, profiles.evidence, features)
+    own_records = header["about"]["own_records"]
+    in_use = _capped(measured.evidence.log_odds, measured)
+    if own_records and measured.sources:
+        where = np.array([domain(pair.taxon, pair.place) for pair in measured.pairs])
+        in_use = profiles.records.update(in_use, in_use, measured.evidence.columns, where, False)
+    fitted = fit(measured, header["language_model"], own_records, in_use)
     fitted.save(path, profiles.evidence_file)
-    outcome = (
-        "It stays in use" if fitted.comparison.is_better else "It is kept, but the shipped ones now apply"
-    )
-    print(f"{outcome}. {fitted.comparison}", file=sys.stderr)
+    key = "calibration.refitting.in_use" if fitted.comparison.is_better else "calibration.refitting.set_aside"
+    print(Text(key, comparison=fitted.comparison.text), file=sys.stderr)

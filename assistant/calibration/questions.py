@@ -13,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 from assistant.calibration.comparison import Comparison
-from assistant.calibration.observing import Consent, show_cost
+from assistant.calibration.measuring import Consent, show_cost
 from assistant.claims import MapClaim, OpenClaim
 from assistant.parsing.context import Context
 from assistant.parsing.parser import parse
@@ -36,13 +36,15 @@ from retrieval.sources.http import ServiceDownError
 from retrieval.tables.files import has_header, open_table
 from retrieval.tables.headings import RequiredFields
 from retrieval.tables.row_counts import RowCounts
+from retrieval.text import Text, joined
 
 Rows = list[tuple[str, Gold]]
-GOLD = RequiredFields(({"question", "gold"},), "“question” and “gold” columns")
+GOLD = RequiredFields(({"question", "gold"},), Text("calibration.needs.gold"))
 FEWEST_QUESTIONS = 60
 
 
 def open_claim(message: str, library: Library) -> OpenClaim | None:
+    """The open question that a message begins with, if it does."""
     with suppress(UnusableInputError):
         first, *_ = parse(message, Context(), library)
         if isinstance(first, MapClaim) and first.question:
@@ -52,7 +54,7 @@ def open_claim(message: str, library: Library) -> OpenClaim | None:
 
 
 def read_gold(path: Path) -> Rows:
-    """Those of a table, where a cell's right answers are set apart by "|"; or those that a profile keeps."""
+    """The questions and gold answers of a table, where "|" separates right answers, or of a profile."""
     if path.suffix == ".safetensors":
         kept = profile_file.unpack_json(profile_file.stored_rows(path)[1][profile_file.ROWS])
         return [
@@ -62,22 +64,22 @@ def read_gold(path: Path) -> Rows:
     rows, row_counts = [], RowCounts()
     with open_table(path, GOLD) as file:
         for row in file.rows:
-            answers, wrong = (_several(said) for said in (row.fields.get("gold"), row.given.get("wrong")))
+            answers, wrong = (_several(cell) for cell in (row.fields.get("gold"), row.given.get("wrong")))
             within: Any = row.given.get("range")
             if row.fault:
                 row_counts.leave_out_faulty(row.fault)
             elif not (answers and row.fields["question"]):
-                row_counts.leave_out("with no question or no gold answer")
+                row_counts.leave_out("calibration.left_out.no_gold")
             else:
                 gold = Gold(answers, wrong, tuple(within) if isinstance(within, list) else None)
                 rows.append((row.fields["question"], gold))
-    if report := " ".join(filter(None, [row_counts.report, *file.skipped])):
+    if report := joined(row_counts.report, *file.skipped):
         print(report, file=sys.stderr)
     return rows
 
 
-def _several(said: object) -> tuple[str, ...]:
-    parts = said if isinstance(said, list) else [] if said is None else re.split(r" *\| *", str(said))
+def _several(cell: object) -> tuple[str, ...]:
+    parts = cell if isinstance(cell, list) else [] if cell is None else re.split(r" *\| *", str(cell))
     return tuple(filter(None, map(str, parts)))
 
 
@@ -103,7 +105,7 @@ def calibrate_questions(
     # Nor is a profile of format 1 a rival: it was never tested, and may have been fitted on these very rows.
     out = own if quick else own.with_name(profile.drafts_file(settings.model_id))
     afresh = renewing or (out.exists() and profile_file.read_header(out)["format"] == 1)
-    standing = (model, None) if afresh else pipeline.models
+    in_use = (model, None) if afresh else pipeline.models
     chosen = _chosen(rows, most, pipeline, model)
     kept = {
         profile_file.ROWS: profile_file.pack_json(
@@ -115,7 +117,7 @@ def calibrate_questions(
     else:
         chosen = _drafted(chosen, pipeline, model, consent)
         full, judged = fit_drafts(chosen, settings.model_id)
-    comparison = _compared(judged, *standing)
+    comparison = _compared(judged, *in_use)
     facts = {"in_use": comparison.is_better, "shipped": profile_file.checksum(base)}
     if not (comparison.is_better or renewing):
         return out, len(chosen), comparison
@@ -135,8 +137,9 @@ def _was_calibrated(path: Path) -> bool:
 
 
 def _chosen(rows: Rows, most: int, pipeline: OpenQAPipeline, model: AnswerModel) -> list[OutOfFoldAnswer]:
+    """The answer that the model chooses for each of up to `most` questions, and whether it is right."""
     chosen: list[OutOfFoldAnswer] = []
-    for text, gold in tqdm(rows, "Finding answers", delay=2):
+    for text, gold in tqdm(rows, str(Text("calibration.progress.answering")), delay=2):
         claim = open_claim(text, pipeline.sources.library) if len(chosen) < most else None
         if claim and (candidates := pipeline.gather([claim], Job())[0].candidates):
             labelled = Labelled(text, claim.question, gold, candidates)
@@ -148,8 +151,12 @@ def _chosen(rows: Rows, most: int, pipeline: OpenQAPipeline, model: AnswerModel)
             )
     if len(chosen) < FEWEST_QUESTIONS or len({one.labelled.fold for one in chosen}) < 3:
         raise UnusableInputError(
-            f"I found an answer to judge for {len(chosen)} of the {len(rows)} questions. "
-            f"It takes at least {FEWEST_QUESTIONS}, on many species."
+            Text(
+                "calibration.errors.few_questions",
+                found=len(chosen),
+                count=len(rows),
+                fewest=FEWEST_QUESTIONS,
+            )
         )
     return chosen
 
@@ -169,11 +176,11 @@ def _drafted(
     try:
         return with_drafts(chosen, model, pipeline.readers, name, drafts, drafter)
     except ServiceDownError as error:
-        raise UnusableInputError(f"{error}. Its drafts so far are kept: run this again to go on.") from error
+        raise UnusableInputError(Text("calibration.errors.model_down", outage=str(error))) from error
 
 
 def _compared(judged: list[OutOfFoldAnswer], model: AnswerModel, full: DraftModel | None) -> Comparison:
-    """Each answer is calibrated by curves that were fitted without its taxon."""
+    """Compare the profiles in use with new curves, each fitted without the taxon that it is tried on."""
     old, new, right = np.empty(len(judged)), np.empty(len(judged)), np.array([one.right for one in judged])
     folds = {one.labelled.fold for one in judged}
     curves = {fold: fit_curves([one for one in judged if one.labelled.fold != fold]) for fold in folds}
@@ -193,7 +200,7 @@ def renew(pipeline: OpenQAPipeline) -> None:
     )
 
     def refuse() -> None:
-        raise UnusableInputError("It needs new drafts.")
+        raise UnusableInputError(Text("calibration.errors.needs_drafts"))
 
     for name, language_model in names.items():
         if not (path := settings.data_dir / "profiles" / name).exists():
@@ -207,12 +214,12 @@ def renew(pipeline: OpenQAPipeline) -> None:
         if header["format"] == 1:
             ask_to_renew(path, language_model, in_use=is_current or not language_model)
         elif "shipped" in header["about"] and not is_current:
-            print(f"The shipped models have changed, so I am refitting {path}…", file=sys.stderr)
+            print(Text("calibration.refitting.began", path=path), file=sys.stderr)
             try:
                 rows = read_gold(path)
-                print(
-                    calibrate_questions(rows, len(rows), pipeline, not language_model, refuse, True)[2],
-                    file=sys.stderr,
+                *_, comparison = calibrate_questions(
+                    rows, len(rows), pipeline, not language_model, refuse, True
                 )
+                print(comparison.text, file=sys.stderr)
             except UnusableInputError:
                 ask_to_renew(path, language_model, in_use=not language_model, has_rows=True)

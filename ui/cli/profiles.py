@@ -7,39 +7,40 @@ from urllib.parse import urlsplit
 
 from assistant.agent import Agent
 from assistant.calibration import evaluation, labelled, occurrence
-from assistant.calibration.observed import Observed
-from assistant.calibration.observing import observe
-from assistant.provenance import provenance
+from assistant.calibration.measured import MeasuredPairs
+from assistant.calibration.measuring import measure_pairs
 from assistant.pipelines.occurrence.scoring import Step
+from assistant.provenance import provenance
 from assistant.settings import Settings, is_loopback
 from measures.llm.models import HOSTED
 from measures.occurrence import profile
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
+from retrieval.text import Text
 from ui.render.evaluation import report, table
 
 WITH_MODEL, WITHOUT_MODEL = 1_500, 20_000
-KEPT = "Nothing was changed, as the new profile did no better."
+"""The default number of pairs to use."""
 
 
 def _consent(arguments: Namespace, settings: Settings) -> None:
-    """Only a server on another machine can charge."""
+    """Ask before spending on a model. Only a server on another machine can charge."""
     if (
         arguments.yes
         or not settings.model.startswith(HOSTED)
         or is_loopback(urlsplit(settings.base_url).hostname)
     ):
         return
-    print("Go on? [y/N] " if sys.stdin.isatty() else "", end="", file=sys.stderr, flush=True)
+    print(Text("calibration.go_on") if sys.stdin.isatty() else "", end="", file=sys.stderr, flush=True)
     if not (sys.stdin.isatty() and sys.stdin.readline().strip().lower() in ("y", "yes")):
-        raise UnusableInputError("Nothing was spent. Add --yes to go on.")
+        raise UnusableInputError(Text("calibration.not_spent"))
 
 
 def _most(arguments: Namespace, settings: Settings) -> int:
     return arguments.limit or (WITHOUT_MODEL if settings.quick and arguments.labelled else WITH_MODEL)
 
 
-def _observed(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Observed, bool]:
+def _measured(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[MeasuredPairs, bool]:
     """The labelled pairs with their measures, and whether a pair's own records can be one."""
     settings, own_records = agent.settings, not arguments.labels_from_records
     most, learned = _most(arguments, settings), agent.occurrence.profiles.learned
@@ -48,14 +49,11 @@ def _observed(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Obser
     else:
         pairs, own_records = labelled.from_idigbio(agent.occurrence.sources, most, learned), False
     pairs = labelled.drawn(labelled.unlearned(pairs, learned), most, balanced)
-    observed = observe(pairs, agent.occurrence, partial(_consent, arguments, settings))
-    if own_records and occurrence.follows_records(observed):
-        print(
-            "The labels repeat what the sources hold, so a pair's own records are no measure.",
-            file=sys.stderr,
-        )
+    measured = measure_pairs(pairs, agent.occurrence, partial(_consent, arguments, settings))
+    if own_records and occurrence.follows_records(measured):
+        print(Text("calibration.labels_are_records"), file=sys.stderr)
         own_records = False
-    return observed, own_records
+    return measured, own_records
 
 
 def calibrate(arguments: Namespace, settings: Settings) -> None:
@@ -67,39 +65,32 @@ def calibrate(arguments: Namespace, settings: Settings) -> None:
         path, count, comparison = calibrate_questions(
             rows, _most(arguments, settings), agent.open_qa, settings.quick, consent
         )
-        print(f"Wrote {path}, from {count:,} questions." if comparison.is_better else KEPT, comparison)
+        key = "calibration.wrote_questions" if comparison.is_better else "calibration.unchanged"
+        print(Text(key, path=path, count=count, comparison=comparison.text))
         return
-    observed, own_records = _observed(arguments, agent, balanced=True)
+    measured, own_records = _measured(arguments, agent, balanced=True)
     language_model = "" if settings.quick else settings.model_id
     # A profile of format 1 is no rival: it was never tested, and may have seen these rows.
     profiles = agent.occurrence.profiles
     profiles.confidence = [model for model in profiles.confidence if model.tested]
-    standing = evaluation.as_they_stand(observed, agent.occurrence)
-    fitted = occurrence.fit(
-        observed,
-        language_model,
-        own_records,
-        standing.log_odds if own_records else standing.after[Step.OBJECTIONS],
-    )
+    scoring = evaluation.score_in_use(measured, agent.occurrence)
+    in_use = scoring.log_odds if own_records else scoring.after[Step.OBJECTIONS]
+    fitted = occurrence.fit(measured, language_model, own_records, in_use)
     if not fitted.comparison.is_better:
-        print(KEPT, fitted.comparison)
+        print(Text("calibration.unchanged", comparison=fitted.comparison.text))
         return
-    fitted.save(
-        path := settings.data_dir / "profiles" / profile.calibrated_file(fitted.model), profiles.evidence_file
-    )
-    print(
-        f"Wrote {path}, from {len(observed.pairs):,} pairs. "
-        f"It covers {', '.join(fitted.model.domains or ())}. "
-        f"Five-fold by species, it is {fitted.scores.accuracy:.0%} right, "
-        f"and answers {fitted.scores.answered(settings.allowed()):.0%} at the threshold. {fitted.comparison}"
-    )
+    path = settings.data_dir / "profiles" / profile.calibrated_file(fitted.model)
+    fitted.save(path, profiles.evidence_file)
+    facts = {"path": path, "count": len(measured.pairs), "domains": tuple(fitted.model.domains or ())}
+    scores = {"accuracy": fitted.scores.accuracy, "answered": fitted.scores.answered(settings.allowed())}
+    print(Text("calibration.wrote_pairs", **facts, **scores, comparison=fitted.comparison.text))
 
 
 def evaluate(arguments: Namespace, settings: Settings) -> None:
     check_output(arguments.out, (".html", ".md"), arguments.labelled)
     agent = Agent(settings)
-    observed, own_records = _observed(arguments, agent, balanced=False)
-    scored = evaluation.evaluate(observed, agent.occurrence, own_records)
+    measured, own_records = _measured(arguments, agent, balanced=False)
+    scored = evaluation.evaluate(measured, agent.occurrence, own_records)
     as_page = arguments.out.suffix.lower() == ".html"
     with replacing(arguments.out) as draft:
         text = (
@@ -107,7 +98,7 @@ def evaluate(arguments: Namespace, settings: Settings) -> None:
         )
         draft.write_text(text, encoding="utf-8")
     print(table(scored))
-    print(f"Wrote {arguments.out}.", file=sys.stderr)
+    print(Text("calibration.wrote", path=arguments.out), file=sys.stderr)
 
 
 def refit(arguments: Namespace, settings: Settings) -> None:
@@ -116,4 +107,4 @@ def refit(arguments: Namespace, settings: Settings) -> None:
     out = arguments.out or settings.data_dir / "profiles"
     readings = arguments.readings or settings.data_dir / "readings.jsonl"
     for written in refit_all(arguments.data, out, readings, arguments.only, settings):
-        print(f"Wrote {written}.", file=sys.stderr)
+        print(Text("calibration.wrote", path=written), file=sys.stderr)

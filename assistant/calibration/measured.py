@@ -19,15 +19,15 @@ from retrieval.resolution import Found
 
 
 @dataclass(frozen=True)
-class Observed:
+class MeasuredPairs:
     pairs: list[Pair]
     evidence: Evidence
     readings: list[Reading]
     sources: list[str]
-    """The keys of those that had something to say."""
+    """The keys of the sources that had evidence on any pair."""
 
     def as_arrays(self) -> profile_file.Arrays:
-        """What a later release cannot work out again: the labels, the readings and the sources' word."""
+        """The parts that a later release could not work out again: labels, readings and record features."""
         rows = [
             [
                 pair.taxon.name,
@@ -46,8 +46,8 @@ class Observed:
     @classmethod
     def restored(
         cls, header: Mapping[str, Any], arrays: profile_file.Arrays, model: EvidenceModel, features: Features
-    ) -> Observed:
-        """With the evidence as this model sees it."""
+    ) -> MeasuredPairs:
+        """The pairs that a profile keeps, with their offline evidence worked out afresh by `model`."""
         kept = stored_pairs(arrays, features.library)
         pairs, readings = list(kept.values()), profile_file.unpack_json(arrays["readings"])
         evidence = model.predict([p.taxon for p in pairs], [p.place for p in pairs], features)
@@ -62,7 +62,7 @@ class Observed:
 
 
 def stored_pairs(arrays: profile_file.Arrays, library: Library) -> dict[int, Pair]:
-    """By their row numbers. A later taxonomy or gazetteer may no longer know a few."""
+    """A profile's pairs by row number. Any that today's taxonomy or gazetteer lacks are left out."""
     return {
         number: Pair(taxon.value, library.gazetteer.by_key[key], present, "profile")
         for number, (name, group, key, present) in enumerate(
