@@ -1,96 +1,70 @@
-"""Trying each service, model and store, and saying what works."""
-
-from __future__ import annotations
+"""Trying each source, model and store, and saying what works."""
 
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from assistant.agent import Agent
 from assistant.settings import Settings
 from assistant.sources import open_sources
-from assistant.wording import SAY
 from measures.llm.reading import Query
 from measures.screening.screening import screen
 from retrieval.errors import UnusableInputError
-from retrieval.resolution import Found
 from retrieval.sources.http import ServiceDownError
-from retrieval.sources.registry import SERVICES
-from retrieval.sources.source import ITSELF, RecordSource
+from retrieval.text import Text
 
 
 @dataclass(frozen=True)
 class Check:
-    name: str
+    name: Text
     works: bool | None
-    """None if it is switched off."""
-    detail: str
-
-
-def _tried(name: str, attempt: Callable[[], str]) -> Check:
-    began = time.monotonic()
-    try:
-        return Check(name, True, f"{attempt()} ({time.monotonic() - began:.1f} s)")
-    except (UnusableInputError, ServiceDownError, OSError) as error:
-        return Check(name, False, str(error))
+    """None for something that is switched off."""
+    detail: Text
 
 
 def checkup(settings: Settings) -> Iterator[Check]:
-    """The services are really called: the cache, and its memory of outages, is passed by."""
-    agents: list[Agent] = []
+    """Try everything in turn. The services are really called: their cache and past outages are bypassed."""
+    agent = cache(partial(Agent, settings))
+    yield (start := _check(Text("doctor.indexes"), lambda: _free_space(agent())))
+    if not start.works:
+        return
+    sources = open_sources(settings, cached=False)
+    for key, cls in sorted(sources.classes.items(), key=lambda item: item[1].remote):
+        source = sources.enabled.get(key)
+        yield _check(Text("sources.name", name=cls.name), source.check if source else None)
+    yield _check(Text("doctor.readers"), lambda: _load_readers(agent()))
+    yield _check(Text("doctor.language_model"), None if settings.quick else lambda: _ask_model(agent()))
 
-    def start() -> str:
-        agents.append(Agent(settings))
-        return f"{settings.data_dir}, with {shutil.disk_usage(settings.data_dir).free / 1e9:.0f} GB free"
 
-    yield _tried("Indexes and profiles", start)
-    for agent in agents:
-        yield from _checks(agent)
+def _check(name: Text, attempt: Callable[[], Text] | None) -> Check:
+    if attempt is None:
+        return Check(name, None, Text("doctor.off"))
+    began = time.monotonic()
+    try:
+        return Check(name, True, Text("doctor.timed", detail=attempt(), seconds=time.monotonic() - began))
+    except (UnusableInputError, ServiceDownError) as error:
+        return Check(name, False, error.text)
+    except OSError as error:
+        return Check(name, False, Text("doctor.system_error", error=str(error)))
 
 
-def _checks(agent: Agent) -> Iterator[Check]:
-    settings, library = agent.settings, agent.occurrence.library
-    sources, found = open_sources(settings, cached=False), library.taxa.resolve("Acer saccharum")
-    assert isinstance(found, Found)
-    maple, vermont = found.value, library.gazetteer.by_code["US-VT"]
+def _free_space(agent: Agent) -> Text:
+    folder = agent.settings.data_dir
+    return Text("doctor.free_space", folder=folder, gigabytes=shutil.disk_usage(folder).free / 1e9)
 
-    def counted(source: RecordSource) -> str:
-        if not (count := source.counts(maple, ITSELF, [vermont]).get(vermont)):
-            raise UnusableInputError("It answers, but does not know the sugar maple or Vermont.")
-        return f"{count.records:,} records of the sugar maple in Vermont"
 
-    def article() -> str:
-        if not (chunks := sources.wikipedia.article(maple)):
-            raise UnusableInputError("It answers, but has no article on the sugar maple.")
-        return f"{len(chunks)} passages on the sugar maple"
+def _load_readers(agent: Agent) -> Text:
+    screen("")
+    agent.open_qa.warm_up()
+    return Text("doctor.loaded")
 
-    def readers() -> str:
-        screen("")
-        agent.open_qa.warm_up()
-        return "loaded"
 
-    def model() -> str:
-        reading = agent.occurrence.language_model().read(Query(maple.name, vermont.label))
-        profiled = any(one.language_model for one in agent.occurrence.profiles.confidence)
-        return f"{settings.model_id}; votes by {'sampling' if reading.sampled else 'log-probabilities'}; " + (
-            "has a profile"
-            if profiled
-            else "no profile, so its votes do not count (see “surefinch calibrate”)"
-        )
-
-    def imports() -> str:
-        outdated = [
-            SAY["outside"]["outdated"].format(name=i.name) for i in sources.imports() if i.is_outdated
-        ]
-        return " ".join([f"{len(sources.imports())} in use.", *outdated]).removesuffix(".")
-
-    yield _tried("Imports", imports)
-    attempts = {"gbif": partial(counted, sources.gbif), "idigbio": partial(counted, sources.idigbio)}
-    for key, (name, *_) in SERVICES.items():
-        yield (
-            _tried(name, attempts.get(key, article)) if key in sources.services else Check(name, None, "off")
-        )
-    yield _tried("Reading models", readers)
-    yield Check("Language model", None, "off") if settings.quick else _tried("Language model", model)
+def _ask_model(agent: Agent) -> Text:
+    query = Query("Acer saccharum", agent.library.gazetteer.by_code["US-VT"].label)
+    sampled = agent.occurrence.language_model().read(query).sampled
+    votes = Text("doctor.sampling" if sampled else "doctor.log_probabilities")
+    profiled = any(model.language_model for model in agent.occurrence.profiles.confidence)
+    key = "doctor.has_profile" if profiled else "doctor.no_profile"
+    return Text(key, model=agent.settings.model_id, votes=votes)

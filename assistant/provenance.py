@@ -3,11 +3,11 @@
 from importlib.metadata import version
 
 from assistant.settings import Settings
+from assistant.sources import open_sources
 from measures import profile_file
 from measures.occurrence import profile
 from retrieval.documents.passages import SNAPSHOT_DATE
-from retrieval.sources.imports.store import open_imports
-from retrieval.sources.registry import IMPORTS, SERVICES
+from retrieval.text import Text
 
 
 def provenance(settings: Settings) -> dict[str, str]:
@@ -15,23 +15,18 @@ def provenance(settings: Settings) -> dict[str, str]:
     paths = {path.stem: path for folder in folders for path in sorted(folder.glob("*.safetensors"))}
     model = "quick" if settings.quick else profile_file.stem_for(settings.model_id)
     prefixes = tuple(f"{profile.CALIBRATED}--{name}--" for name in (model, "quick"))
-    used = [
-        name
-        for name in paths
+    profiles = ", ".join(
+        f"{name} {profile_file.read_header(path)['checksum'][:8]}"
+        for name, path in paths.items()
         if ("--" not in name or name.endswith(model) or name.startswith(prefixes))
         and not name.startswith(".")
-    ]
-    imports = [] if IMPORTS in settings.without else open_imports(settings.data_dir).current()
-    sources = [
-        f"English Wikipedia and NCBI Taxonomy, as of {SNAPSHOT_DATE}",
-        *(f"{name}, live" for key, (name, *_) in SERVICES.items() if key not in settings.switched_off),
-        *(f"{known.name} (import {known.id})" for known in imports),
-    ]
-    return {
-        "Surefinch": version("surefinch"),
-        "Language model": "none (--quick)" if settings.quick else settings.model_id,
-        "Profiles": ", ".join(
-            f"{name} {profile_file.read_header(paths[name])['checksum'][:8]}" for name in used
-        ),
-        "Sources": "; ".join(sources),
+    )
+    sources = tuple(source.describe() for source in open_sources(settings).current())
+    snapshot = Text("settings.provenance.snapshot", date=SNAPSHOT_DATE)
+    values = {
+        "release": version("surefinch"),
+        "model": Text("settings.provenance.no_model") if settings.quick else settings.model_id,
+        "profiles": profiles,
+        "sources": Text("settings.provenance.source_list", sources=(snapshot, *sources)),
     }
+    return {str(Text(f"settings.provenance.{key}")): str(value) for key, value in values.items()}

@@ -1,7 +1,5 @@
 """The settings that every interface shares."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -11,17 +9,18 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from retrieval.errors import UnusableInputError
+from retrieval.sources import SOURCES
+from retrieval.text import Text
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_THRESHOLD = 0.8
 EVEN = 0.5
-SERVICES = ("gbif", "idigbio", "wikipedia")
-SOURCES = (*SERVICES, "imports")
+"""The prior of the pairs that the profiles were fitted on: as many present as absent."""
 
 
 def checked_threshold(threshold: float) -> float:
     if not 0 <= threshold <= 1:
-        raise UnusableInputError(f"The threshold must be from 0 to 1, as in 0.8 for 80%, not {threshold:g}.")
+        raise UnusableInputError(Text("settings.threshold", threshold=threshold))
     return threshold
 
 
@@ -48,11 +47,11 @@ class Settings:
     """The OpenAI-compatible server of a model named "openai:NAME"."""
     offline: bool = False
     without: tuple[str, ...] = ()
-    """The `SOURCES` that are switched off."""
+    """The keys of the `SOURCES` that are switched off."""
     gbif_url: str = ""
     idigbio_url: str = ""
     wikipedia_url: str = ""
-    """Mirrors, in place of the public services."""
+    """Mirrors of the public services. A field `KEY_url` gives a source the option `--KEY-url`."""
     contact: str = ""
     """Who runs this, for the User-Agent that the services see."""
     data_dir: Path = field(default_factory=lambda: user_data_path("surefinch", appauthor=False))
@@ -61,26 +60,26 @@ class Settings:
         checked_threshold(self.threshold)
         checked_threshold(self.min_threshold)
         if not 0 < self.prior < 1:
-            raise UnusableInputError(f"The prior must be above 0 and below 1, not {self.prior:g}.")
+            raise UnusableInputError(Text("settings.prior", prior=self.prior))
         if unknown := [name for name in self.without if name not in SOURCES]:
-            raise UnusableInputError(f"There is no source “{unknown[0]}”. Choose from {', '.join(SOURCES)}.")
-        for name in ("base_url", "gbif_url", "idigbio_url", "wikipedia_url"):
-            option, address = f"--{name.replace('_', '-')}", getattr(self, name)
+            raise UnusableInputError(Text("settings.source", name=unknown[0], sources=tuple(SOURCES)))
+        for name in ("base", *SERVICES):
+            option, address = f"--{name}-url", getattr(self, f"{name}_url")
             if "@" in address:
-                raise UnusableInputError(f"{option} must hold no password. A key goes in SUREFINCH_API_KEY.")
+                raise UnusableInputError(Text("settings.password", option=option))
             if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/\S*)?|", address):
-                raise UnusableInputError(f"{option} must begin with http:// or https://, and name a host.")
-
-    @property
-    def switched_off(self) -> set[str]:
-        return {*self.without, *(SERVICES if self.offline else ())}
+                raise UnusableInputError(Text("settings.address", option=option))
 
     @property
     def model_id(self) -> str:
-        """Two servers may have different models of one name."""
+        """The model's name with its server's, as two servers may have different models of one name."""
         server = urlsplit(self.base_url).netloc
         return f"{self.model}@{server}" if server and self.model.startswith("openai:") else self.model
 
     def allowed(self, threshold: float | None = None) -> float:
         """The threshold asked for, or else the default, raised to the operator's minimum."""
         return max(checked_threshold(self.threshold if threshold is None else threshold), self.min_threshold)
+
+
+SERVICES = tuple(key for key in SOURCES if hasattr(Settings, f"{key}_url"))
+"""The keys of the sources that can be given a mirror."""

@@ -1,15 +1,12 @@
 """Opening the sources of evidence that the settings call for."""
 
-from assistant.settings import Settings
-from retrieval.sources.imports.store import open_imports
+from assistant.settings import SERVICES, Settings
+from retrieval.library import open_library
+from retrieval.sources.protocol import SourceContext
 from retrieval.sources.registry import Sources
 
 
 def open_sources(settings: Settings, cached: bool = True) -> Sources:
-    addresses = {
-        "gbif": settings.gbif_url,
-        "idigbio": settings.idigbio_url,
-        "wikipedia": settings.wikipedia_url,
-    }
-    cache = settings.data_dir / "cache" / "replies-1.sqlite" if cached else None
-    return Sources(open_imports(settings.data_dir), settings.switched_off, addresses, cache, settings.contact)
+    mirrors, folder = {key: getattr(settings, f"{key}_url") for key in SERVICES}, settings.data_dir
+    context = SourceContext(open_library(folder), folder, mirrors, settings.contact, cached)
+    return Sources(context, settings.without, settings.offline)

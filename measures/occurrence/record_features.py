@@ -1,6 +1,4 @@
-"""What the services and the imports say of each pair, as numbers. NaN is "not known", and never a zero."""
-
-from __future__ import annotations
+"""What the sources say of each taxon and place, as features. NaN is "not known", and never a zero."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,24 +12,32 @@ from retrieval.documents.document import Chunk
 from retrieval.library import Library
 from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, split_area
 from retrieval.ranges.grounding import Mention, Role, sentences
-from retrieval.sources.registry import EFFORT, Counts, SourceResults
-from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Count, OccurrenceStatus
+from retrieval.sources.registry import EFFORT, SourceResults
+from retrieval.sources.source import (
+    ALL_LIFE,
+    ITSELF,
+    PRESENCES,
+    ChecklistEntry,
+    Count,
+    Counts,
+    OccurrenceStatus,
+)
 from retrieval.taxa.taxonomy import Taxon
 
 DIRECT = ("here", "total", "effort", "effort_total")
+"""The taxon's records in the place and anywhere, and the same two counts for its class."""
 CONTEXT = (
     "family_total", "phylum_total", "county", "state", "country",
     "genus_here", "genus_state", "family_here", "family_state", "class_here", "class_state",
     "phylum_here", "phylum_state", "life_here", "life_state",
 )  # fmt: skip
-SAID = ("imported_listing", "listed", "introduced", "unlisted", "documented", "disputed")
-NAMES = [f"records.{name}" for name in (*DIRECT, *CONTEXT, *SAID)]
-Tallies = Mapping[tuple[Taxon, str], Counts]
+STATED = ("imported_listing", "listed", "introduced", "unlisted", "documented", "disputed")
+NAMES = [f"records.{name}" for name in (*DIRECT, *CONTEXT, *STATED)]
 
 
 @dataclass(frozen=True)
 class PairEvidence:
-    """All that was found on one pair."""
+    """What the sources say of one taxon in one place, by source key."""
 
     counts: dict[str, tuple[Count, Count]]
     """For each source that knows the taxon: its records in the place, and anywhere."""
@@ -50,21 +56,16 @@ class RecordFeatures:
         self._places = library.gazetteer.places
         self._mentions = lru_cache(20_000)(lambda chunk: library.grounder.ground(*_texts(chunk)))
 
-    def pair_evidence(self, findings: SourceResults, taxon: Taxon, place: Place) -> PairEvidence:
-        own = {key: tallies.get((taxon, ITSELF), {}) for key, tallies in findings.counts.items()}
+    def pair_evidence(self, results: SourceResults, taxon: Taxon, place: Place) -> PairEvidence:
+        own = {key: counts.get((taxon, ITSELF), {}) for key, counts in results.counts.items()}
+        listings, chunks = results.listings.get(taxon, {}), results.chunks.get(taxon, {})
         return PairEvidence(
             {key: (counts[place], counts[None]) for key, counts in own.items() if place in counts},
-            {
-                key: [listing for listing in listings if _bears_on(listing, place)]
-                for key, listings in findings.listings.get(taxon, {}).items()
-            },
-            {
-                key: list(self._naming(chunks, place))
-                for key, chunks in findings.chunks.get(taxon, {}).items()
-            },
+            {key: [entry for entry in listings[key] if _bears_on(entry, place)] for key in listings},
+            {key: list(self._mentions_of(chunks[key], place)) for key in chunks},
         )
 
-    def _naming(self, chunks: Sequence[Chunk], place: Place) -> Iterator[tuple[Chunk, Mention]]:
+    def _mentions_of(self, chunks: Sequence[Chunk], place: Place) -> Iterator[tuple[Chunk, Mention]]:
         for chunk in chunks:
             for mention in self._mentions(chunk):
                 named = self._places[split_area(mention.area)[0]]
@@ -74,26 +75,30 @@ class RecordFeatures:
 
     def columns(
         self,
-        findings: SourceResults,
+        results: SourceResults,
         taxa: Sequence[Taxon],
         places: Sequence[Place],
         only: Collection[str] | None = None,
     ) -> Columns:
-        """`only` holds the keys of the sources to go by. Sources overlap, so their counts are never added."""
+        """The features, from the sources in `only` if it is given.
+
+        Sources overlap, so counts are never added: `DIRECT` is from the source with the most records there.
+        """
         values = np.full((len(taxa), len(NAMES)), nan)
-        if findings.speakers:
-            counts = {key: tallies for key, tallies in findings.counts.items() if only is None or key in only}
+        if results.speakers:
+            keys = results.speakers if only is None else results.speakers.intersection(only)
+            counts = [results.counts[key] for key in keys if key in results.counts]
             for row, (taxon, place) in enumerate(zip(taxa, places, strict=True)):
-                each = [_counted(tallies, taxon, place) for tallies in counts.values()]
-                if each:
+                if each := [_count_features(one, taxon, place) for one in counts]:
                     best = max(each, key=lambda own: np.nan_to_num(own[: len(DIRECT)], nan=-1).tolist())
                     values[row, : len(best)] = [*best[: len(DIRECT)], *np.fmax.reduce(each)[len(DIRECT) :]]
-                values[row, -len(SAID) :] = _said(self.pair_evidence(findings, taxon, place), only)
+                evidence = self.pair_evidence(results, taxon, place)
+                values[row, -len(STATED) :] = _stated_features(evidence, keys, results.fitted_checklists)
         return dict(zip(NAMES, values.T, strict=True))
 
 
 def _texts(chunk: Chunk) -> tuple[str, str]:
-    """The first sentence of a lead gives a range without saying so. That of a later chunk does not."""
+    """A chunk as (lead, body). Only a lead's first sentence gives a range without saying that it does."""
     return (chunk.text, "") if chunk.opening else ("", chunk.text)
 
 
@@ -101,22 +106,25 @@ def sentence_of(chunk: Chunk, mention: Mention) -> str:
     return sentences(*_texts(chunk))[mention.sentence]
 
 
-def _bears_on(listing: ChecklistEntry, place: Place) -> bool:
+def _bears_on(entry: ChecklistEntry, place: Place) -> bool:
     """Presence in a part is presence in the whole, and absence from the whole is absence from a part."""
-    if listing.status is OccurrenceStatus.ABSENT:
-        return listing.place in place.ancestry()
-    return listing.place == place or (
-        listing.status is not OccurrenceStatus.UNCERTAIN and place in listing.place.ancestry()
-    )
+    if entry.status is OccurrenceStatus.ABSENT:
+        return entry.place in place.ancestry()
+    return entry.place == place or (entry.status in PRESENCES and place in entry.place.ancestry())
 
 
-def _counted(tallies: Tallies, taxon: Taxon, place: Place) -> list[float]:
+def _count_features(counts: Mapping[tuple[Taxon, str], Counts], taxon: Taxon, place: Place) -> list[float]:
+    """`DIRECT` and `CONTEXT`, from one source's counts."""
+
     def count(rank: str, where: Place | None) -> float:
-        found = tallies.get((taxon, rank), {}).get(where)
+        found = counts.get((taxon, rank), {}).get(where)
         return found.records if found else nan
 
     def others(rank: str, where: Place | None) -> float:
-        """Without its own, which may have made its label, and rounded so that the gap does not show."""
+        """A group's records less the taxon's own, which may have made a training label.
+
+        The number is rounded to half a power of two, so that what was taken off cannot be worked out.
+        """
         own = count(ITSELF, where)
         rest = count(rank, where) - (own if own > 0 else 0)
         return rest if isnan(rest) else 2 ** (round(2 * log2(1 + max(rest, 0))) / 2) - 1
@@ -137,19 +145,16 @@ def _counted(tallies: Tallies, taxon: Taxon, place: Place) -> list[float]:
     ]
 
 
-def _said(pair_evidence: PairEvidence, only: Collection[str] | None) -> list[float]:
-    listings = {key: some for key, some in pair_evidence.listings.items() if only is None or key in only}
-    standings = {listing.status for some in listings.values() for listing in some}
-    imported = {listing.status for key, some in listings.items() if key != "gbif" for listing in some}
-    roles = {
-        m.role for key, some in pair_evidence.mentions.items() if only is None or key in only for _, m in some
-    }
-    there = {OccurrenceStatus.PRESENT, OccurrenceStatus.INTRODUCED}
+def _stated_features(evidence: PairEvidence, keys: set[str], fitted_keys: set[str]) -> list[float]:
+    """`STATED`: what the checklists and the documents of these sources say outright."""
+    statuses = {entry.status for key in keys for entry in evidence.listings.get(key, ())}
+    fitted = {entry.status for key in keys & fitted_keys for entry in evidence.listings.get(key, ())}
+    roles = {mention.role for key in keys for _, mention in evidence.mentions.get(key, ())}
     return [
-        bool(imported & there) and OccurrenceStatus.ABSENT not in imported,
-        bool(standings & there),
-        OccurrenceStatus.INTRODUCED in standings or (Role.INTRODUCED in roles and Role.NATIVE not in roles),
-        OccurrenceStatus.ABSENT in imported or (bool(standings) and not standings & there),
+        bool(fitted & PRESENCES) and OccurrenceStatus.ABSENT not in fitted,
+        bool(statuses & PRESENCES),
+        OccurrenceStatus.INTRODUCED in statuses or (Role.INTRODUCED in roles and Role.NATIVE not in roles),
+        OccurrenceStatus.ABSENT in fitted or (bool(statuses) and not statuses & PRESENCES),
         bool(roles - {Role.DOUBTFUL}),
         roles == {Role.DOUBTFUL},
     ]

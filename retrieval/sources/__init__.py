@@ -1,1 +1,10 @@
-"""The live services: GBIF, iDigBio and Wikipedia, over one shared HTTP layer."""
+"""Sources of evidence beyond the bundled snapshot. To add one, subclass `protocol.Source` and list it."""
+
+IMPORTS = "imports"
+SOURCES = {
+    "gbif": "retrieval.sources.gbif:Gbif",
+    "idigbio": "retrieval.sources.idigbio:IDigBio",
+    "wikipedia": "retrieval.sources.wikipedia:Wikipedia",
+    IMPORTS: "retrieval.sources.imports.store:ImportFolder",
+}
+"""Each source's class, by the key that `--without` takes. Classes are named, so `--help` imports none."""

@@ -1,73 +1,78 @@
-"""Many calls to the services at once, within one deadline."""
-
-from __future__ import annotations
+"""Many calls to the sources at once, within one deadline."""
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Sequence
+from concurrent.futures import Future, wait
+from typing import Any, NamedTuple
 
-from retrieval.sources.http import UNREADABLE, Service, ServiceDownError
+from retrieval.sources.http import UNREACHABLE, UNREADABLE, Service, ServiceDownError
+from retrieval.sources.protocol import FEW_TAXA, Method, Source
+from retrieval.text import Text
 
-FIRST_REPLY_SECONDS, QUESTION_SECONDS, SECONDS_PER_TAXON = 1.5, 5.0, 1.0
-SLOW_SECONDS = 60
-FEW_TAXA = 12
-"""A question has no more than this. A list or a brief with more would flood the services."""
+FIRST_REPLY_SECONDS, QUESTION_SECONDS, SECONDS_PER_TAXON, SLOW_SECONDS = 1.5, 5.0, 1.0, 60
 
 
-@dataclass(frozen=True)
-class Fetch:
-    source: str
-    fetch: Callable[[], Any]
-    into: dict[Any, Any]
-    under: Any
-    """Where its result goes, if that comes in time."""
+class SourceCall(NamedTuple):
+    source: Source
+    method: Method
+    arguments: tuple[Any, ...]
+
+    def run(self) -> Any:
+        return getattr(self.source, self.method)(*self.arguments)
 
 
 def fetch_all(
-    errands: Sequence[Fetch], services: Mapping[str, Service], taxa: int, began: float | None
-) -> dict[str, str]:
-    """What went wrong, by service. Imports are read here, and services in threads that exit abandons."""
-    queues = {key: deque(errand for errand in errands if errand.source == key) for key in services}
-    pending = {key: len(queue) for key, queue in queues.items()}
-    results: list[tuple[Fetch, Any]] = []
-    changed, faults = threading.Condition(), {}
+    calls: Sequence[SourceCall], services: Collection[Service], taxa: int, began: float | None
+) -> tuple[list[tuple[SourceCall, Any]], dict[str, ServiceDownError]]:
+    """Each call that ended in time with its result, and by key the error of each service that failed."""
+    started, futures = time.monotonic(), dict[Future[Any], SourceCall]()
+    for service in services:
+        # After a failure the cache may still hold the rest of a question, but not the rest of a batch.
+        futures |= _start([call for call in calls if call.source is service], service, taxa > FEW_TAXA)
+    results = [(call, call.run()) for call in calls if call.source not in services]
+    if wait(futures, started + FIRST_REPLY_SECONDS - time.monotonic()).not_done:
+        started = max(started, *(service.loaded_at() for service in services))  # An import is no silence.
+        wait(futures, started + FIRST_REPLY_SECONDS - time.monotonic())
+    if connected := any(service.has_replied for service in services):
+        seconds = QUESTION_SECONDS + SECONDS_PER_TAXON * (taxa - 1)
+        wait(futures, (began or started) + seconds - time.monotonic())
 
-    def work(key: str) -> None:
-        while True:
-            with changed:
-                if not queues[key]:
-                    return
-                errand = queues[key].popleft()
+    errors, late = dict[str, ServiceDownError](), set()
+    for future, call in futures.items():
+        if not future.done():
+            future.cancel()
+            late.add(call.source)
+        elif future.cancelled():
+            continue
+        elif error := future.exception():  # Any other error is of a reply with the wrong things in it.
+            unreadable = ServiceDownError(call.source.name, UNREADABLE)
+            errors[call.source.key] = error if isinstance(error, ServiceDownError) else unreadable
+        else:
+            results.append((call, future.result()))
+    for service in (service for service in services if service in late):
+        errors[service.key] = (
+            service.mark_down(Text("sources.cause.slow"), SLOW_SECONDS)
+            if connected
+            else service.mark_down(UNREACHABLE)
+        )
+    return results, errors
+
+
+def _start(calls: list[SourceCall], service: Service, fail_fast: bool) -> dict[Future[Any], SourceCall]:
+    """Run calls in daemon threads. A `ThreadPoolExecutor` would hold up the exit for a hung service."""
+    futures = {Future[Any](): call for call in calls}
+    queue = iter(list(futures))
+
+    def work() -> None:
+        for future in filter(Future.set_running_or_notify_cancel, queue):
             try:
-                # Its cache may still hold the rest of a question, but will not hold a whole batch.
-                if key not in faults or taxa <= FEW_TAXA:
-                    results.append((errand, errand.fetch()))
-            except ServiceDownError as error:
-                faults[key] = error.cause
-            except (TypeError, ValueError, AttributeError):  # The right shape, with the wrong things in it.
-                faults[key] = UNREADABLE
-            with changed:
-                pending[key] -= 1
-                changed.notify()
+                future.set_result(futures[future].run())
+            except Exception as error:
+                future.set_exception(error)
+                for other in futures if fail_fast else ():
+                    other.cancel()
 
-    for key, waiting in dict(pending).items():
-        for _ in range(min(waiting, services[key].at_once)):
-            threading.Thread(target=work, args=(key,), daemon=True).start()
-    started = time.monotonic()
-    for errand in (errand for errand in errands if errand.source not in services):
-        errand.into[errand.under] = errand.fetch()
-    with changed:
-        changed.wait_for(lambda: not any(pending.values()), started + FIRST_REPLY_SECONDS - time.monotonic())
-        if connected := any(service.answered for service in services.values()):
-            deadline = (began or started) + QUESTION_SECONDS + SECONDS_PER_TAXON * (taxa - 1)
-            changed.wait_for(lambda: not any(pending.values()), deadline - time.monotonic())
-        for key in (key for key, waiting in pending.items() if waiting):
-            queues[key].clear()
-            late = ("was too slow", SLOW_SECONDS) if connected else ()
-            faults[key] = services[key].mark_down(*late).cause
-    for errand, result in list(results):
-        errand.into[errand.under] = result
-    return dict(faults)
+    for _ in range(min(len(calls), service.at_once)):
+        threading.Thread(target=work, daemon=True).start()
+    return futures

@@ -1,6 +1,4 @@
-"""What every call to GBIF shares. Keys belong to one checklist, and under another give a false zero."""
-
-from __future__ import annotations
+"""pygbif, and GBIF's two taxonomies. A key from one taxonomy gives a false zero under the other."""
 
 import logging
 import warnings
@@ -9,15 +7,14 @@ from functools import cache
 from operator import attrgetter
 from typing import Any
 
-HOME = "https://api.gbif.org"
 CATALOGUE_OF_LIFE = "7ddf754f-d193-4cc9-b351-99906754a03b"
 BACKBONE = "d7dddbf4-2cf0-4f39-9b2a-bb099caae36c"
-"""Frozen, but the only one whose keys the calls for common names and distributions take."""
+"""The older, frozen taxonomy, which is the only one that serves common names and distributions."""
 
 
 @cache
 def pygbif() -> Any:
-    """It is slow to import, and would otherwise set the whole process to log every request."""
+    """Import pygbif, which is slow, without letting it set the whole process to log every request."""
     guard = logging.NullHandler()
     logging.root.addHandler(guard)
     import pygbif as library
@@ -27,6 +24,6 @@ def pygbif() -> Any:
     return library
 
 
-def call(function: str, **fixed: Any) -> Callable[..., Any]:
-    """One of pygbif's functions, looked up only if the cache lacks its reply."""
+def via_pygbif(function: str, **fixed: Any) -> Callable[..., Any]:
+    """One of pygbif's functions, which imports pygbif only when it is called."""
     return lambda **given: attrgetter(function)(pygbif())(**fixed, **given)

@@ -1,6 +1,4 @@
-"""Matching names at GBIF. Its best match may be a genus, a kingdom or another species, so each is checked."""
-
-from __future__ import annotations
+"""Matching names at GBIF, whose best match may be a genus, a kingdom or another species, so is checked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,18 +8,19 @@ import nameparser
 
 from retrieval.origin import Origin
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
-from retrieval.sources.gbif_client import BACKBONE, CATALOGUE_OF_LIFE, call
+from retrieval.sources.gbif_client import BACKBONE, CATALOGUE_OF_LIFE, via_pygbif
 from retrieval.sources.http import Service
-from retrieval.taxa.names import TaxonNames
+from retrieval.sources.protocol import NameMatch
 from retrieval.taxa.spelling import WORDS, inflections, name_key
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
+from retrieval.text import Text, joined
 
 GROUP_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
 
 
 @dataclass(frozen=True)
-class Usage:
-    """A name in one checklist, with the accepted taxon that it leads to."""
+class NameUsage:
+    """The name `matched` in one of GBIF's taxonomies, with the `key` and `name` of its accepted taxon."""
 
     matched: str
     authored: str
@@ -31,7 +30,7 @@ class Usage:
     key: str
     name: str
     groups: dict[str, list[str]]
-    """The key and name of each, by rank."""
+    """The key and the name of each higher taxon, by rank."""
     red_list: str
     origin: Origin
 
@@ -40,14 +39,47 @@ class Usage:
         return self.groups.get("kingdom", ["", ""])[1]
 
 
-def _usages(body: dict[str, Any]) -> list[dict[str, Any]]:
-    """The best match, if there is one, and the alternatives."""
-    found = []
+def usage_of(gbif: Service, taxon: Taxon, checklist: str = CATALOGUE_OF_LIFE) -> NameUsage | None:
+    """The taxon at GBIF. None if GBIF lacks the name, has it twice, or lumps it into another species."""
+    usages = _named(taxon.name, _matches(gbif, taxon.name, checklist))
+    if kingdom := taxon.ranked.get("kingdom"):
+        usages = [u for u in usages if WORDS["kingdoms"].get(u.kingdom.lower(), u.kingdom) == kingdom.name]
+    if len(usages := _preferred(usages)) != 1:
+        return None
+    accepted = gbif.context.library.taxa.exact(usages[0].name) if usages[0].synonym else None
+    lumped = isinstance(accepted, Found) and taxon.id != UNLISTED and accepted.value != taxon
+    return None if lumped else usages[0]
+
+
+def look_up(gbif: Service, text: str) -> NameMatch:
+    """Try the text as a scientific name, then as a common name. A near spelling gets a question."""
+    (parsed,) = nameparser.parse_all([text.capitalize() if text.isupper() or text.islower() else text])
+    parts = ("genus", "specific_epithet", "infraspecific_epithet")
+    # An imperfect author makes GBIF fall back to the genus, so none is sent.
+    name = " ".join(filter(None, (getattr(parsed, part, None) for part in parts)))
+    matches = _matches(gbif, name) if " " in name else []
+    if usages := _preferred(_named(name, matches)) or _by_common_name(gbif, text):
+        return _ambiguous(text, usages) if usages[1:] else _as_taxon(gbif, text, usages[0])
+    nearest = matches[0].matched if matches else ""
+    if " " not in nearest.strip() or name_key(name).startswith(name_key(nearest)):
+        return None
+    return Unresolved(text, Text("sources.gbif.nearest", text=text, name=nearest), (matches[0].name,))
+
+
+def _matches(gbif: Service, name: str, checklist: str = CATALOGUE_OF_LIFE) -> list[NameUsage]:
+    """The best match and its alternatives. No kingdom is sent, as a wrong one gives some genus of it."""
+    parameters = {"scientificName": name, "checklistKey": checklist, "verbose": "true"}
+    rows, origin = gbif.get("/v2/species/match", parameters, _read_match, via_pygbif("species.name_backbone"))
+    return [NameUsage(**row, checklist=checklist, origin=origin) for row in rows]
+
+
+def _read_match(body: dict[str, Any]) -> list[dict[str, Any]]:
+    rows = []
     for match in (body, *body["diagnostics"].get("alternatives", ())):
         if usage := match.get("usage"):
-            accepted = match.get("acceptedUsage", usage)
-            statuses = [s for s in match.get("additionalStatus", ()) if s.get("datasetAlias") == "IUCN"]
-            found.append(
+            accepted, groups = match.get("acceptedUsage", usage), match.get("classification", ())
+            ratings = [s for s in match.get("additionalStatus", ()) if s.get("datasetAlias") == "IUCN"]
+            rows.append(
                 {
                     "matched": usage.get("canonicalName", usage["name"]),
                     "authored": usage["name"],
@@ -55,106 +87,59 @@ def _usages(body: dict[str, Any]) -> list[dict[str, Any]]:
                     "provisional": usage.get("status", "ACCEPTED") != "ACCEPTED",
                     "key": str(accepted["key"]),
                     "name": accepted.get("canonicalName", accepted["name"]),
-                    "groups": {
-                        group["rank"].lower(): [str(group["key"]), group["name"]]
-                        for group in match.get("classification", ())
-                    },
-                    "red_list": statuses[0]["statusCode"] if statuses else "",
+                    "groups": {group["rank"].lower(): [str(group["key"]), group["name"]] for group in groups},
+                    "red_list": ratings[0]["statusCode"] if ratings else "",
                 }
             )
-    return found
+    return rows
 
 
-class GbifNames:
-    def __init__(self, service: Service, names: TaxonNames) -> None:
-        self.service, self.names = service, names
+def _by_common_name(gbif: Service, text: str) -> list[NameUsage]:
+    """The species with this very common name. The search's own ranking means little."""
+    forms = set(inflections(name_key(text)))
 
-    def usage(self, taxon: Taxon, checklist: str = CATALOGUE_OF_LIFE) -> Usage | None:
-        """None if GBIF lacks the name, has it twice, or lumps it into what is another species here."""
-        own = taxon.ranked["kingdom"].name if "kingdom" in taxon.ranked else ""
-        found = _settled(
-            [
-                usage
-                for usage in self._bearing(taxon.name, self._matches(taxon.name, checklist))
-                if not own or WORDS["kingdoms"].get(usage.kingdom.lower(), usage.kingdom) == own
-            ]
-        )
-        if len(found) != 1:
-            return None
-        other = self.names.exact(found[0].name) if found[0].synonym else None
-        lumped = isinstance(other, Found) and taxon.id != UNLISTED and other.value != taxon
-        return None if lumped else found[0]
+    def species(body: dict[str, Any]) -> list[str]:
+        return [
+            row["canonicalName"]
+            for row in body["results"]
+            if "canonicalName" in row
+            and any(name_key(name["vernacularName"]) in forms for name in row.get("vernacularNames", ()))
+        ]
 
-    def resolve(self, text: str) -> Found[Taxon] | Unresolved | None:
-        """A name that the taxonomy lacks, as a scientific name or else as a common one."""
-        (parsed,) = nameparser.parse_all([text.capitalize() if text.isupper() or text.islower() else text])
-        parts = ("genus", "specific_epithet", "infraspecific_epithet")
-        # An imperfect author makes GBIF fall back to the genus, so none is sent.
-        name = " ".join(filter(None, (getattr(parsed, part, None) for part in parts)))
-        matches = self._matches(name, CATALOGUE_OF_LIFE) if " " in name else []
-        if exact := _settled(self._bearing(name, matches)):
-            return self._one_of(text, exact)
-        if called := self._called(text):
-            return self._one_of(text, called)
-        near = [usage for usage in matches[:1] if " " in usage.matched.strip()]
-        if not near or name_key(name).startswith(name_key(near[0].matched)):
-            return None
-        question = f"I don't know “{text}”. GBIF's nearest name is {near[0].matched}. Did you mean this?"
-        return Unresolved(text, question, (near[0].name,))
-
-    def _matches(self, name: str, checklist: str) -> list[Usage]:
-        """No kingdom is sent: a wrong one turns a species into some genus of that kingdom."""
-        parameters = {"scientificName": name, "checklistKey": checklist, "verbose": "true"}
-        reply = self.service.get("/v2/species/match", parameters, _usages, call("species.name_backbone"))
-        return [Usage(**fields, checklist=checklist, origin=reply.origin) for fields in reply.body]
-
-    @staticmethod
-    def _bearing(name: str, matches: Sequence[Usage]) -> list[Usage]:
-        return [usage for usage in matches if name_key(usage.matched) == name_key(name)]
-
-    def _called(self, text: str) -> list[Usage]:
-        """The search's ranking means little, so the names themselves are compared."""
-        forms = set(inflections(name_key(text)))
-
-        def bearers(body: dict[str, Any]) -> list[str]:
-            return [
-                row["canonicalName"]
-                for row in body["results"]
-                if "canonicalName" in row
-                and any(name_key(name["vernacularName"]) in forms for name in row.get("vernacularNames", ()))
-            ]
-
-        parameters = {"q": text, "qField": "VERNACULAR", "rank": "SPECIES", "datasetKey": BACKBONE}
-        names = self.service.get("/v1/species/search", parameters, bearers, call("species.name_lookup")).body
-        distinct = list(dict.fromkeys(names))[:MOST_CHOICES]
-        return _settled([u for n in distinct for u in self._bearing(n, self._matches(n, CATALOGUE_OF_LIFE))])
-
-    def _one_of(self, text: str, usages: Sequence[Usage]) -> Found[Taxon] | Unresolved | None:
-        if len(usages) > 1:
-            named = "; ".join(f"{usage.authored} ({usage.kingdom})" for usage in usages[:MOST_CHOICES])
-            choices = tuple(f"{u.name} ({u.groups.get('family', ['', u.kingdom])[1]})" for u in usages)
-            question = f"GBIF knows more than one “{text}”: {named}. Which do you mean?"
-            return Unresolved(text, question, choices[:MOST_CHOICES], ambiguous=True)
-        (usage,) = usages
-        groups = tuple(usage.groups[rank][1] for rank in GROUP_RANKS if rank in usage.groups)
-        found = self.names.resolve(usage.name, groups)
-        if not isinstance(found, Found):
-            return None
-        same = name_key(text).startswith(name_key(usage.name))
-        note = "" if same else f"GBIF gives “{text}” as {usage.name}."
-        return Found(found.value, f"{note} {found.note or ''}".strip())
+    parameters = {"q": text, "qField": "VERNACULAR", "rank": "SPECIES", "datasetKey": BACKBONE}
+    names, _ = gbif.get("/v1/species/search", parameters, species, via_pygbif("species.name_lookup"))
+    distinct = list(dict.fromkeys(names))[:MOST_CHOICES]
+    return _preferred([usage for name in distinct for usage in _named(name, _matches(gbif, name))])
 
 
-def _settled(usages: Sequence[Usage]) -> list[Usage]:
-    """One for each taxon. Within a kingdom, an accepted name outranks a doubtful one, and that a synonym."""
+def _named(name: str, usages: Sequence[NameUsage]) -> list[NameUsage]:
+    return [usage for usage in usages if name_key(usage.matched) == name_key(name)]
+
+
+def _preferred(usages: Sequence[NameUsage]) -> list[NameUsage]:
+    """One usage for each taxon. In a kingdom, an accepted name beats a doubtful one, and that a synonym."""
     kept = [
         usage
         for usage in usages
         if not any(
-            other.kingdom == usage.kingdom
-            and other.matched == usage.matched
+            (other.kingdom, other.matched) == (usage.kingdom, usage.matched)
             and (other.synonym, other.provisional) < (usage.synonym, usage.provisional)
             for other in usages
         )
     ]
     return list({usage.key: usage for usage in reversed(kept)}.values())[::-1]
+
+
+def _ambiguous(text: str, usages: Sequence[NameUsage]) -> Unresolved:
+    names = tuple(f"{u.authored} ({u.kingdom})" for u in usages[:MOST_CHOICES])
+    choices = tuple(f"{u.name} ({u.groups.get('family', ['', u.kingdom])[1]})" for u in usages[:MOST_CHOICES])
+    return Unresolved(text, Text("sources.gbif.ambiguous", text=text, names=names), choices, ambiguous=True)
+
+
+def _as_taxon(gbif: Service, text: str, usage: NameUsage) -> Found[Taxon] | None:
+    groups = tuple(usage.groups[rank][1] for rank in GROUP_RANKS if rank in usage.groups)
+    if not isinstance(found := gbif.context.library.taxa.resolve(usage.name, groups), Found):
+        return None
+    renamed = not name_key(text).startswith(name_key(usage.name))
+    note = Text("sources.gbif.renamed", text=text, name=usage.name) if renamed else None
+    return Found(found.value, joined(note, found.note))

@@ -1,193 +1,201 @@
-"""The HTTP layer that every data service shares: timeouts, retries, a disk cache and a memory of outages."""
+"""`Service`, a source on the web: timeouts, retries, a cache of replies and a memory of outages."""
 
-from __future__ import annotations
-
-import json
-import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlencode
 from weakref import WeakValueDictionary
 
+from retrieval.errors import UnusableInputError
 from retrieval.origin import Origin
+from retrieval.resolution import Found
+from retrieval.sources.cache import ReplyCache
+from retrieval.sources.protocol import FEW_TAXA, Source, SourceContext
+from retrieval.sources.source import ITSELF
+from retrieval.text import Text
 
-T = TypeVar("T")
-CONNECT_SECONDS, READ_SECONDS = 1.5, 10
-KEPT_SECONDS, MOST_KEPT = 14 * 24 * 3600, 20_000
-DOWN_SECONDS = 300
+CONNECT_SECONDS, READ_SECONDS, DOWN_SECONDS = 1.5, 10, 300
 ATTEMPTS, LONGEST_WAIT, BACKOFF = 3, 3.0, 0.25
-UNREADABLE = "sent a reply that I could not read"
 RETRIED = (429, 500, 502, 503, 504)
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS replies (request TEXT PRIMARY KEY, fetched REAL, body TEXT);
-CREATE INDEX IF NOT EXISTS by_age ON replies (fetched);
-CREATE TABLE IF NOT EXISTS outages (address TEXT PRIMARY KEY, until REAL, cause TEXT);
-"""
+UNREACHABLE, UNREADABLE = Text("sources.cause.unreachable"), Text("sources.cause.unreadable")
+NO_OUTAGE: Sequence[Any] = (0.0, "", {})
+"""An outage is the time when it ends, and the key and the facts of its cause."""
+Parameters = Mapping[str, Any]
 
 
 class ServiceDownError(Exception):
-    """No usable reply. It says nothing of what the reply would have been."""
+    """A service gave no usable reply, which says nothing of what the reply would have been."""
 
-    def __init__(self, service: str, cause: str) -> None:
-        super().__init__(f"{service} {cause}")
+    def __init__(self, service: str | Text, cause: str | Text) -> None:
+        super().__init__(service, cause)
         self.service, self.cause = service, cause
+        self.text = Text("sources.down", service=service, cause=self.cause_for(1))
+
+    def __str__(self) -> str:
+        return str(self.text)
+
+    def cause_for(self, services: int) -> str | Text:
+        """The cause, with its verb agreeing with that many services."""
+        cause = self.cause
+        return Text(cause.key, **cause.facts | {"count": services}) if isinstance(cause, Text) else cause
 
 
-class ReplyCache:
-    """It is only a cache, so one that is damaged starts again and one that cannot be written is passed by."""
+class Service(Source):
+    """A source with a JSON API. A subclass sets `name`, `home` and `at_once`, and asks through `get`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    name: str
+    home: str
+    """The public address, which is cited even when requests go to a mirror."""
+    at_once = 1
+    """How many requests may be open at a time."""
+    remote, most_taxa = True, FEW_TAXA
 
-    def run(self, *statements: tuple[Any, ...]) -> list[Any]:
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self.path, timeout=1)) as database, database:
-                database.executescript(f"PRAGMA synchronous = OFF; {SCHEMA}")
-                return [row for query, *values in statements for row in database.execute(query, values)]
-        except (sqlite3.OperationalError, OSError):
-            return []
-        except sqlite3.DatabaseError:
-            self.path.unlink(missing_ok=True)
-            return []
+    def __init__(self, key: str, context: SourceContext) -> None:
+        super().__init__(key, context)
+        self.address = (context.mirrors.get(key) or self.home).rstrip("/")
+        self.has_replied = False
+        self._cache = ReplyCache(context.data_dir / "cache" / "replies-1.sqlite" if context.cached else None)
+        self._user_agent = f"Surefinch/{version('surefinch')} ({context.contact or 'biodiversity assistant'})"
+        self._slots, self._lock = threading.Semaphore(self.at_once), threading.Lock()
+        self._request_locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
+        self._loading, self._loaded_at = threading.Lock(), 0.0
+        self._outage = NO_OUTAGE
 
+    def describe(self) -> Text:
+        return Text("sources.live", name=self.name)
 
-@dataclass(frozen=True)
-class Reply:
-    body: Any
-    origin: Origin
+    def check(self) -> Text:
+        """Ask for the sugar maple's counts or article. A service that has neither overrides this."""
+        library = self.context.library
+        maple, vermont = library.taxa.resolve("Acer saccharum"), library.gazetteer.by_code["US-VT"]
+        assert isinstance(maple, Found)
+        if count := self.counts(maple.value, ITSELF, [vermont]).get(vermont):
+            return Text("sources.check.records", count=count.records)
+        if chunks := self.documents(maple.value):
+            return Text("sources.check.passages", count=len(chunks))
+        key = "sources.check.no_records" if self.offers("counts") else "sources.check.no_article"
+        raise UnusableInputError(Text(key))
 
-
-class Service:
-    """`home` is its public address, which is cited. Requests go to `address`, which may be a mirror."""
-
-    def __init__(
-        self, name: str, home: str, at_once: int, address: str, cache: ReplyCache | None, contact: str = ""
-    ) -> None:
-        self.name, self.home, self.address = name, home, (address or home).rstrip("/")
-        self.answered = False
-        """Whether it has sent any reply to this process."""
-        self.at_once, self._cache, self._slots = at_once, cache, threading.Semaphore(at_once)
-        self._turns: WeakValueDictionary[str, Any] = WeakValueDictionary()
-        self._lock = threading.Lock()
-        self._outage = (0.0, "")
-        self._user_agent = f"Surefinch/{version('surefinch')} ({contact or 'biodiversity assistant'})"
-
-    def link(self, path: str, parameters: Mapping[str, Any]) -> str:
+    def link(self, path: str, parameters: Parameters) -> str:
         return f"{self.home}{path}?{urlencode(parameters, doseq=True)}".rstrip("?")
 
     def get(
         self,
         path: str,
-        parameters: Mapping[str, Any],
+        parameters: Parameters,
         read: Callable[[Any], Any],
         through: Callable[..., Any] | None = None,
-    ) -> Reply:
-        """`read` takes what is wanted from the JSON, and fails on a reply of the wrong shape.
+    ) -> tuple[Any, Origin]:
+        """What `read` takes from the reply's JSON, and where it came from. Raises `ServiceDownError`.
 
-        `through` is a client library's function for this request, which takes the same parameters.
+        Only what `read` returns is cached, so it should fail on a reply of the wrong shape.
+        `through` is a client library's function for this request, and takes the same parameters.
         """
         url = self.link(path, parameters)
         request = self.address + url.removeprefix(self.home)
-        with self._turn(request):  # Those who ask the same thing at once share one call.
-            fresh = time.time() - KEPT_SECONDS
-            kept = self._stored(
-                ("SELECT fetched, body FROM replies WHERE request = ? AND fetched > ?", request, fresh)
-            )
-            try:
-                ((fetched, text),) = kept
-                body = json.loads(text)
-            except ValueError:
-                fetched, body = (
-                    time.time(),
-                    self._fetch(through or _plain(self.home + path), parameters, read),
-                )
-                self._stored(
-                    ("REPLACE INTO replies VALUES (?, ?, ?)", request, fetched, json.dumps(body)),
-                    ("DELETE FROM replies WHERE fetched < ?", fresh),
-                    ("DELETE FROM replies WHERE rowid <= last_insert_rowid() - ?", MOST_KEPT),
-                )
-        return Reply(body, Origin(self.name, url, datetime.fromtimestamp(fetched, UTC).date().isoformat()))
+        with self._lock:
+            request_lock = self._request_locks.setdefault(request, threading.Lock())
+        with request_lock:  # Threads that want the same thing share one request.
+            if not (reply := self._cache.get(request)):
+                send = partial(through or partial(_get_json, self.home + path), **parameters)
+                reply = time.time(), self._download(send, read)
+                self._cache.put(request, reply[1])
+        return reply[1], Origin(self.name, url, datetime.fromtimestamp(reply[0], UTC).date().isoformat())
 
-    def outage(self) -> str:
-        """Why it is being left alone, if it is."""
-        stored = self._stored(("SELECT until, cause FROM outages WHERE address = ?", self.address))
-        until, cause = max([self._outage, *stored])
-        return cause if until > time.time() else ""
+    def import_client(self) -> object:
+        """Import a slow client library. This waits for the first request that the cache cannot answer."""
+        return None
 
-    def mark_down(
-        self, cause: str = "could not be reached", seconds: float = DOWN_SECONDS
-    ) -> ServiceDownError:
-        self._outage = (time.time() + seconds, cause)
-        self._stored(("REPLACE INTO outages VALUES (?, ?, ?)", self.address, *self._outage))
+    def loaded_at(self) -> float:
+        """When `import_client` finished, or 0 if it has not begun. Blocks while it is running."""
+        with self._loading:
+            return self._loaded_at
+
+    def mark_down(self, cause: Text, seconds: float = DOWN_SECONDS) -> ServiceDownError:
+        """Leave the service alone for a while, in this process and in any that shares its cache."""
+        self._remember((time.time() + seconds, cause.key, cause.facts))
         return ServiceDownError(self.name, cause)
 
-    def _stored(self, *statements: tuple[Any, ...]) -> list[Any]:
-        return self._cache.run(*statements) if self._cache else []
+    def _remember(self, outage: Sequence[Any]) -> None:
+        self._outage = outage
+        self._cache.put(f"outage {self.address}", outage)
 
-    @contextmanager
-    def _turn(self, request: str) -> Iterator[None]:
-        with self._lock:
-            turn = self._turns.setdefault(request, threading.Lock())
-        with turn:
-            yield
-
-    def _fetch(self, call: Callable[..., Any], parameters: Mapping[str, Any], read: Callable[[Any], T]) -> T:
+    def _download(self, send: Callable[..., Any], read: Callable[[Any], Any]) -> Any:
         import requests
+        import tenacity
 
-        for attempt in range(1, ATTEMPTS + 1):
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_worth_retrying),
+            wait=_seconds_to_wait,
+            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            reraise=True,
+        )
+        try:
+            return read(retrying(self._attempt, send))
+        except requests.HTTPError as error:
+            if (status := _status(error)) not in RETRIED:
+                raise ServiceDownError(self.name, Text("sources.cause.refused", status=status)) from error
+            cause = Text("sources.cause.busy" if status == 429 else "sources.cause.failing", status=status)
+            raise self.mark_down(cause, _retry_after(error, DOWN_SECONDS)) from error
+        except (requests.ConnectionError, requests.Timeout) as error:
+            raise self.mark_down(UNREACHABLE) from error
+        except ServiceDownError:
+            raise
+        except Exception as error:  # Cut off, not JSON, or not the JSON that was promised.
+            raise ServiceDownError(self.name, UNREADABLE) from error
+
+    def _attempt(self, send: Callable[..., Any]) -> Any:
+        with self._slots:
+            _, shared = self._cache.get(f"outage {self.address}") or (0, NO_OUTAGE)
+            until, key, facts = max(self._outage, shared, key=lambda outage: outage[0])
+            if until > time.time():
+                raise ServiceDownError(self.name, Text(key, **facts))
+            with self._loading:
+                if not self._loaded_at:
+                    self.import_client()
+                    self._loaded_at = time.monotonic()
             try:
-                with self._slots:
-                    if cause := self.outage():
-                        raise ServiceDownError(self.name, cause)
-                    body = call(**parameters, timeout=(CONNECT_SECONDS, READ_SECONDS), auth=self._addressed)
-                self._heard()
-                return read(body)
-            except requests.HTTPError as error:
-                assert error.response is not None
-                self.answered, status = True, error.response.status_code
-                asked = error.response.headers.get("Retry-After", "").strip()
-                wait = float(asked) if asked.isdigit() else DOWN_SECONDS if asked else BACKOFF * attempt
-                if status not in RETRIED:
-                    raise ServiceDownError(self.name, f"refused the request ({status})") from error
-                if wait > LONGEST_WAIT or attempt == ATTEMPTS:
-                    cause = "asked me to wait" if status == 429 else f"is failing ({status})"
-                    raise self.mark_down(cause, wait if asked else DOWN_SECONDS) from error
-                time.sleep(wait)
-            except (requests.ConnectionError, requests.Timeout) as error:
-                raise self.mark_down() from error
-            except ServiceDownError:
+                body = send(timeout=(CONNECT_SECONDS, READ_SECONDS), auth=self._readdress)
+            except OSError as error:
+                self.has_replied |= _status(error) is not None
                 raise
-            except Exception as error:  # Cut off, not JSON, or not the JSON that was promised.
-                raise ServiceDownError(self.name, UNREADABLE) from error
-        raise AssertionError("The last attempt returns or raises.")
+        if not self.has_replied:  # Even a reply that missed its deadline shows that the service is there.
+            self.has_replied = True
+            self._remember(NO_OUTAGE)
+        return body
 
-    def _heard(self) -> None:
-        """A reply that comes after its question gave up still shows that the service is there."""
-        if not self.answered:
-            self.answered, self._outage = True, (0.0, "")
-            self._stored(("DELETE FROM outages WHERE address = ?", self.address))
-
-    def _addressed(self, request: Any) -> Any:
-        """pygbif fixes its host and its User-Agent, but passes on requests' hook for signing a request."""
+    def _readdress(self, request: Any) -> Any:
+        """pygbif fixes its host and its User-Agent, but passes on requests' `auth` hook, which sets both."""
         request.url = self.address + request.url.removeprefix(self.home)
         request.headers["User-Agent"] = self._user_agent
         return request
 
 
-def _plain(url: str) -> Callable[..., Any]:
-    def call(timeout: Any, auth: Any, **parameters: Any) -> Any:
-        import requests
+def _get_json(url: str, /, timeout: Any, auth: Any, **parameters: Any) -> Any:
+    import requests
 
-        response = requests.get(url, parameters, timeout=timeout, auth=auth)
-        response.raise_for_status()
-        return response.json() if response.content else None
+    response = requests.get(url, parameters, timeout=timeout, auth=auth)
+    response.raise_for_status()
+    return response.json() if response.content else None
 
-    return call
+
+def _status(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _retry_after(error: Any, default: float) -> float:
+    """The seconds that the reply's Retry-After header asks for. A date counts as a long wait."""
+    header = error.response.headers.get("Retry-After", "").strip()
+    return float(header) if header.isdigit() else DOWN_SECONDS if header else default
+
+
+def _seconds_to_wait(state: Any) -> float:
+    return _retry_after(state.outcome.exception(), BACKOFF * state.attempt_number)
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    return _status(error) in RETRIED and _retry_after(error, 0) <= LONGEST_WAIT

@@ -1,7 +1,5 @@
 """iDigBio's specimen counts, and samples of its records."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -9,44 +7,34 @@ from dataclasses import replace
 from typing import Any
 
 from retrieval.origin import Origin
-from retrieval.places.gazetteer import Level, Place
-from retrieval.places.names import PlaceNames
+from retrieval.places.gazetteer import Level, Place, gazetteer
 from retrieval.sources.http import Service
-from retrieval.sources.source import ALL_LIFE, ITSELF, Count
+from retrieval.sources.protocol import FEW_TAXA
+from retrieval.sources.source import ALL_LIFE, ITSELF, Count, Counts
 from retrieval.taxa.taxonomy import Taxon
 
-HOME = "https://search.idigbio.org"
 FIELDS = {Level.COUNTRY: "countrycode", Level.STATE: "stateprovince", Level.COUNTY: "county"}
 RANK_FIELDS = ("genus", "family", "order", "class", "phylum", "kingdom")
-WILD = {
-    "basisofrecord": [
-        "preservedspecimen",
-        "humanobservation",
-        "machineobservation",
-        "materialsample",
-        "occurrence",
-    ]
-}
+WILD_BASES = ("preservedspecimen", "humanobservation", "machineobservation", "materialsample", "occurrence")
+WILD = {"basisofrecord": WILD_BASES}
 MOST_VALUES = 5_000
 SAMPLED = ("kingdom", "phylum", "family", "genus", "specificepithet", "stateprovince", "county")
 
 
-class IDigBio:
-    key = "idigbio"
+class IDigBio(Service):
+    name, home, at_once = "iDigBio", "https://search.idigbio.org", 6
+    most_pairs = FEW_TAXA  # Each state takes a request of its own, which is too many for a map.
 
-    def __init__(self, service: Service, places: PlaceNames) -> None:
-        self.service, self.places = service, places
-
-    def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> dict[Place | None, Count]:
-        """Collectors spell a place in many ways, so each spelling is counted and then read."""
-        query = self._about(taxon, rank)
+    def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> Counts:
+        """Collectors spell a place in many ways, so every spelling is counted and then matched to a place."""
+        query = self._taxon_query(taxon, rank)
         if query is None or not self._top(query, FIELDS[Level.COUNTRY])[0][""]:
             return {}
-        found: dict[Place | None, Count] = {}
+        found: Counts = {}
         for place in places:
-            if spelled := self._within(query, place):
-                where, records, origin = spelled
-                url = self.service.link("/v2/summary/count/records", {"rq": _json(query | where)})
+            if counted := self._count_in(query, place):
+                where, records, origin = counted
+                url = self.link("/v2/summary/count/records", {"rq": _json(query | where)})
                 found[place] = Count(records, replace(origin, url=url))
         return found
 
@@ -60,10 +48,10 @@ class IDigBio:
             return [{field: item["indexTerms"].get(field, "") for field in SAMPLED} for item in body["items"]]
 
         parameters = {"rq": _json(query), "fields": _json(SAMPLED), "limit": most, "no_attribution": "true"}
-        return list(self.service.get("/v2/search/records", parameters, rows).body)
+        return self.get("/v2/search/records", parameters, rows)[0]
 
-    def _about(self, taxon: Taxon, rank: str) -> dict[str, Any] | None:
-        """Its wider groups are those that its own records give, as classifications differ."""
+    def _taxon_query(self, taxon: Taxon, rank: str) -> dict[str, Any] | None:
+        """The query for a taxon's group. Classifications differ, so its own records name the group."""
         if rank == ALL_LIFE:
             return dict(WILD)
         if taxon.is_group and taxon.rank not in RANK_FIELDS:
@@ -75,24 +63,25 @@ class IDigBio:
         del names[""]
         return next((WILD | {rank: name} for name, _ in names.most_common(1)), None)
 
-    def _within(
+    def _count_in(
         self, query: dict[str, Any], place: Place | None
     ) -> tuple[dict[str, Any], int, Origin] | None:
-        """The terms that pick out the place, and its count."""
+        """The query terms that pick out the place, the number of records there, and its origin."""
         if place is None:
             values, origin = self._top(query, FIELDS[Level.COUNTRY])
             return {}, values[""], origin
         outer = place.state_or_country
         outer = None if outer == place else outer
-        if (around := self._within(query, outer)) is None:
+        if (around := self._count_in(query, outer)) is None:
             return None
         where, records, origin = around
         field, values = FIELDS[place.level], {"": 0}
         if records:
             values, origin = self._top(query | where, field)
         if outer:
-            spellings = [v for v in values if v and self.places.division(v, outer) == place] or [place.name]
-        elif code := self.places.gazetteer.entries[place.index].get("iso3"):
+            names = self.context.library.places
+            spellings = [v for v in values if v and names.division(v, outer) == place] or [place.name]
+        elif code := gazetteer().entries[place.index].get("iso3"):
             spellings = [code]
         else:
             return None
@@ -100,15 +89,14 @@ class IDigBio:
         return where | {field: spellings}, sum(values.get(spelling, 0) for spelling in spellings), origin
 
     def _top(self, query: dict[str, Any], field: str) -> tuple[dict[str, int], Origin]:
-        """The count for each value of the field, and under "" in all."""
+        """The count for each value of the field, with the total under ""."""
 
         def counted(body: dict[str, Any]) -> dict[str, int]:
             values = body[field] if body["itemCount"] else {}
             return {name: int(value["itemCount"]) for name, value in values.items()} | {"": body["itemCount"]}
 
         parameters = {"rq": _json(query), "top_fields": _json([field]), "count": MOST_VALUES}
-        reply = self.service.get("/v2/summary/top/records", parameters, counted)
-        return reply.body, reply.origin
+        return self.get("/v2/summary/top/records", parameters, counted)
 
 
 def _json(value: object) -> str:

@@ -1,102 +1,104 @@
-"""Everything beyond the snapshot, asked at once and within one deadline: the services and the imports."""
+"""Asking every source that is switched on, and collecting what they say."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from pathlib import Path
+from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 from retrieval.documents.document import Chunk
 from retrieval.origin import Origin
 from retrieval.places.gazetteer import COUNTED_LEVELS, Place
-from retrieval.resolution import Found, Unresolved
-from retrieval.sources import gbif_client, idigbio, wikipedia
-from retrieval.sources.fetch import FEW_TAXA, Fetch, fetch_all
-from retrieval.sources.gbif import Gbif
-from retrieval.sources.gbif_names import GbifNames
-from retrieval.sources.http import ReplyCache, Service, ServiceDownError
-from retrieval.sources.imports.store import Imports
+from retrieval.sources import IMPORTS, SOURCES
+from retrieval.sources.fetch import SourceCall, fetch_all
+from retrieval.sources.http import Service, ServiceDownError
+from retrieval.sources.imports.store import open_imports
 from retrieval.sources.imports.stored import Import
-from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Count, RecordSource
+from retrieval.sources.protocol import Method, NameMatch, Source, SourceContext
+from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Counts
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
-SERVICES = {
-    "gbif": ("GBIF", gbif_client.HOME, 4),
-    "idigbio": ("iDigBio", idigbio.HOME, 6),
-    "wikipedia": ("Wikipedia", wikipedia.HOME, 3),
-}
-"""The name, the address, and how many calls may be open at once."""
-IMPORTS = "imports"
 EFFORT = "class"
+"""The records of a taxon's whole class measure the recording effort in a place."""
 WIDER_RANKS = ("genus", "family", "phylum", ALL_LIFE)
-Counts = dict[Place | None, Count]
+Asked = tuple[Method, tuple[Any, ...]]
+"""A method of `Source`, with its arguments."""
 
 
 @dataclass
 class SourceResults:
-    counts: dict[str, dict[tuple[Taxon, str], Counts]] = field(default_factory=lambda: defaultdict(dict))
-    """By the source's key, and then by taxon and rank."""
+    """What the sources said about one question. Sources are identified by their keys."""
+
+    counts: dict[str, dict[tuple[Taxon, str], Counts]] = field(default_factory=dict)
+    """By source, and then by taxon and rank."""
     listings: dict[Taxon, dict[str, list[ChecklistEntry]]] = field(default_factory=lambda: defaultdict(dict))
     chunks: dict[Taxon, dict[str, list[Chunk]]] = field(default_factory=lambda: defaultdict(dict))
-    """Both by taxon, and then by the source's key."""
-    red_list: dict[Taxon, tuple[str, Origin] | None] = field(default_factory=dict)
+    red_list: dict[Taxon, tuple[str, Origin]] = field(default_factory=dict)
+    names: dict[str, NameMatch] = field(default_factory=dict)
     consulted: set[str] = field(default_factory=set)
-    """The keys of the sources that answered everything."""
-    missing: dict[str, str] = field(default_factory=dict)
-    """What went wrong, by the name of each service that did not."""
+    """The sources that answered everything that they were asked."""
+    fitted_checklists: set[str] = field(default_factory=set)
     outdated: dict[str, str] = field(default_factory=dict)
-    """The name of each import that should be made again, by its key."""
+    """The file name of each import that should be made again."""
+    errors: tuple[ServiceDownError, ...] = ()
 
     @cached_property
     def speakers(self) -> set[str]:
-        """The keys of the sources that had something to say of a pair's taxon or its relatives."""
-        said = (by_source.items() for found in (self.listings, self.chunks) for by_source in found.values())
-        counted = {key for key, tallies in self.counts.items() if any(tallies.values())}
-        return counted | {key for items in said for key, some in items if some}
+        """The sources that had something to say of a taxon or its relatives."""
+        by_source: list[dict[str, Any]] = [*self.listings.values(), *self.chunks.values()]
+        counted = {key for key, counts in self.counts.items() if any(counts.values())}
+        return counted | {key for found in by_source for key in found if found[key]}
+
+    @property
+    def outages(self) -> tuple[Text, ...]:
+        """One sentence for each cause of failure, naming the services that the answer went without."""
+        sentences = []
+        for cause, error in {error.cause: error for error in self.errors}.items():
+            names = tuple(sorted({other.service for other in self.errors if other.cause == cause}, key=str))
+            agreeing = error.cause_for(len(names))
+            sentences.append(Text("sources.outage", services=names, count=len(names), cause=agreeing))
+        return tuple(sentences)
 
     def without(self, error: ServiceDownError) -> SourceResults:
-        return replace(self, missing=self.missing | {error.service: error.cause})
+        """These results, with one more service that failed."""
+        return replace(self, errors=(*self.errors, error))
 
 
 class Sources:
-    def __init__(
-        self,
-        imports: Imports,
-        off: Iterable[str] = (),
-        addresses: Mapping[str, str] | None = None,
-        cache: Path | None = None,
-        contact: str = "",
-    ) -> None:
-        library = self.library = imports.library
-        self._imports, self._off = imports, set(off)
-        replies = ReplyCache(cache) if cache else None
-        every = {
-            key: Service(*about, (addresses or {}).get(key, ""), replies, contact)
-            for key, about in SERVICES.items()
+    """The sources in `SOURCES`, less those in `without` and, if `offline`, the remote ones."""
+
+    def __init__(self, context: SourceContext, without: Collection[str], offline: bool) -> None:
+        self.library, self._imports = context.library, open_imports(context.data_dir)
+        self.classes: dict[str, type[Source]] = {key: resolve_name(path) for key, path in SOURCES.items()}
+        self.enabled = {
+            key: cls(key, context)
+            for key, cls in self.classes.items()
+            if key not in without and not (offline and cls.remote)
         }
-        self.services = {key: service for key, service in every.items() if key not in self._off}
-        self.gbif = Gbif(every["gbif"], GbifNames(every["gbif"], library.taxa), library.places)
-        self.idigbio = idigbio.IDigBio(every["idigbio"], library.places)
-        self.wikipedia = wikipedia.Wikipedia(every["wikipedia"])
+        self.services = {key: source for key, source in self.enabled.items() if isinstance(source, Service)}
 
     def imports(self) -> list[Import]:
-        """Looking also brings their names up to date."""
-        if IMPORTS in self._off:
-            self._imports.set_aside()
-            return []
-        return self._imports.current()
+        """The imports in use. The library's imported names are brought into line with them."""
+        return self._imports.current(IMPORTS in self.enabled)
 
-    def names(
-        self, texts: Iterable[str], began: float | None = None
-    ) -> dict[str, Found[Taxon] | Unresolved | None]:
-        """What GBIF makes of names that the taxonomy lacks."""
-        found: dict[str, Found[Taxon] | Unresolved | None] = {}
-        errands = [Fetch("gbif", partial(self.gbif.names.resolve, t), found, t) for t in dict.fromkeys(texts)]
-        self._run(errands if "gbif" in self.services else [], SourceResults(), len(errands), began)
-        return found
+    def current(self) -> list[Source]:
+        """Every source to ask, with each import as one."""
+        return [part for source in self.enabled.values() for part in source.parts()]
+
+    def warm_up(self) -> None:
+        """Import the services' slow client libraries, so that a server's first question need not."""
+        for service in self.services.values():
+            service.import_client()
+
+    def names(self, texts: Iterable[str], began: float | None = None) -> dict[str, NameMatch]:
+        """What the sources make of names that the taxonomy lacks. The first to know a name decides."""
+        sources = [source for source in self.enabled.values() if source.offers("look_up")]
+        asked: list[Asked] = [("look_up", (text,)) for text in dict.fromkeys(texts if sources else ())]
+        return self._ask(sources, asked, len(asked), began).names if asked else {}
 
     def about_pairs(
         self,
@@ -106,64 +108,52 @@ class Sources:
         wide: bool,
         began: float | None = None,
     ) -> SourceResults:
-        """Counts, checklists and documents. With `wide`, also the counts of relatives and of all life.
+        """Counts, checklists and documents. `wide` adds the counts of relatives and of surrounding places.
 
-        `many` marks a map, a list or a brief, and `began` is when the question did.
+        `many` marks a map, a list or a brief. The deadline runs from `began`, a `time.monotonic()`.
         """
-        asked: dict[Taxon, dict[Place | None, None]] = defaultdict(lambda: {None: None})
-        imports, findings, errands = self.imports(), SourceResults(), []
-        if not (imports or self.services):
-            return findings
+        if not (sources := self.current()):
+            return SourceResults()
+        counted: dict[Taxon, dict[Place | None, None]] = defaultdict(lambda: {None: None})
         for taxon, place in zip(taxa, places, strict=True):
             around = place.ancestry() if wide else [place]
-            asked[taxon] |= dict.fromkeys(outer for outer in around if outer.level in COUNTED_LEVELS)
-        live = set() if many and len(asked) > FEW_TAXA else set(self.services)
-        # iDigBio takes a call for each state, which is too many for a map.
-        counters: list[RecordSource] = [self.gbif] if "gbif" in live else []
-        counters += [self.idigbio] if "idigbio" in live and not (many and len(taxa) > FEW_TAXA) else []
-        counters += [known for known in imports if "counts" in known.holds]
-        for taxon, some in asked.items():
-            for source in counters:
-                for rank in (ITSELF, EFFORT, *(WIDER_RANKS if wide else ())):
-                    fetch = partial(source.counts, taxon, rank, list(some))
-                    errands.append(Fetch(source.key, fetch, findings.counts[source.key], (taxon, rank)))
-            listers: list[Any] = [known for known in imports if "listings" in known.holds]
-            for source in listers + [self.gbif] * ("gbif" in live):
-                errands.append(
-                    Fetch(source.key, partial(source.listings, taxon), findings.listings[taxon], source.key)
-                )
-            errands += self._reading(taxon, imports, "wikipedia" in live, findings)
-        findings.consulted = {known.key for known in imports}
-        findings.outdated = {known.key: known.name for known in imports if known.is_outdated}
-        return self._run(errands, findings, len(asked), began)
+            counted[taxon] |= dict.fromkeys(outer for outer in around if outer.level in COUNTED_LEVELS)
+        if many:
+            sources = [s for s in sources if len(counted) <= s.most_taxa and len(taxa) <= s.most_pairs]
+        ranks, asked = (ITSELF, EFFORT, *(WIDER_RANKS if wide else ())), list[Asked]()
+        for taxon, where in counted.items():
+            asked += [("counts", (taxon, rank, list(where))) for rank in ranks]
+            asked += [("checklist", (taxon,)), ("documents", (taxon,))]
+        return self._ask(sources, asked, len(counted), began)
 
     def about_subjects(self, taxa: Sequence[Taxon], rated: Sequence[Taxon], live: bool) -> SourceResults:
-        """The documents on some taxa, and the Red List categories of others."""
-        imports, findings = self.imports(), SourceResults()
-        articles = live and "wikipedia" in self.services
-        errands = [
-            e for taxon in dict.fromkeys(taxa) for e in self._reading(taxon, imports, articles, findings)
-        ]
-        if live and "gbif" in self.services:
-            errands += [Fetch("gbif", partial(self.gbif.red_list, t), findings.red_list, t) for t in rated]
-        return self._run(errands, findings, len(set(taxa)), None)
+        """The documents on `taxa` and the Red List categories of `rated`. Remote sources need `live`."""
+        asked: list[Asked] = [("documents", (taxon,)) for taxon in dict.fromkeys(taxa)]
+        asked += [("red_list", (taxon,)) for taxon in rated]
+        return self._ask([s for s in self.current() if live or not s.remote], asked, len(set(taxa)), None)
 
-    def _reading(
-        self, taxon: Taxon, imports: Sequence[Import], article: bool, findings: SourceResults
-    ) -> list[Fetch]:
-        readers = {known.key: known.about for known in imports if "chunks" in known.holds}
-        readers |= {"wikipedia": self.wikipedia.article} if article else {}
-        return [
-            Fetch(key, partial(read, taxon), findings.chunks[taxon], key) for key, read in readers.items()
-        ]
-
-    def _run(
-        self, errands: Sequence[Fetch], findings: SourceResults, taxa: int, began: float | None
+    def _ask(
+        self, sources: list[Source], asked: list[Asked], taxa: int, began: float | None
     ) -> SourceResults:
-        called = {errand.source for errand in errands} & set(self.services)
-        if "gbif" in called and not self.services["gbif"].outage():
-            gbif_client.pygbif()  # Before the clock starts, so that it is not taken for a silent network.
-        faults = fetch_all(errands, self.services, taxa, began)
-        findings.missing |= {self.services[key].name: cause for key, cause in faults.items()}
-        findings.consulted |= called - set(faults)
-        return findings
+        calls = [SourceCall(source, *each) for each in asked for source in sources if source.offers(each[0])]
+        replies, errors = fetch_all(calls, self.services.values(), taxa, began)
+        results = SourceResults(
+            counts={source.key: {} for source in sources if source.offers("counts")},
+            consulted={source.key for source in sources} - set(errors),
+            fitted_checklists={source.key for source in sources if source.fitted_checklists},
+            outdated={s.key: s.name for s in sources if isinstance(s, Import) and s.is_outdated},
+            errors=tuple(errors.values()),
+        )
+        for (source, method, (subject, *rest)), reply in replies:
+            match method:
+                case "counts":
+                    results.counts[source.key][subject, rest[0]] = reply
+                case "checklist":
+                    results.listings[subject][source.key] = reply
+                case "documents":
+                    results.chunks[subject][source.key] = reply
+                case "red_list" if reply:
+                    results.red_list.setdefault(subject, reply)
+                case "look_up" if reply:
+                    results.names.setdefault(subject, reply)
+        return results

@@ -18,9 +18,20 @@ from retrieval.errors import UnusableInputError
 from retrieval.normalization import any_of
 from retrieval.origin import Origin
 from retrieval.places.gazetteer import Place, gazetteer
-from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Count, OccurrenceStatus, Records
+from retrieval.sources.protocol import Method, Source
+from retrieval.sources.source import (
+    ALL_LIFE,
+    ITSELF,
+    PRESENCES,
+    ChecklistEntry,
+    Count,
+    Counts,
+    OccurrenceStatus,
+    Records,
+)
 from retrieval.storage import read_only, replacing
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
 if TYPE_CHECKING:
     from retrieval.sources.imports.contents import Contents
@@ -41,6 +52,7 @@ CREATE INDEX by_subject ON chunks (taxon);
 CREATE VIRTUAL TABLE words USING fts5(title, text, content=chunks, tokenize='porter unicode61');
 """
 OF_TAXA = "taxon IN (SELECT value FROM json_each(?))"
+TABLE_OF = {"counts": "counts", "checklist": "listings", "documents": "chunks"}
 MOST_POINTS, MOST_CHUNKS = 200_000, 200
 
 
@@ -52,29 +64,34 @@ class About(NamedTuple):
     within: str
 
 
-class Import:
+class Import(Source):
+    """One imported file. `holds` names the tables that have rows."""
+
+    name: str
+    fitted_checklists = True
+
     def __init__(self, path: Path) -> None:
-        self.path, self.id = path, path.stem
-        self.key = f"import:{self.id}"
+        self.path, self.id, self.key = path, path.stem, f"import:{path.stem}"
         ((self.format,),) = self._rows("PRAGMA user_version") or [(0,)]
         if self.format > FORMAT:
             raise UnusableInputError(
-                f"The import {path} has format {self.format}, and this release reads up to format {FORMAT}. "
-                f"Upgrade Surefinch, or run “surefinch import --remove {self.id}”."
+                Text("sources.imports.too_new", path=path, format=self.format, newest=FORMAT, id=self.id)
             )
         if not (self.format and (about := self._rows("SELECT * FROM about"))):
-            raise self._damaged("it is empty")
-        row = about[0]
-        self.name, self.date, self.summary = row[:3]
-        self._source: str = row[3] if self.format > 1 else ""
-        self._within: str | None = row[4] if self.format > 1 else None
+            raise self._damaged(Text("sources.imports.empty"))
+        self.name, self.date, self.summary = about[0][:3]
+        self._source: str = about[0][3] if self.format > 1 else ""
+        self._within: str | None = about[0][4] if self.format > 1 else None
         self.origin = Origin(self.name, "", self.date)
-        self.holds = {
-            table
-            for table in ("counts", "listings", "chunks", "names")
-            if self._rows(f"SELECT 1 FROM {table} LIMIT 1")
-        }
-        self._tally = lru_cache(5_000)(self._tally_of)
+        tables = (*TABLE_OF.values(), "names")
+        self.holds = {table for table in tables if self._rows(f"SELECT 1 FROM {table} LIMIT 1")}
+        self._records_by_place = lru_cache(5_000)(self._count_records)
+
+    def offers(self, method: Method) -> bool:
+        return TABLE_OF.get(method) in self.holds
+
+    def describe(self) -> Text:
+        return Text("sources.imports.described", name=self.name, id=self.id)
 
     @property
     def is_outdated(self) -> bool:
@@ -86,11 +103,8 @@ class Import:
 
         That file had the same name, and lay in the same folder or held mostly the same taxa and places.
         """
-        if (
-            earlier.path == self.path
-            or earlier.name != source.name
-            or earlier._within not in (None, self._within)
-        ):
+        same_scope = earlier.name == source.name and earlier._within in (None, self._within)
+        if earlier.path == self.path or not same_scope:
             return False
         if earlier._source == str(source.resolve()):
             return True
@@ -98,12 +112,13 @@ class Import:
         return 2 * len(mine & theirs) > min(len(mine), len(theirs))
 
     def _subjects(self) -> set[tuple[str, str]]:
-        """The taxa that it speaks of, each with its place if it has one."""
+        """The taxa in the import, each with its place if it has one."""
         pairs = self._rows("SELECT taxon, place FROM counts UNION SELECT taxon, place FROM listings")
         return {(self.lineages[n][-1], place) for n, place in pairs or [(n, "") for n in self.lineages]}
 
     @classmethod
     def write(cls, path: Path, about: About, contents: Contents) -> Import:
+        """Store an import whole or not at all."""
         name, *rest = (text.encode(errors="replace").decode() for text in about)
         tables: dict[str, list[Any]] = {
             "about": [(name, date.today().isoformat(), *rest)],
@@ -127,9 +142,8 @@ class Import:
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
         except sqlite3.OperationalError as error:
-            raise UnusableInputError(
-                f"{name} could not be stored in {path.parent} ({error}). See if the disk is full."
-            ) from error
+            text = Text("sources.imports.not_stored", name=name, folder=path.parent, cause=str(error))
+            raise UnusableInputError(text) from error
         return cls(path)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -141,15 +155,12 @@ class Import:
                 return []
             raise self._damaged(str(error)) from error
 
-    def _damaged(self, cause: str) -> UnusableInputError:
-        return UnusableInputError(
-            f"The import {self.path} is damaged ({cause}). Remove it with "
-            f"“surefinch import --remove {self.id}”, and import its file again."
-        )
+    def _damaged(self, cause: str | Text) -> UnusableInputError:
+        return UnusableInputError(Text("sources.imports.damaged", path=self.path, cause=cause, id=self.id))
 
     @cached_property
     def lineages(self) -> dict[int, list[str]]:
-        """For each of its taxa, the names of its groups from the widest, and last its own."""
+        """By taxon number: the names of the taxon's groups from the widest down, and last its own."""
         return {number: lineage.split("/") for number, lineage in self._rows("SELECT * FROM taxa")}
 
     @cached_property
@@ -160,67 +171,60 @@ class Import:
                 members.setdefault(name, []).append(number)
         return members
 
-    def members(self, taxon: Taxon) -> list[int]:
-        """Its taxa that lie within this one. A genus of another phylum may bear the same name."""
+    def _members(self, taxon: Taxon) -> list[int]:
+        """The numbers of the imported taxa within this one. A genus of another phylum may share its name."""
         numbers, phylum = self._by_name.get(taxon.name, []), taxon.ranked.get("phylum")
-        return (
-            [n for n in numbers if phylum.name in self.lineages[n]] if phylum and taxon.is_group else numbers
-        )
+        if phylum and taxon.is_group:
+            return [n for n in numbers if phylum.name in self.lineages[n]]
+        return numbers
 
-    def _tally_of(self, taxon: Taxon | None) -> Counter[Place | None]:
-        tally: Counter[Place | None] = Counter()
-        if numbers := self.members(taxon) if taxon else list(self.lineages):
+    def _count_records(self, taxon: Taxon | None) -> Counter[Place | None]:
+        """The records of a taxon, or with None of all life, in each place and in those around it."""
+        totals: Counter[Place | None] = Counter()
+        if numbers := self._members(taxon) if taxon else list(self.lineages):
             query = f"SELECT place, sum(records) FROM counts WHERE {OF_TAXA} GROUP BY place"
             for key, records in self._rows(query, json.dumps(numbers)):
                 place = gazetteer().by_key.get(key)
                 for outer in (None, *(place.ancestry() if place else ())):
-                    tally[outer] += records
-        return tally
+                    totals[outer] += records
+        return totals
 
-    def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> dict[Place | None, Count]:
+    def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> Counts:
         if rank not in (ITSELF, ALL_LIFE, *taxon.ranked):
             return {}
-        tally = self._tally(taxon if rank == ITSELF else taxon.ranked.get(rank))
-        known = tally or rank != ITSELF  # It may hold the taxon under a name that I cannot link.
-        return {place: Count(tally[place], self.origin) for place in places} if known else {}
+        totals = self._records_by_place(taxon if rank == ITSELF else taxon.ranked.get(rank))
+        known = totals or rank != ITSELF  # The file may hold the taxon under a name that was not linked.
+        return {place: Count(totals[place], self.origin) for place in places} if known else {}
 
     def records(self, taxon: Taxon) -> Records:
         query = f"SELECT DISTINCT longitude, latitude FROM points WHERE {OF_TAXA} LIMIT {MOST_POINTS}"
-        members = json.dumps(self.members(taxon))
+        members = json.dumps(self._members(taxon))
         points = self._rows(query, members)
         keys = [] if points else self._rows(f"SELECT place FROM counts WHERE {OF_TAXA}", members)
         places = {gazetteer().by_key[key].index for (key,) in keys if key in gazetteer().by_key}
         return Records(tuple(points), tuple(places))
 
-    def listings(self, taxon: Taxon) -> list[ChecklistEntry]:
+    def checklist(self, taxon: Taxon) -> list[ChecklistEntry]:
         """A group is present wherever a member is, but is not absent where one is."""
-        rows = self._rows(f"SELECT * FROM listings WHERE {OF_TAXA}", json.dumps(self.members(taxon)))
+        rows = self._rows(f"SELECT * FROM listings WHERE {OF_TAXA}", json.dumps(self._members(taxon)))
         return [
-            ChecklistEntry(gazetteer().by_key[key], OccurrenceStatus(standing), self.origin)
-            for number, key, standing in rows
-            if key in gazetteer().by_key
-            and (
-                self.lineages[number][-1] == taxon.name
-                or standing in (OccurrenceStatus.PRESENT, OccurrenceStatus.INTRODUCED)
-            )
+            ChecklistEntry(gazetteer().by_key[key], OccurrenceStatus(status), self.origin)
+            for number, key, status in rows
+            if key in gazetteer().by_key and (self.lineages[number][-1] == taxon.name or status in PRESENCES)
         ]
 
     def names(self) -> list[tuple[str, list[str], bool, str]]:
         """Each name with its taxon's lineage, whether it is a common name, and its language."""
-        return [
-            (name, self.lineages[n], common, tag)
-            for name, n, common, tag in self._rows("SELECT * FROM names")
-        ]
+        rows = self._rows("SELECT * FROM names")
+        return [(name, self.lineages[number], common, language) for name, number, common, language in rows]
 
-    def about(self, taxon: Taxon) -> list[Chunk]:
-        own = [n for n in self.members(taxon) if self.lineages[n][-1] == taxon.name]
-        return (
-            self._chunks(f"WHERE {OF_TAXA} ORDER BY rowid LIMIT {MOST_CHUNKS}", json.dumps(own))
-            if own
-            else []
-        )
+    def documents(self, taxon: Taxon) -> list[Chunk]:
+        own = [n for n in self._members(taxon) if self.lineages[n][-1] == taxon.name]
+        condition = f"WHERE {OF_TAXA} ORDER BY rowid LIMIT {MOST_CHUNKS}"
+        return self._chunks(condition, json.dumps(own)) if own else []
 
     def search(self, phrases: Sequence[str], most: int) -> list[Chunk]:
+        """The chunks that best match any of the phrases, whatever taxon they are about."""
         best = f"SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT {most}"
         return self._chunks(f"WHERE rowid IN ({best})", any_of(phrases)) if phrases else []
 
