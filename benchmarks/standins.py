@@ -1,7 +1,5 @@
 """A loopback stand-in for GBIF, iDigBio and Wikipedia. Its replies are made up, in the documented shapes."""
 
-from __future__ import annotations
-
 import json
 import threading
 import time
@@ -32,7 +30,7 @@ class Raw:
 
 
 class Server:
-    """`script` may answer any request in place of `reply`, and returns None to let it by."""
+    """A JSON server that logs its `calls`. `script` may answer in place of `reply`, or return None."""
 
     def __init__(self, delay: float = 0) -> None:
         self.delay = delay
@@ -81,22 +79,25 @@ class Server:
 
 
 def gid(place: Place) -> str:
+    """A made-up GADM id."""
     iso3 = gazetteer().entries[(place.within(Level.COUNTRY) or place).index]["iso3"]
     return str(iso3 if place.level is Level.COUNTRY else f"{iso3}.{place.index}_1")
 
 
 def match(name: str, lineage: dict[str, str], rank: str = "species", **more: Any) -> dict[str, Any]:
-    """A name is its own key."""
+    """A reply of GBIF's name matcher, in which each name serves as its own key."""
     usage = {"key": name, "name": f"{name} L.", "canonicalName": name, "rank": rank.upper()}
     groups = [{"key": group, "name": group, "rank": level.upper()} for level, group in lineage.items()]
     return {"usage": usage, "classification": groups, "diagnostics": {"matchType": "EXACT"}} | more
 
 
 class Services(Server):
+    """All three services at one address, holding the records given to `add` and the `articles`."""
+
     def __init__(self, records: Iterable[tuple[Taxon, Place, int]] = (), delay: float = 0) -> None:
         super().__init__(delay)
         self.lineages: dict[str, dict[str, str]] = {}
-        self.tallies: dict[str, Counter[Place]] = {}
+        self.counts_by_name: dict[str, Counter[Place]] = {}
         self.specimens: list[tuple[dict[str, str], Place]] = []
         self.articles: dict[str, str] = {}
         for taxon, place, count in records:
@@ -107,7 +108,7 @@ class Services(Server):
         lineage = self.lineages[taxon.name] = {rank: KINGDOMS.get(name, name) for rank, name in names.items()}
         self.specimens.append((lineage, place))
         for name in {"", taxon.name, *lineage.values()}:
-            self.tallies.setdefault(name.lower(), Counter())[place] += count
+            self.counts_by_name.setdefault(name.lower(), Counter())[place] += count
 
     @property
     def addresses(self) -> dict[str, Any]:
@@ -120,11 +121,7 @@ class Services(Server):
         if path == "/v1/occurrence/search":
             return self._facets(one)
         if path.endswith("/subdivisions"):
-            inside = (p for p in gazetteer().places if p.parent and p.level in (Level.STATE, Level.COUNTY))
-            some = [
-                p for p in inside if p.parent and p.within(Level.COUNTRY) and gid(p.parent) in path.split("/")
-            ]
-            return [{"id": gid(p), "name": p.name.removesuffix(" County").replace("De ", "De")} for p in some]
+            return _subdivisions(path.split("/")[-2])
         if path.startswith("/v1/species/"):
             return {"endOfRecords": True, "results": []}
         if path == "/v2/summary/top/records":
@@ -148,10 +145,12 @@ class Services(Server):
 
     def _facets(self, asked: dict[str, str]) -> dict[str, Any]:
         current = "taxonKey" not in asked or asked.get("checklistKey") == CATALOGUE_OF_LIFE
-        tally = self.tallies.get(asked.get("taxonKey", "").lower(), Counter()) if current else Counter()
+        by_place = (
+            self.counts_by_name.get(asked.get("taxonKey", "").lower(), Counter()) if current else Counter()
+        )
         level = {"country": Level.COUNTRY, "gadmLevel1Gid": Level.STATE}.get(asked["facet"], Level.COUNTY)
         counts, total = Counter[str](), 0
-        for place, count in tally.items():
+        for place, count in by_place.items():
             if (country := place.within(Level.COUNTRY)) and asked.get("country") in (None, country.code):
                 total += count
                 if unit := place.within(level):
@@ -165,12 +164,19 @@ class Services(Server):
         name = next((query[key] for key in ("scientificname", *RANKS) if key in query), "")
         lineage = next((line for own, line in self.lineages.items() if own.lower() == name), {})
         counts = Counter[str]()
-        for place, count in self.tallies.get(name, Counter()).items():
+        for place, count in self.counts_by_name.get(name, Counter()).items():
             terms = _terms(lineage, place)
             if all(terms[key] in query[key] for key in ("countrycode", "stateprovince") if key in query):
                 counts[terms.get(wanted, "")] += count
         values = {value: {"itemCount": count} for value, count in counts.items() if value}
         return {wanted: values, "itemCount": counts.total()}
+
+
+def _subdivisions(outer: str) -> list[dict[str, str]]:
+    """Names are spelled as GADM might, and not as the gazetteer does."""
+    units = (p for p in gazetteer().places if p.level in (Level.STATE, Level.COUNTY))
+    inside = (p for p in units if p.parent and p.within(Level.COUNTRY) and gid(p.parent) == outer)
+    return [{"id": gid(p), "name": p.name.removesuffix(" County").replace("De ", "De")} for p in inside]
 
 
 def _terms(lineage: dict[str, str], place: Place) -> dict[str, str]:

@@ -1,4 +1,3 @@
-import json
 import os
 import runpy
 import shutil
@@ -12,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from benchmarks.standins import Raw, Services
+from benchmarks.standins import Services
 from retrieval.library import open_library
 
 ROOT = Path(__file__).parents[1]
@@ -38,7 +37,7 @@ def refused_hosts():
 
 @pytest.fixture(scope="session")
 def data_dir(pytestconfig):
-    """Kept between runs, as building the indexes takes a minute."""
+    """A data folder that is kept between runs, as building the indexes takes a minute."""
     return pytestconfig.cache.mkdir("surefinch")
 
 
@@ -105,20 +104,6 @@ def services():
 def online(services, own_dir):
     """Makes a --quick agent whose services are the stand-in."""
     return lambda **more: Agent(Settings(**{"quick": True, "data_dir": own_dir} | services.addresses | more))
-
-
-@pytest.fixture
-def recorded():
-    """A real reply, by its name under ../shared/services/replies."""
-    if not (folder := SHARED / "services" / "replies").is_dir():
-        pytest.skip("The recorded replies are not here.")
-
-    def reply(name):
-        saved = json.loads((folder / f"{name}.json").read_text(encoding="utf-8"))
-        body = saved["body"] if isinstance(saved["body"], str) else json.dumps(saved["body"])
-        return Raw(saved["status"], body.encode())
-
-    return reply
 
 
 @pytest.fixture

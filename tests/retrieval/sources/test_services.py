@@ -1,9 +1,11 @@
-"""The clients over real HTTP. Replies are made up by the stand-in, except those that `recorded` replays."""
+"""The clients over real HTTP. Every reply is made up, in the shape that the service documents."""
 
-import json
 import socket
+import subprocess
+import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,12 +13,23 @@ from assistant.settings import Settings
 from assistant.sources import open_sources
 from assistant.verdict import Outcome
 from benchmarks.standins import Raw, match
-from retrieval.sources import fetch, http
-from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE
+from retrieval.sources import cache, fetch, http
+from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE, pygbif
+from retrieval.sources.gbif_names import usage_of
 from retrieval.sources.source import ITSELF
 
 BEE = "Does Andrena govinda live in Iran?"
 SEARCH = "/v1/occurrence/search"
+MAMMAL = {"kingdom": "Animalia", "class": "Mammalia"}
+
+
+def keyed(key, name, lineage):
+    return match(name, lineage, usage=match(name, lineage)["usage"] | {"key": key})
+
+
+def undecided(*alternatives):
+    """GBIF's reply when no match is best."""
+    return {"diagnostics": {"matchType": "NONE", "confidence": 100, "alternatives": alternatives}}
 
 
 @pytest.fixture
@@ -33,7 +46,12 @@ def bees(services, taxon, place):
 
 @pytest.fixture
 def sources(services, own_dir):
-    return open_sources(Settings(data_dir=own_dir, **services.addresses))
+    return open_sources(Settings(data_dir=own_dir, **services.addresses), cached=False)
+
+
+@pytest.fixture
+def gbif(sources):
+    return sources.services["gbif"]
 
 
 def test_many_records_answer_what_the_pages_cannot_and_are_cited(bees, online, agent):
@@ -57,15 +75,25 @@ def test_requests_identify_themselves_and_ask_only_for_wild_records(bees, online
 
 def test_a_repeat_makes_no_call_until_the_cache_expires(bees, online, monkeypatch):
     first = online().ask(BEE)
+    assert first[0].present
     bees.calls.clear()
     assert (online().ask(BEE), bees.calls) == (first, [])
-    monkeypatch.setattr(http, "KEPT_SECONDS", 0)
+    monkeypatch.setattr(cache, "KEPT_SECONDS", 0)
     online().ask(BEE)
     assert bees.calls
 
 
+def test_the_cache_keeps_only_the_newest_replies(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_KEPT", 2)
+    replies = cache.ReplyCache(tmp_path / "replies.sqlite")
+    for request in "abc":
+        replies.put(request, None)
+    assert [bool(replies.get(request)) for request in "abc"] == [False, True, True]
+
+
 def test_a_damaged_cache_starts_again(bees, online, own_dir):
     first = online().ask(BEE)
+    assert first[0].present
     for path in (own_dir / "cache").iterdir():
         path.write_bytes(b"not a database" * 100)
     assert online().ask(BEE) == first
@@ -89,6 +117,7 @@ def test_a_fault_gives_the_offline_answer_and_says_what_was_missing(bees, online
     bees.script = lambda *_: fault
     for question in (BEE, "Do lions live in Kenya?"):
         (offline,), (verdict,) = agent.ask(question, 0), online().ask(question, 0)
+        assert verdict.outcome is Outcome.ANSWERED
         assert (verdict.present, verdict.confidence) == (offline.present, offline.confidence)
         assert all(name in " ".join(verdict.notes) for name in ("GBIF", "iDigBio", "Wikipedia"))
 
@@ -103,6 +132,66 @@ def test_a_hang_costs_one_question_and_later_ones_make_no_call(bees, online, mon
     assert "could not be reached" in online().ask("Do tigers live in India?")[0].notes[0]
     assert not [asked for _, asked, _ in bees.calls if "tig" in str(asked).lower()]
     released.set()
+
+
+def test_a_hung_service_does_not_delay_the_exit(services, own_dir):
+    released = threading.Event()
+    services.script = lambda *_: released.wait(60) and Raw(500)
+    script = f"""
+import pathlib, sys
+from assistant.settings import Settings
+from assistant.sources import open_sources
+from retrieval.sources import fetch, http
+fetch.FIRST_REPLY_SECONDS, http.READ_SECONDS = 0.2, 60
+sources = open_sources(Settings(data_dir=pathlib.Path({str(own_dir)!r}), **{services.addresses}))
+print(*sources.about_subjects([sources.library.taxa.resolve("lion").value], [], True).outages)
+print("pygbif" in sys.modules)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=40)
+    released.set()
+    assert printed == "Wikipedia could not be reached just now, so I went without it.\nFalse\n"
+
+
+def test_the_client_library_is_imported_off_the_clock_and_not_for_cached_replies(
+    bees, own_dir, taxon, place, monkeypatch
+):
+    def ask(import_client):
+        sources = open_sources(Settings(data_dir=own_dir, without=("idigbio", "wikipedia"), **bees.addresses))
+        monkeypatch.setattr(sources.services["gbif"], "import_client", import_client)
+        return sources.about_pairs([taxon("Andrena govinda")], [place("Iran")], False, False).consulted
+
+    monkeypatch.setattr(fetch, "FIRST_REPLY_SECONDS", 0.5)
+    assert ask(lambda: (pygbif(), time.sleep(0.6))) == {"gbif"}
+    assert ask(lambda: 1 / 0) == {"gbif"}
+
+
+def test_only_a_few_requests_are_open_at_once(services, sources, library):
+    open_now, peaks = [], []
+
+    def count_open(*_):
+        open_now.append(None)
+        peaks.append(len(open_now))
+        time.sleep(0.03)
+        open_now.pop()
+
+    services.script = count_open
+    taxa = [library.taxa.resolve(name).value for name in ("lion", "tiger", "okapi", "koala", "emu", "moose")]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(sources.services["wikipedia"].documents, taxa)) == [[]] * 6
+    assert 1 < max(peaks) <= 3
+
+
+def test_slow_services_are_named_in_one_sentence(services, sources, taxon, place, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(fetch, "FIRST_REPLY_SECONDS", 0.3)
+    monkeypatch.setattr(fetch, "QUESTION_SECONDS", 0.3)
+    services.script = lambda path, _: None if "php" in path else released.wait(20) and Raw(500)
+    results = sources.about_pairs([taxon("lion")], [place("Kenya")], False, False)
+    released.set()
+    assert list(map(str, results.outages)) == [
+        "GBIF and iDigBio were too slow just now, so I went without them."
+    ]
+    assert results.consulted == {"wikipedia"}
 
 
 def test_no_network(own_dir, surefinch, monkeypatch):
@@ -123,12 +212,11 @@ def test_a_short_retry_after_is_waited_out(bees, online, monkeypatch):
     assert (verdict.present, 2 in waits) == (True, True)
 
 
-def test_a_false_zero_changes_nothing(services, online, agent, taxon, place, recorded):
+def test_a_false_zero_changes_nothing(services, online, agent, taxon, place):
     services.add(taxon("lion"), place("Kenya"), 900)
-    services.script = lambda path, _: (
-        recorded("gbif/search_old_key_under_col_zero") if path == SEARCH else None
-    )
+    services.script = lambda path, _: {"count": 0, "results": [], "facets": []} if path == SEARCH else None
     (verdict,) = online(without=("idigbio",)).ask("Do lions live in Kenya?")
+    assert verdict.present
     assert verdict.confidence == agent.ask("Do lions live in Kenya?")[0].confidence
     assert "GBIF" not in [source.name for source in verdict.sources]
 
@@ -139,9 +227,9 @@ def test_no_records_can_lower_a_yes_but_never_makes_a_no(bees, online, agent, ta
     bees.add(taxon("red fox"), place("Peru"), 900_000)
     ask = online().ask
     kenya, peru = (ask(f"Do lions live in {name}?", 0)[0] for name in ("Kenya", "Peru"))
-    assert kenya.present
+    assert (kenya.present, peru.present) == (True, False)
     assert kenya.confidence < agent.ask("Do lions live in Kenya?")[0].confidence
-    assert peru.confidence == agent.ask("Do lions live in Peru?")[0].confidence
+    assert peru.confidence == agent.ask("Do lions live in Peru?", 0)[0].confidence
 
 
 @pytest.mark.parametrize("off", ["gbif", "idigbio", "wikipedia"])
@@ -156,9 +244,10 @@ def test_states_and_counties_are_counted_under_each_services_own_spelling(servic
     services.add(moth, county, 3)
     services.add(moth, place("Marion County, Texas"), 7)
     places = [county, county.parent, place("Marion County, Ohio"), place("US"), None]
-    for source in (sources.gbif, sources.idigbio):
-        counts = source.counts(moth, ITSELF, places)
+    for key, by_coordinates in (("gbif", [True] * 3 + [False] * 2), ("idigbio", [False] * 5)):
+        counts = sources.services[key].counts(moth, ITSELF, places)
         assert [counts[where].records for where in places] == [3, 3, 0, 10, 10]
+        assert [counts[where].by_coordinates for where in places] == by_coordinates
 
 
 def test_a_whole_map_takes_one_facet_for_the_species(bees, online):
@@ -167,48 +256,95 @@ def test_a_whole_map_takes_one_facet_for_the_species(bees, online):
     assert sum(asked.get("taxonKey") == ["Andrena govinda"] for _, asked, _ in bees.calls) == 1
 
 
-def test_recorded_matches(services, sources, recorded, taxon):
-    def usage(reply, name):
-        services.script = lambda *_: recorded(f"gbif/{reply}")
-        return sources.gbif.names.usage(
-            taxon(name), reply
-        )  # A checklist of its own keeps it out of the cache.
-
-    exact = usage("match_v2_col_exact", "Calopteryx splendens")
-    assert (exact.key, exact.groups["class"], exact.red_list) == ("Q2M4", ["H6", "Insecta"], "EN")
-    assert usage("match_v2_col_class_higherrank", "Aves").key == "V2"
-    assert usage("match_v2_homonym_verbose", "Calopteryx (Insecta)").key == "1427007"
-    for reply in ("match_v2_none", "match_v2_homonym", "match_v2_higherrank_wrong_kingdom"):
-        assert usage(reply, "Calopteryx splendens") is None
+def test_a_match_gives_the_taxons_key_groups_and_red_list_category(services, gbif, taxon):
+    ratings = [{"datasetAlias": "CITES", "statusCode": "II"}, {"datasetAlias": "IUCN", "statusCode": "VU"}]
+    services.script = lambda *_: match("Panthera leo", MAMMAL, additionalStatus=ratings)
+    usage = usage_of(gbif, taxon("lion"))
+    assert (usage.key, usage.groups["class"]) == ("Panthera leo", ["Mammalia", "Mammalia"])
+    assert gbif.red_list(taxon("lion"))[0] == "VU"
 
 
-def test_a_recorded_synonym_leads_to_the_accepted_name(services, sources, recorded):
-    services.script = lambda *_: recorded("gbif/match_v2_synonym")
-    assert sources.gbif.names.resolve("Anastrophyllum minutum").value.name == "Sphenolobus minutus"
+def test_a_class_counts_though_it_is_matched_as_a_higher_rank(services, gbif, taxon):
+    services.script = lambda *_: match("Mammalia", MAMMAL, "class", diagnostics={"matchType": "HIGHERRANK"})
+    assert usage_of(gbif, taxon("Mammalia")).key == "Mammalia"
 
 
-def test_recorded_facets_distributions_and_pages(services, sources, recorded, taxon, place):
-    sparrow = taxon("Passer domesticus")
-    services.add(sparrow, place("Canada"), 1)
-    replies = {SEARCH: "gbif/facet_country", "/w/api.php": "wikipedia/page_missing"}
-    replies["/v1/species/0/distributions"] = "gbif/distributions"
-    services.script = lambda path, _: recorded(replies[path]) if path in replies else None
-    assert sources.gbif.counts(sparrow, ITSELF, [place("Canada")])[place("Canada")].records == 213_827_437
-    assert ("AU", "introduced") in {(item.place.code, item.status) for item in sources.gbif.listings(sparrow)}
-    assert sources.wikipedia.article(sparrow) == []
-    replies["/w/api.php"] = "wikipedia/extract_plaintext"
-    titles = {chunk.title.partition(": ")[2] for chunk in sources.wikipedia.article(taxon("lion"))}
-    assert "History" in titles
-    assert "See also" not in titles
-    assert sources.wikipedia.article(taxon("horse")) == []  # The page is about something else.
+@pytest.mark.parametrize(
+    "reply",
+    [
+        undecided(),
+        match("Panthera", MAMMAL, "genus", diagnostics={"matchType": "HIGHERRANK"}),
+        match("Panthera leo", {"kingdom": "Plantae"}),
+        undecided(keyed("1", "Panthera leo", MAMMAL), keyed("2", "Panthera leo", MAMMAL)),
+        match("Panthera leo", MAMMAL, acceptedUsage={"key": "1", "name": "Panthera tigris"}),
+    ],
+    ids=["none", "only its genus", "another kingdom", "twice", "lumped into another species"],
+)
+def test_a_doubtful_match_is_no_match(services, gbif, taxon, reply):
+    services.script = lambda *_: reply
+    assert usage_of(gbif, taxon("lion")) is None
 
 
-@pytest.mark.parametrize("name", ["error_404", "error_400_plain_text", "error_429"])
-def test_recorded_errors(services, sources, recorded, taxon, name, monkeypatch):
+def test_homonyms_are_told_apart_by_kingdom_or_else_by_asking(services, gbif, taxon):
+    plant, near = keyed("1", "Panthera leo", {"kingdom": "Plantae"}), keyed("2", "Panthera lea", MAMMAL)
+    services.script = lambda *_: undecided(plant, near, keyed("3", "Panthera leo", MAMMAL))
+    assert usage_of(gbif, taxon("lion")).key == "3"
+    question = gbif.look_up("Panthera leo")
+    assert question.choices == ("Panthera leo (Plantae)", "Panthera leo (Animalia)")
+    assert "Panthera leo L. (Plantae); Panthera leo L. (Animalia)" in str(question.question)
+
+
+def test_a_synonym_leads_to_the_accepted_name(services, gbif, taxon):
+    services.script = lambda *_: match("Leo rex", MAMMAL, acceptedUsage={"key": "1", "name": "Panthera leo"})
+    found = gbif.look_up("Leo rex")
+    assert (found.value, str(found.note)) == (taxon("lion"), "GBIF gives “Leo rex” as Panthera leo.")
+
+
+def test_distributions_are_read_to_the_last_page(services, gbif, taxon, place):
+    services.add(taxon("lion"), place("Kenya"), 1)
+    pages = {
+        "0": [{"country": "KE"}, {"locality": "the savanna"}, {"country": "GR", "status": "ABSENT"}],
+        "300": [{"country": "NA", "status": "PRESENT", "establishmentMeans": "INTRODUCED"}],
+    }
+
+    def page(path, asked):
+        if path.endswith("distributions"):
+            offset = asked.get("offset", ["0"])[0]
+            return {"endOfRecords": offset != "0", "results": pages[offset]}
+        return None
+
+    services.script = page
+    entries = {entry.place.code: entry.status for entry in gbif.checklist(taxon("lion"))}
+    assert entries == {"KE": "present", "GR": "absent", "NA": "introduced"}
+
+
+def test_an_article_loses_its_end_matter_and_must_be_about_the_taxon(services, sources, taxon):
+    documents = sources.services["wikipedia"].documents
+    assert documents(taxon("lion")) == []
+    text = "Andrena is a genus of bees.\n\n== Habits ==\nThey dig.\n\n== See also ==\nWasps."
+    services.articles |= {"Lion": text, "Andrena govinda": text}
+    assert [chunk.title for chunk in documents(taxon("lion"))] == ["Lion: Habits"]
+    assert documents(taxon("Andrena govinda")) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries", "cause", "remembered"),
+    [
+        (Raw(404, b'{"message": "No such thing"}'), 1, "refused the request (404)", False),
+        (Raw(400, b"Bad parameter", {"Content-Type": "text/plain"}), 1, "refused the request (400)", False),
+        (Raw(429, b'["Slow down"]'), 3, "asked me to wait", True),
+        (Raw(503, b"", {"Retry-After": "60"}), 1, "is failing (503)", True),
+    ],
+)
+def test_errors_are_retried_and_remembered_by_status(
+    services, gbif, taxon, reply, tries, cause, remembered, monkeypatch
+):
     monkeypatch.setattr(http, "BACKOFF", 0)
-    services.script = lambda *_: recorded(f"gbif/{name}")
-    with pytest.raises(http.ServiceDownError):
-        sources.gbif.counts(taxon("lion"), ITSELF, [None])
+    services.script = lambda *_: reply
+    for calls in (tries, tries if remembered else 2 * tries):
+        with pytest.raises(http.ServiceDownError) as raised:
+            gbif.counts(taxon("lion"), ITSELF, [None])
+        assert (str(raised.value), len(services.calls)) == (f"GBIF {cause}", calls)
 
 
 def test_a_common_name_that_only_gbif_knows(services, online, taxon, place):
@@ -219,12 +355,6 @@ def test_a_common_name_that_only_gbif_knows(services, online, taxon, place):
     (verdict,) = online().ask("Do simbazis live in Kenya?")
     assert (verdict.claim.taxon.name, verdict.present) == ("Panthera leo", True)
     assert "GBIF gives" in verdict.notes[0]
-
-
-def test_a_species_that_gbif_lumps_into_another_gets_none_of_its_records(services, sources, taxon):
-    lumped = match("Canis rufus", {"kingdom": "Animalia"}, acceptedUsage={"key": "1", "name": "Canis lupus"})
-    services.script = lambda *_: lumped
-    assert sources.gbif.names.usage(taxon("Canis rufus")) is None
 
 
 def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, online, agent, taxon, place):
@@ -265,9 +395,9 @@ def test_doctor_says_what_works(services, surefinch, own_dir, taxon, place, monk
     services.script = lambda path, _: Raw(403) if "summary" in path else None
     urls = ("--gbif-url", services.url, "--idigbio-url", services.url, "--without", "wikipedia")
     lines = surefinch("doctor", "--quick", "--data-dir", own_dir, *urls).stdout.splitlines()
-    said = {line[5:].partition(":")[0]: line for line in lines}
-    assert said["GBIF"].startswith("ok   GBIF: 12 records")
-    assert said["iDigBio"] == "FAIL iDigBio: iDigBio refused the request (403)"
-    assert said["Wikipedia"].endswith("off")
-    assert said["Reading models"].startswith("ok")
-    assert json.dumps(lines).count("FAIL") == 1
+    by_name = {line[5:].partition(":")[0]: line for line in lines}
+    assert by_name["GBIF"].startswith("ok   GBIF: 12 records")
+    assert by_name["iDigBio"] == "FAIL iDigBio: iDigBio refused the request (403)"
+    assert by_name["Wikipedia"].endswith("off")
+    assert by_name["Reading models"].startswith("ok")
+    assert sum(line.startswith("FAIL") for line in lines) == 1
