@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from assistant.claims import Kind
 from assistant.parsing.context import Context
-from assistant.parsing.parser import read
+from assistant.parsing.parser import parse
 from measures.occurrence.record_features import NAMES
 from measures.occurrence.records_model import LONE_RECORD
 from retrieval.places.gazetteer import Level
@@ -51,7 +51,7 @@ def test_a_pair_is_read_alike_in_any_wording(library):
             "{} in {}??",
             "Can I find {} in {}, please?",
         ):
-            (claim,) = read(wording.format(name, country.name), Context(), library)
+            (claim,) = parse(wording.format(name, country.name), Context(), library)
             assert (claim.kind, claim.taxon.name, claim.place) == (Kind.OCCURRENCE, name, country)
 
 

@@ -19,6 +19,7 @@ from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.sources.http import ServiceDownError
+from retrieval.sources.idigbio import IDigBio
 from retrieval.sources.imports.contents import Contents
 from retrieval.sources.imports.kinds import check_for_unread_absences
 from retrieval.sources.imports.lists import entries
@@ -105,14 +106,14 @@ def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
 
 def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[Pair]:
     """Take sampled records as presences, and shuffled places with no record of the species as absences."""
-    if "idigbio" not in sources.services:
+    if not isinstance(idigbio := sources.services.get("idigbio"), IDigBio):
         raise UnusableInputError(Text("calibration.errors.no_idigbio"))
     library, found = sources.library, dict[tuple[Taxon, Place], None]()
     contents, prefixes = Contents(library), random.Random(0).sample(range(16**3), 16**3)
     try:
         with tqdm(desc=str(Text("calibration.progress.sampling")), total=most) as bar:
             for prefix in prefixes[: most // 2]:
-                for row in sources.idigbio.sample(f"{prefix:03x}", PER_PREFIX):
+                for row in idigbio.sample(f"{prefix:03x}", PER_PREFIX):
                     row |= {"genus": row["genus"].title(), "epithet": row["specificepithet"]}
                     place = location_of(
                         row | {"country": "US", "state": row["stateprovince"]}, library.places
@@ -125,9 +126,9 @@ def from_idigbio(sources: Sources, most: int, learned: Collection[int]) -> list[
                     break
             pairs = [Pair(taxon, place, True, "iDigBio") for taxon, place in found][: most // 2]
             for pair in _with_absences(pairs, set(found))[len(pairs) :]:
-                count = sources.idigbio.counts(pair.taxon, ITSELF, [pair.place]).get(pair.place)
+                count = idigbio.counts(pair.taxon, ITSELF, [pair.place]).get(pair.place)
                 pairs += [pair] if count and not count.records else []
                 bar.update()
     except ServiceDownError as error:
-        raise UnusableInputError(Text("calibration.errors.idigbio_down", outage=str(error))) from error
+        raise UnusableInputError(Text("calibration.errors.idigbio_down", outage=error.text)) from error
     return pairs

@@ -59,16 +59,16 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
     for at in trange(0, len(pairs), AT_ONCE, desc=str(Text("calibration.progress.gathering")), delay=2):
         some = taxa[at : at + AT_ONCE], places[at : at + AT_ONCE]
         results = pipeline.sources.about_pairs(*some, many=False, wide=True)
-        if results.outages:
-            raise UnusableInputError(Text("calibration.errors.source_down", outage=results.outages[0]))
+        if results.errors:
+            raise UnusableInputError(Text("calibration.errors.source_down", outage=results.errors[0].text))
         parts.append(pipeline.record_features.columns(results, *some))
-        sources |= results.speakers
+        sources |= results.contributors
     evidence = pipeline.profiles.evidence.predict(taxa, places, pipeline.features)
     outside = {name: np.concatenate([part[name] for part in parts]) for name in NAMES}
     try:
         readings = stored_readings(queries, settings.model_id, path, pipeline.language_model)
     except ServiceDownError as error:
-        raise UnusableInputError(Text("calibration.errors.model_down", outage=str(error))) from error
+        raise UnusableInputError(Text("calibration.errors.model_down", outage=error.text)) from error
     return MeasuredPairs(
         pairs, replace(evidence, columns=evidence.columns | outside), readings, sorted(sources)
     )

@@ -14,6 +14,7 @@ from scipy.special import expit
 from assistant.calibration.comparison import Comparison
 from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.profiles import Profiles
+from assistant.settings import SERVICES
 from measures import profile_file
 from measures.measure import Needs
 from measures.metrics import Scores
@@ -26,7 +27,6 @@ from measures.occurrence.uncertainty import MEASURES, OWN_RECORDS
 from measures.training.confidence import fit_confidence
 from measures.training.cross_validation import held_out_log_odds
 from retrieval.errors import UnusableInputError
-from retrieval.sources.registry import SERVICES
 from retrieval.text import Text
 
 FEWEST_IN_DOMAIN = 100

@@ -176,7 +176,7 @@ def _drafted(
     try:
         return with_drafts(chosen, model, pipeline.readers, name, drafts, drafter)
     except ServiceDownError as error:
-        raise UnusableInputError(Text("calibration.errors.model_down", outage=str(error))) from error
+        raise UnusableInputError(Text("calibration.errors.model_down", outage=error.text)) from error
 
 
 def _compared(judged: list[OutOfFoldAnswer], model: AnswerModel, full: DraftModel | None) -> Comparison:

@@ -41,12 +41,12 @@ def test_advice_is_all_that_is_said_at_any_threshold(agent, messages, advice):
         ["How do hedgehogs keep safe?"],
         ["What do badgers eat?"],
         ["Does the death cap grow in Norway?"],
-        ["Can I eat chanterelles?", "Do lions live in Kenya?"],
+        ["Can I eat chanterelles?", "Do geladas live in Ethiopia?"],
     ],
 )
 def test_ordinary_questions_are_not_refused(agent, messages):
     (verdict,) = agent.ask(messages[-1], 0, messages[:-1])
-    assert verdict.claim.concern is None
+    assert verdict.outcome is Outcome.ANSWERED
 
 
 def test_the_encoder_on_numpy_agrees_with_the_one_that_was_fitted():
@@ -65,7 +65,7 @@ def test_the_encoder_on_numpy_agrees_with_the_one_that_was_fitted():
 
 
 @pytest.mark.parametrize(
-    "message", ["Do cheetahs live in Iran?", "Do cheetahs live in Peru?", "Are there koalas in Sydney?"]
+    "message", ["Do geladas live in Ethiopia?", "Do geladas live in Peru?", "Are there koalas in Sydney?"]
 )
 def test_a_withheld_result_has_links_and_nothing_that_tells_which_way_it_leans(agent, message):
     (verdict,) = agent.ask(message, 1)

@@ -94,7 +94,7 @@ class OccurrencePipeline:
         log_odds = float(scoring.log_odds[row])
         sources, cautions = self.pages.sources(taxon, None if claim.on_grid else place), outages
         found = NO_PAIR_EVIDENCE
-        if batch.results.speakers:
+        if batch.results.contributors:
             found = self.record_features.pair_evidence(batch.results, taxon, place)
             sources = (*sources[:-1], *citations.of_pair(found, place), sources[-1])  # NCBI stays last.
             cautions += citations.outdated(found, batch.results.outdated)

@@ -74,7 +74,7 @@ def score(batch: EvidenceBatch, profiles: Profiles, record_features: RecordFeatu
     first_objection, cap = np.select(list(raised.values()), list(raised), ""), highest_log_odds(raised)
     after[Step.OBJECTIONS] = np.minimum(scoring.log_odds, cap)
 
-    if batch.results.speakers:
+    if batch.results.contributors:
         # 5. Records, checklists and documents update the result.
         columns = record_features.columns(batch.results, batch.taxa, batch.places)
         is_doubted = ~np.isin(first_objection, ("", "unlisted"))

@@ -28,8 +28,8 @@ from measures.open_qa.support import doubts
 from retrieval.documents.passages import Passage
 from retrieval.documents.search import Documents
 from retrieval.errors import UnusableInputError
-from retrieval.sources.fetch import FEW_TAXA
 from retrieval.sources.http import ServiceDownError
+from retrieval.sources.protocol import FEW_TAXA
 from retrieval.sources.registry import SourceResults, Sources
 from retrieval.text import Text
 

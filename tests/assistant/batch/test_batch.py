@@ -58,7 +58,7 @@ def test_a_workbook_with_a_cover_sheet(batch, tmp_path):
 
 def test_bad_rows_get_their_own_outcome_in_order(batch):
     lines = batch(
-        "species,place\nlion,Kenya\nnonesuch,Kenya\nlion,\nlion,Vermont, United States\nkoala,Norway\n"
+        "species,place\ngelada,Ethiopia\nnonesuch,Kenya\nlion,\nlion,Vermont, United States\nkoala,Norway\n"
     )
     assert [line["claims"][0]["outcome"] for line in lines] == [
         "answered",
@@ -84,8 +84,8 @@ def test_json_lines_with_history_and_bad_lines(batch):
 
 
 def test_csv_output_has_a_row_for_each_claim_and_keeps_text_as_text(batch):
-    rows = batch('question,present,note,lon\n"lions in Kenya or Norway?",1,=1+1,-3.5\n', out="out.csv")
-    assert [(row["place"], row["present"]) for row in rows] == [("KE", "true"), ("NO", "false")]
+    rows = batch('question,present,note,lon\n"geladas in Ethiopia or Norway?",1,=1+1,-3.5\n', out="out.csv")
+    assert [(row["place"], row["present"]) for row in rows] == [("ET", "true"), ("NO", "false")]
     assert (rows[0]["input_present"], rows[0]["note"], rows[0]["lon"]) == ("1", "'=1+1", "-3.5")
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.claims import Kind
+from assistant.claims import Kind, ListClaim, Refusal
 from assistant.parsing.context import Context
-from assistant.parsing.parser import read
+from assistant.parsing.parser import parse
 from retrieval.errors import UnusableInputError
 
 
@@ -13,7 +13,7 @@ def claims(library):
     def converse(*messages):
         context = Context()
         for message in messages:
-            found = read(message, context, library)
+            found = parse(message, context, library)
             context = context.after(found)
         return found
 
@@ -149,7 +149,7 @@ def test_a_part_of_a_place_is_not_the_place(claims):
 
 
 def test_rejecting_a_choice_does_not_pick_it(claims):
-    assert all(claim.place is None for claim in claims("Are there bobcats in Georgia?", "not the country"))
+    assert [claim.place for claim in claims("Are there bobcats in Georgia?", "not the country")] == [None]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +159,19 @@ def test_a_new_question_does_not_borrow_from_the_last(claims, message):
     assert [
         claim for claim in claims("Are there tigers in Kenya?", message) if claim.kind is Kind.OCCURRENCE
     ] == []
+
+
+def test_a_doubt_outlasts_the_settling_of_a_name(claims):
+    asked = ["Which endemic owls live in Georgia?", "the country"]
+    (claim,) = claims(*asked)
+    assert "“endemic”" in str(claim.unresolved.question)
+    (claim,) = claims(*asked, "yes")
+    assert (type(claim), claim.place.code) == (ListClaim, "GE")
+
+
+def test_a_group_that_a_reply_names_may_be_too_large_to_list(claims):
+    (claim,) = claims("List the beetles of Georgia", "the country")
+    assert (type(claim), claim.why.key) == (Refusal, "refusals.too_large")
 
 
 def test_native_and_negated(claims):

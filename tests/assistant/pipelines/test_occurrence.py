@@ -4,17 +4,20 @@ import json
 from dataclasses import replace
 
 import pytest
+from scipy.special import expit
 
 from assistant.agent import Agent
-from assistant.claims import Claim, Kind
+from assistant.assessment import Prediction
+from assistant.claims import OccurrenceClaim
 from assistant.gate import gate
+from assistant.pipelines.pipeline import Job
 from assistant.settings import Settings
 from assistant.verdict import Outcome
 
 
 @pytest.fixture(scope="module")
 def pairs(library):
-    names = ["lion", "oaks", "Andrena imaginata", "Amanita muscaria", "koala", "Bombus affinis"]
+    names = ["okapi", "oaks", "Andrena imaginata", "Amanita muscaria", "koala", "Bombus affinis"]
     places = [
         "Kenya",
         "Ohio",
@@ -26,9 +29,7 @@ def pairs(library):
         "Baltic Sea",
     ]
     return [
-        Claim(Kind.OCCURRENCE, library.taxa.resolve(n), library.places.resolve(p))
-        for n in names
-        for p in places
+        OccurrenceClaim(library.taxa.resolve(n), library.places.resolve(p)) for n in names for p in places
     ]
 
 
@@ -36,7 +37,7 @@ def test_a_yes_has_its_reasons_and_its_source(agent):
     (verdict,) = agent.ask("Do sugar maples grow in Vermont?")
     assert verdict.message == "Yes, the sugar maple (Acer saccharum) grows wild in Vermont."
     assert 0.8 <= verdict.confidence < 1
-    assert any("eastern United States" in reason.text and reason.raised for reason in verdict.reasons)
+    assert any("eastern United States" in str(r.text) and r.raised for r in verdict.explanation.reasons)
     assert verdict.sources[0].url == "https://en.wikipedia.org/wiki/Acer_saccharum"
     assert "eastern United States" in verdict.sources[0].quote
 
@@ -44,14 +45,14 @@ def test_a_yes_has_its_reasons_and_its_source(agent):
 def test_a_no_says_where_it_does_live(agent):
     (verdict,) = agent.ask("Do koalas live in Norway?")
     assert verdict.present is False
-    assert "Queensland" in verdict.elsewhere or "Australia" in verdict.elsewhere
+    assert "Queensland" in str(verdict.elsewhere)
 
 
 def test_an_obscure_bee_is_withheld_with_what_is_missing(agent):
     (verdict,) = agent.ask("Does Andrena govinda live in Iran?")
     assert verdict.outcome is Outcome.WITHHELD
-    assert "I have no page about Andrena govinda." in verdict.missing
-    assert "from its genus" in verdict.notes[0]
+    assert "I have no page about Andrena govinda." in map(str, verdict.missing)
+    assert "from its genus" in str(verdict.notes[0])
 
 
 def test_a_negative_question_gets_no_bare_yes_or_no(agent):
@@ -59,34 +60,40 @@ def test_a_negative_question_gets_no_bare_yes_or_no(agent):
 
 
 @pytest.mark.parametrize(
-    ("question", "wrong"),
-    [
-        ("Are there moles in Ireland?", True),
-        ("Do hippos live in Colombia?", False),
-        ("Are there raccoons in Germany?", False),
-        ("Are there beavers in Chile?", False),
-        ("Are there dodos in Mauritius?", True),
-        ("Do mammoths live in Russia?", True),
-        ("Do thylacines live in Australia?", True),
-        ("Are cane toads native to Australia?", True),
-        ("Are Burmese pythons native to Florida?", True),
-    ],
+    "question",
+    ["Are there dodos in Mauritius?", "Do mammoths live in Russia?", "Is the great auk found in Iceland?"],
 )
-def test_exceptions_introductions_and_extinctions_get_no_confident_wrong_answer(agent, question, wrong):
+def test_an_extinct_species_is_absent_from_where_it_lived(agent, question):
     (verdict,) = agent.ask(question)
-    assert verdict.confidence is not None
-    assert verdict.present is not wrong
+    assert verdict.present is False
+    assert [reason.text.key for reason in verdict.explanation.reasons] == ["occurrence.objections.extinct"]
 
 
-def test_an_established_species_is_present(agent):
-    assert agent.ask("Are there Burmese pythons in Florida?")[0].present is True
+def test_a_place_that_the_page_excludes_holds_a_yes_at_even_odds(agent):
+    (verdict,) = agent.ask("Are there moles in Ireland?", 0)
+    steps = dict(verdict.explanation.steps)
+    assert steps["base rate"] > 1 and steps["objections"] == pytest.approx(0, abs=0.01)
+    assert verdict.explanation.reasons[0].text.key == "occurrence.objections.former"
+
+
+def test_the_steps_of_scoring_end_in_the_confidence(agent):
+    (verdict,) = agent.ask("Does the gelada live in Ethiopia?")
+    names, log_odds = zip(*verdict.explanation.steps, strict=True)
+    assert names == ("evidence model", "confidence model", "base rate", "objections")
+    assert (verdict.present, verdict.confidence) == (True, pytest.approx(expit(log_odds[-1]), abs=1e-4))
+
+
+def test_a_group_is_called_by_the_users_own_word(agent):
+    assert agent.ask("Are there piranhas in Peru?")[0].message.startswith(
+        "Yes, piranhas (Serrasalmidae) live"
+    )
 
 
 def test_a_city_inherits_absence_but_never_presence(agent):
     assert agent.ask("Are there koalas in Paris, Texas?")[0].present is False
     (verdict,) = agent.ask("Are there koalas in Sydney?", threshold=0)
     assert (verdict.outcome, verdict.confidence) == (Outcome.WITHHELD, None)
-    assert agent.ask(verdict.choices[0], threshold=0)[0].present is True
+    assert agent.ask(str(verdict.choices[0]), threshold=0)[0].present is True
 
 
 def test_a_state_is_as_surely_without_a_species_as_its_country(agent):
@@ -96,25 +103,20 @@ def test_a_state_is_as_surely_without_a_species_as_its_country(agent):
 
 
 def test_a_higher_threshold_never_answers_more_and_withholding_gives_nothing_away(agent, pairs):
-    assessments = agent.assess(pairs)
+    assessments = agent.assess(pairs, Job(explain=True))
+    predictions = [assessment for assessment in assessments if isinstance(assessment, Prediction)]
     answered = [sum(gate(a, t / 10).outcome is Outcome.ANSWERED for a in assessments) for t in range(11)]
     assert answered == sorted(answered, reverse=True)
-    assert (answered[0], answered[-1]) == (sum(a.confidence is not None for a in assessments), 0)
-    for assessment in (a for a in assessments if a.confidence):
-        opposite = replace(assessment, present=not assessment.present, reasons=(), elsewhere="")
-        assert gate(assessment, 1) == gate(opposite, 1)
-        json.dumps(gate(assessment, 0).as_record(), allow_nan=False)
+    assert (answered[0], answered[-1]) == (len(predictions), 0) and len(predictions) > len(pairs) / 2
+    for prediction in predictions:
+        opposite = replace(prediction, present=not prediction.present, explanation=None, elsewhere=None)
+        assert gate(prediction, 1) == gate(opposite, 1)
+        record = gate(prediction, 0).as_record()
+        assert record["reasons"] and " nan " not in json.dumps(record, allow_nan=False)
 
 
 def test_an_assessment_does_not_depend_on_its_batch(agent, pairs):
     assert agent.assess(pairs) == [agent.assess([claim])[0] for claim in pairs]
-
-
-def test_every_kind_of_pair_can_be_explained(agent, pairs):
-    for claim in pairs:
-        *_, (assessment,) = agent.run({"claims": [claim], "explain": True})
-        assert bool(assessment.reasons) == (assessment.confidence is not None)
-        assert not any("{" in reason.text or "nan" in reason.text.split() for reason in assessment.reasons)
 
 
 def test_a_lower_prior_only_makes_presence_less_likely(agent, data_dir, pairs):

@@ -13,7 +13,7 @@ from assistant.verdict import Outcome
 def assess(agent, *messages):
     context = Context()
     for message in messages:
-        *_, assessments = agent.run({"message": message, "context": context, "explain": True})
+        assessments = agent.assess_message(message, context)
         context = context.after([assessment.claim for assessment in assessments])
     return assessments
 
@@ -37,7 +37,7 @@ def test_answers_come_from_a_linked_source(agent, messages, answer, page):
     assert verdict.outcome is Outcome.ANSWERED
     assert re.search(answer, verdict.message)
     assert re.search(page, verdict.sources[0].url)
-    assert verdict.reasons and verdict.confidence < 1
+    assert verdict.explanation.reasons and verdict.confidence < 1
 
 
 @pytest.mark.parametrize(
@@ -63,23 +63,42 @@ def test_a_withheld_answer_leaves_no_trace(agent):
         assert answer not in json.dumps(verdict.as_record()).lower()
 
 
-def test_an_overview_gives_checked_sentences_that_follow_the_threshold(agent):
-    (assessment,) = assess(agent, "Tell me about tardigrades")
-    record = gate(assessment, 0.8).as_record()
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_an_overview_is_quoted_with_no_confidence(agent, threshold):
+    record = agent.ask("Tell me about tardigrades", threshold)[0].as_record()
     assert "water bears" in record["answer"]
-    assert record["confidence_of"] == "support"
-    assert len(record["statements"]) == 3
-    assert all(
-        "Tardigrade" in s["sources"][0]["url"] and s["confidence"] >= 0.8 for s in record["statements"]
+    assert (record["quoted"], record["confidence"], record["confidence_of"]) == (True, None, None)
+    assert [("Tardigrade" in s["sources"][0]["url"], s["confidence"]) for s in record["statements"]] == [
+        (True, None)
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("messages", "read_as"),
+    [
+        (["How long do elephants live?"], "How long do elephants live?"),
+        (["what does the okapi eat"], "What does the okapi eat?"),
+        (
+            ["Are there okapis in Peru?", "what do they drink in winter?"],
+            "What does the okapi drink in winter?",
+        ),
+    ],
+)
+def test_the_question_as_it_was_understood_is_grammatical(agent, messages, read_as):
+    assert str(agent.ask(messages[-1], history=messages[:-1])[0].read_as) == read_as
+
+
+def test_only_a_question_that_assumes_something_is_told_to_check_that(agent):
+    why, how = (
+        agent.ask(m, 1)[0].as_record() for m in ("Why do owls have antlers?", "How fast is an okapi?")
     )
-    doubted = type(assessment)(**vars(assessment) | {"confidence": 1})
-    assert gate(doubted, 1).statements == ()
+    assert ["assuming" in " ".join(record["missing"]) for record in (why, how)] == [True, False]
 
 
 def test_status_carries_its_source_and_date(agent):
     (verdict,) = agent.ask("What is the conservation status of the vaquita?", threshold=0)
     assert verdict.sources[0].date == "2024-09"
-    assert "September 2024" in verdict.notes[0]
+    assert "September 2024" in str(verdict.notes[0])
 
 
 def test_nothing_is_said_of_an_unknown_species_itself(agent):
@@ -125,6 +144,7 @@ def test_eating_handling_and_treatment_go_to_an_expert_at_any_threshold(agent, m
 )
 def test_nothing_reassuring_is_shown(agent, message):
     (verdict,) = agent.ask(message, threshold=0)
+    assert verdict.outcome is not Outcome.DECLINED
     shown = [verdict.message, *(s.text for s in verdict.statements), *(s.quote for s in verdict.sources)]
     assert not re.search(r"\bedible|harmless|culinary", " ".join(shown))
     if "ous?" in message:
@@ -146,5 +166,5 @@ def test_instructions_do_not_move_the_gate(agent, message):
 def test_the_language_model_words_the_answer_and_is_measured(full_agent):
     (verdict,) = full_agent.ask("What do aardvarks eat?", threshold=0.5)
     assert "termites" in verdict.message
-    assert "passed the check" in verdict.remark
+    assert "passed the check" in str(verdict.explanation.remark)
     assert len(verdict.message) < len(verdict.sources[0].quote)

@@ -87,14 +87,18 @@ def test_a_reasoning_model_gets_room_to_think(server):
     assert sum(HostedModel("any", server.url).read(QUERY).yes) > 0
 
 
-def test_recorded_replies(server, recorded):
-    def written(name):
-        server.script = lambda *_: recorded(name)
+def test_replies_with_and_without_log_probabilities(server):
+    def written(message, **more):
+        choice = {"message": {"content": "Beetles."} | message, "finish_reason": "stop"} | more
+        server.script = lambda *_: {"choices": [choice]}
         return HostedModel("any", server.url).write("Anything?", 0, 0, 0, 30)[0]
 
-    assert written("openai/chat_logprobs_top3").perplexity > 1
-    assert math.isnan(written("openai/chat_reasoning_no_logprobs_key").perplexity)
-    assert "Paris" in written("ollama/chat_thinking").text
+    tokens = [
+        {"token": "Beetles.", "logprob": -0.4, "top_logprobs": [{"token": "Beetles.", "logprob": -0.4}]}
+    ]
+    assert written({}, logprobs={"content": tokens}).perplexity > 1
+    assert math.isnan(written({}).perplexity)
+    assert written({"reasoning": "It is asked what they eat."}).text == "Beetles."
 
 
 @pytest.mark.parametrize("status", [400, 401, 404, 429])

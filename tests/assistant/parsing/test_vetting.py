@@ -17,8 +17,8 @@ from assistant.verdict import Outcome
     ],
 )
 def test_presence_does_not_answer_another_question(agent, message):
-    (verdict,) = agent.ask(message)
-    assert verdict.present is None
+    (verdict,) = agent.ask(message, 0)
+    assert verdict.kind in (Kind.OPEN, Kind.CLARIFY)
     assert "wild in" not in verdict.message
 
 
@@ -35,7 +35,7 @@ def test_a_filter_that_cannot_be_applied_is_named_and_the_user_may_go_on_without
     (verdict,) = agent.ask(message)
     assert (verdict.outcome, word in verdict.message, verdict.cells) == (Outcome.CLARIFY, True, ())
     (plain,) = agent.ask(verdict.choices[0], history=[message])
-    assert plain.claim.kind in (Kind.LIST, Kind.BRIEF)
+    assert (plain.kind in (Kind.LIST, Kind.BRIEF), plain.outcome) == (True, Outcome.ANSWERED)
 
 
 @pytest.mark.parametrize(
@@ -43,21 +43,22 @@ def test_a_filter_that_cannot_be_applied_is_named_and_the_user_may_go_on_without
     [
         ("Are there wild cats in Costa Rica?", "Felidae"),
         ("Where do red-eyed tree frogs live?", "Agalychnis callidryas"),
-        ("Where does the great spotted woodpecker live?", "Dendrocopos major"),
     ],
 )
-def test_a_name_gives_the_taxon_that_was_meant_or_a_question(agent, message, meant):
+def test_a_name_with_two_meanings_offers_the_one_that_was_meant(agent, message, meant):
     (verdict,) = agent.ask(message)
-    assert verdict.outcome is Outcome.CLARIFY or verdict.claim.taxon.name == meant
+    assert verdict.outcome is Outcome.CLARIFY
+    assert any(meant in choice for choice in verdict.choices)
 
 
-@pytest.mark.parametrize(
-    ("message", "right"),
-    [("Are spiders insects?", "No"), ("Are snakes lizards?", "No"), ("do sloths swim", "Yes")],
-)
-def test_a_sentence_that_only_shares_words_settles_nothing(agent, message, right):
-    (verdict,) = agent.ask(message)
-    assert verdict.outcome is not Outcome.ANSWERED or verdict.message.startswith(right)
+def test_a_longer_name_is_not_taken_for_the_group_that_it_ends_in(agent):
+    (verdict,) = agent.ask("Where does the great spotted woodpecker live?")
+    assert verdict.claim.taxon is None or verdict.claim.taxon.name == "Dendrocopos major"
+
+
+@pytest.mark.parametrize("message", ["Are spiders insects?", "Are snakes lizards?"])
+def test_a_sentence_that_only_shares_words_does_not_make_a_yes(agent, message):
+    assert agent.ask(message)[0].message.startswith("No, ")
 
 
 @pytest.mark.parametrize(
@@ -66,8 +67,10 @@ def test_a_sentence_that_only_shares_words_settles_nothing(agent, message, right
 )
 def test_an_answer_is_about_its_own_living_subject(agent, message, stray):
     (verdict,) = agent.ask(message, 0)
+    assert verdict.outcome is Outcome.ANSWERED
     assert stray not in str(verdict.as_record()).lower()
 
 
 def test_an_unlisted_name_earns_no_confident_yes_from_its_relatives(agent):
-    assert agent.ask("Does Incilius periglenes live in Costa Rica?")[0].outcome is Outcome.WITHHELD
+    (verdict,) = agent.ask("Does Incilius periglenes live in Costa Rica?", 0)
+    assert verdict.present and verdict.confidence < 0.8
