@@ -1,1 +1,1 @@
-"""What the world knows: taxa, places and range text."""
+"""Looking things up: taxa, places, range text, documents, tables and outside sources of records."""

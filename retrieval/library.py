@@ -1,7 +1,5 @@
 """Everything that is known offline, opened from indexes that are built on first use."""
 
-from __future__ import annotations
-
 import hashlib
 import tomllib
 from dataclasses import dataclass
@@ -16,12 +14,13 @@ from retrieval.ranges.notes import NOTES_FILE
 from retrieval.ranges.range_index import RangeIndex, build_range_index
 from retrieval.resolution import Found
 from retrieval.storage import INDEX_VERSION, open_or_build
+from retrieval.taxa.build import build_taxonomy
 from retrieval.taxa.names import TaxonNames
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
 STATUS_FILE = CUES_FILE.with_name("status.toml")
 GROUNDING_VERSION = 2
-"""Raise it when the code changes where the pages put species, which needs a refit."""
+"""Raise this when a change of code moves the places found in any lead. The profiles then need a refit."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,7 @@ class Library:
     taxa: TaxonNames
     range_index: RangeIndex
     english: frozenset[str]
+    """The ordinary words of English, for telling them from names."""
 
     @cached_property
     def grounder(self) -> Grounder:
@@ -63,7 +63,8 @@ def open_library(data_dir: Path) -> Library:
 
 @cache
 def _indexes(folder: Path) -> tuple[Taxonomy, RangeIndex, frozenset[str]]:
-    taxonomy = open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, _build_taxonomy)
+    """Cached apart from `open_library`, as data folders may share one index folder through a link."""
+    taxonomy = open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, build_taxonomy)
     ranges = open_or_build(
         folder / f"ranges-{INDEX_VERSION}-{edition()}.npz",
         lambda path: RangeIndex(path, gazetteer()),
@@ -75,9 +76,3 @@ def _indexes(folder: Path) -> tuple[Taxonomy, RangeIndex, frozenset[str]]:
         lambda draft: vocabulary.build(draft, taxonomy),
     )
     return taxonomy, ranges, english
-
-
-def _build_taxonomy(path: Path) -> None:
-    from retrieval.taxa.build import build
-
-    build(path)

@@ -1,8 +1,9 @@
-"""Reducing text to the form in which names are compared."""
+"""Reducing text to the form in which names and words are compared."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
 _UNDECOMPOSABLE = str.maketrans(
@@ -27,11 +28,19 @@ def squash(text: str) -> str:
     return fold(text).replace(" ", "")
 
 
+@lru_cache(50_000)
+def stem(word: str) -> str:
+    """The Snowball stem of a lower-case English word: "migrates" and "migration" are both "migrat"."""
+    from Stemmer import Stemmer
+
+    return Stemmer("english", 0).stemWord(word)  # A new one each time, as threads cannot share a stemmer.
+
+
 def words(listing: str) -> frozenset[str]:
-    """A word list as the data files write it."""
+    """The words of a list that is written with spaces between them, as in the data files."""
     return frozenset(listing.split())
 
 
 def any_of(phrases: Iterable[str]) -> str:
-    """A full-text query. In quotes, a user's words are never read as search syntax."""
+    """An FTS5 query for any of the phrases. In quotes, a user's words are never read as search syntax."""
     return " OR ".join('"' + phrase.replace('"', '""').replace("\0", " ") + '"' for phrase in phrases)

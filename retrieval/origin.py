@@ -1,13 +1,11 @@
-"""Where a fact came from."""
+"""Where a fact came from, so that an answer can cite it."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a fact can be checked."""
-
     source: str
     url: str
     date: str
-    """When it was fetched or imported, in ISO form."""
+    """When the fact was fetched or imported, in ISO form."""

@@ -1,7 +1,5 @@
 """Loading pretrained models for fast inference."""
 
-from __future__ import annotations
-
 import logging
 import platform
 import threading
@@ -13,9 +11,10 @@ import transformers
 from huggingface_hub.utils import enable_progress_bars
 
 from retrieval.errors import UnusableInputError
+from retrieval.text import Text
 
-TYPICAL_ROWS = 256
-BATCH, LONGEST_INPUT = 8, 256
+TYPICAL_ROWS = 256  # The size of input that oneDNN lays the weights out for.
+BATCH_SIZE, MOST_TOKENS = 8, 256
 
 
 class PackedLinear(torch.nn.Module):
@@ -27,13 +26,12 @@ class PackedLinear(torch.nn.Module):
         self.bias, self.dtype = linear.bias, dtype
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(
-            rows.to(self.dtype), self.packed, self.bias, "none", [], ""
-        ).float()
+        rows = rows.to(self.dtype)
+        return torch.ops.mkldnn._linear_pointwise(rows, self.packed, self.bias, "none", [], "").float()
 
 
 class Encoder:
-    """A model that reads a text, or a pair of texts, in one pass."""
+    """A model that takes a text, or a pair of texts, in one pass. `head` names its transformers class."""
 
     def __init__(self, name: str, head: str = "AutoModel", halved: bool = False) -> None:
         self.tokenizer, self.model = load(name, head)
@@ -41,12 +39,12 @@ class Encoder:
         self.lock = threading.Lock()
 
     def run(
-        self, *columns: Sequence[str], longest: int = LONGEST_INPUT
+        self, *columns: Sequence[str], longest: int = MOST_TOKENS
     ) -> Iterator[tuple[list[int], Any, Any]]:
-        """The row numbers, inputs and outputs of each batch. Rows of like length go together."""
+        """The row numbers, inputs and outputs of each batch. Rows of like length go together, to pad less."""
         order = sorted(range(len(columns[0])), key=lambda row: sum(len(column[row]) for column in columns))
-        for start in range(0, len(order), BATCH):
-            rows = order[start : start + BATCH]
+        for start in range(0, len(order), BATCH_SIZE):
+            rows = order[start : start + BATCH_SIZE]
             with self.lock, torch.inference_mode():
                 inputs = self.tokenizer(
                     *([column[row] for row in rows] for column in columns),
@@ -70,38 +68,35 @@ def load(name: str, head: str) -> tuple[Any, Any]:
     """The tokenizer and the model, on a GPU if there is one. Downloads on first use."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    enable_progress_bars()  # The hub's own, for downloads, which that call also stops.
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It would log each retry.
+    enable_progress_bars()  # The line above also turned off the bars of downloads.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # Otherwise each retry is logged.
     try:
         try:
-            return _load(name, head, local_files_only=True)
-        except (OSError, ValueError):
-            return _load(name, head, local_files_only=False)
+            return _load(name, head, cached=True)
+        except (OSError, ValueError, UnusableInputError):
+            return _load(name, head, cached=False)
     except Exception as error:  # The hub, its HTTP client and the weight reader share no base class.
-        cause = str(error).strip().split("\n")[0]
-        raise UnusableInputError(f"The model {name} could not be downloaded or loaded. {cause}") from error
+        cause = error.text if isinstance(error, UnusableInputError) else str(error).strip().split("\n")[0]
+        raise UnusableInputError(Text("storage.model_not_loaded", name=name, cause=cause)) from error
 
 
-def _load(name: str, head: str, local_files_only: bool) -> tuple[Any, Any]:
-    model = getattr(transformers, head).from_pretrained(
-        name, dtype=torch.float32, local_files_only=local_files_only
-    )
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=local_files_only)
+def _load(name: str, head: str, cached: bool) -> tuple[Any, Any]:
+    model = getattr(transformers, head).from_pretrained(name, dtype=torch.float32, local_files_only=cached)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=cached)
     # After an interrupted download, transformers builds a tokenizer with no vocabulary and says nothing.
     if len(tokenizer) < model.config.vocab_size / 2:
-        raise ValueError("Its tokenizer files are incomplete.")
+        raise UnusableInputError(Text("storage.tokenizer_incomplete"))
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
     return tokenizer, model.to(device).eval().requires_grad_(False)
 
 
 def pack_weights(model: Any, halved: bool = False) -> None:
-    """Swap in `PackedLinear` on x86 processors. With `halved`, it uses bfloat16 where that is native."""
+    """Swap in `PackedLinear` on x86 processors. `halved` asks for bfloat16 where that is native."""
     if model.device.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
         return
     native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     dtype = torch.bfloat16 if halved and native else torch.float32
-    names = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
-    for name in names:
+    for name in [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]:
         model.set_submodule(name, PackedLinear(model.get_submodule(name), dtype))
     for parameter in model.parameters():  # What is left would otherwise pin the whole checkpoint in memory.
         parameter.data = parameter.data.clone()

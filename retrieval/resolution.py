@@ -28,4 +28,4 @@ class Unresolved:
     choices: tuple[str, ...] = ()
     """Names to offer, each of which resolves without a further question."""
     ambiguous: bool = False
-    """The name is known, but for more than one thing."""
+    """The name is known, so is not a typo, but does not mean just one thing."""

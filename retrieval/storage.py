@@ -1,4 +1,4 @@
-"""Writing files so that an interruption leaves either the old one or the new one."""
+"""Files that survive failure: writes replace a file whole, and a damaged index is built again."""
 
 import errno
 import os
@@ -18,10 +18,11 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from retrieval.errors import UnusableInputError
+from retrieval.text import Text
 
 T = TypeVar("T")
 INDEX_VERSION = 3
-"""Raise it when the code that builds an index changes what it writes."""
+"""Raise this when the code that builds an index changes what it writes."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
 ABANDONED_SECONDS = 600
 CORRUPT = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -30,30 +31,28 @@ DISK_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Name the file and the cause if it cannot be written."""
+    """Turn a failure to write `path` into an error for the user, which names the file and the cause."""
     try:
         yield
     except OSError as error:
         if error.filename and Path(error.filename).parent != path.parent:
             raise
-        advice = " See if the disk is full." if error.errno in DISK_FULL else ""
-        raise UnusableInputError(
-            f"{path} could not be written ({error.strerror or error}).{advice}"
-        ) from error
+        key = "storage.disk_full" if error.errno in DISK_FULL else "storage.not_written"
+        raise UnusableInputError(Text(key, path=path, cause=error.strerror or str(error))) from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path, which takes the place of `path` if the block finishes.
 
-    A killed run leaves its draft behind, so old ones are removed. Their names are such as no user would give.
+    A killed run leaves its draft behind, so old drafts are removed. No user's file has such a name.
     """
-    mark = f".surefinch-draft-{zlib.crc32(os.fsencode(path.name)):08x}"
-    for left in path.parent.glob(f"{mark}-{'[0-9a-f]' * 8}.*"):
+    prefix = f".surefinch-draft-{zlib.crc32(os.fsencode(path.name)):08x}"
+    for old in path.parent.glob(f"{prefix}-{'[0-9a-f]' * 8}.*"):
         with suppress(OSError):
-            if left.stat().st_mtime < time.time() - ABANDONED_SECONDS:
-                left.unlink()
-    draft = path.with_name(f"{mark}-{secrets.token_hex(4)}{path.suffix or '.tmp'}")
+            if old.stat().st_mtime < time.time() - ABANDONED_SECONDS:
+                old.unlink()
+    draft = path.with_name(f"{prefix}-{secrets.token_hex(4)}{path.suffix or '.tmp'}")
     try:
         with writing(path):
             yield draft
@@ -63,16 +62,15 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def read_only(path: Path) -> sqlite3.Connection:
-    """For a database that is only ever replaced whole."""
-    database = sqlite3.connect(
-        f"{path.resolve().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
-    )
+    """Open a database without locking, which is safe only if the file is never changed in place."""
+    uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+    database = sqlite3.connect(uri, uri=True, check_same_thread=False)
     database.execute("PRAGMA cache_size = -64000")
     return database
 
 
 class Index:
-    """A SQLite index that threads share. Any page may be damaged, so any query may `rebuild` it."""
+    """A SQLite index that threads share. Damage may show in any query, which then calls `rebuild`."""
 
     def __init__(self, path: Path) -> None:
         self.rebuild: Callable[[], None] | None = None
@@ -85,14 +83,14 @@ class Index:
             except sqlite3.DatabaseError as error:
                 if self.rebuild is None or getattr(error, "sqlite_errorcode", 0) & 0xFF not in CORRUPT:
                     raise
-            print(f"The index {self._path} is damaged, so I am building it again.", file=sys.stderr)
+            print(Text("storage.index_damaged", path=self._path), file=sys.stderr)
             self.rebuild()
             self._database = read_only(self._path)
             return self._database.execute(query, values).fetchall()
 
 
 def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
-    """An index that is missing or damaged is built again. A finished one survives an interruption."""
+    """Read an index, building it first if it is missing or damaged."""
     try:
         opened = read(path)
     except DAMAGE:
@@ -104,25 +102,24 @@ def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path],
 
 
 def _build(path: Path, build: Callable[[Path], None]) -> None:
-    """Under a lock of its own, as building one index may show that another is damaged."""
+    """Each index has a lock of its own, as building one may show that another needs building."""
 
-    def written() -> int:
+    def modified() -> int:
         return path.stat().st_mtime_ns if path.exists() else 0
 
-    before, lock = written(), FileLock(path.with_name(f"building-{path.stem}.lock"))
+    before = modified()
+    lock = FileLock(path.with_name(f"building-{path.stem}.lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        print("Waiting for another Surefinch to finish its index…", file=sys.stderr)
+        print(Text("storage.waiting"), file=sys.stderr)
         lock.acquire()
     try:
-        if written() == before:
+        if modified() == before:  # Otherwise another process has just built it.
             with replacing(path) as draft:
                 build(draft)
     except sqlite3.OperationalError as error:
-        raise UnusableInputError(
-            f"{path} could not be written ({error}). See if the disk is full."
-        ) from error
+        raise UnusableInputError(Text("storage.disk_full", path=path, cause=str(error))) from error
     finally:
         lock.release()
 
@@ -130,9 +127,8 @@ def _build(path: Path, build: Callable[[Path], None]) -> None:
 def check_output(out: Path, suffixes: Sequence[str], source: Path | None = None) -> None:
     """Refuse a file that could not or should not be written, before any work is done."""
     if out.suffix.lower() not in suffixes:
-        endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
-        raise UnusableInputError(f"The output file must end in {endings}, and {out.name} does not.")
+        raise UnusableInputError(Text("storage.wrong_ending", endings=tuple(suffixes), name=out.name))
     if not out.parent.is_dir():
-        raise UnusableInputError(f"There is no folder {out.parent} to write {out.name} in.")
+        raise UnusableInputError(Text("storage.no_folder", folder=out.parent, name=out.name))
     if source and out.exists() and source.exists() and out.samefile(source):
-        raise UnusableInputError(f"The output would overwrite the input, {source}. Choose another name.")
+        raise UnusableInputError(Text("storage.overwrites_input", path=source))

@@ -1,18 +1,15 @@
 """Choosing the chunks of articles and imported documents that bear on a question, with Chroma."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 
-from retrieval.documents import vector_index
 from retrieval.documents.document import Chunk
-from retrieval.normalization import fold
+from retrieval.documents.vector_index import collection, embed
+from retrieval.normalization import fold, stem
 from retrieval.pretrained import Encoder
 
 SHORTLIST, CHOSEN, CHUNK_TOKENS = 14, 4, 128
-MOST_KEPT = 5_000
-STEM = 5
+MOST_KEPT = 5_000  # Vectors are kept for later questions, until there are this many.
 
 
 class ChunkIndex:
@@ -20,17 +17,16 @@ class ChunkIndex:
 
     def __init__(self, embedder: Encoder) -> None:
         self.embedder = embedder
-        self._collection = vector_index.client("").get_or_create_collection(
-            "surefinch-chunks", configuration={"hnsw": {"space": "cosine"}}, embedding_function=None
-        )
+        self._collection = collection("surefinch-chunks")
 
     def nearest(self, text: str, cues: Sequence[str], chunks: Sequence[Chunk]) -> list[Chunk]:
+        """The chunks nearest in meaning to `text`, among those that share most stems with the `cues`."""
         if len(chunks) <= CHOSEN:
             return list(chunks)
-        stems = {word[:STEM] for word in fold(" ".join(cues)).split()}
+        stems = set(map(stem, fold(" ".join(cues)).split()))
 
         def shared(chunk: Chunk) -> int:
-            return len(stems & {word[:STEM] for word in fold(f"{chunk.title} {chunk.text}").split()})
+            return len(stems.intersection(map(stem, fold(f"{chunk.title} {chunk.text}").split())))
 
         shortlist = {_id(chunk): chunk for chunk in sorted(chunks, key=shared, reverse=True)[:SHORTLIST]}
         if self._collection.count() > MOST_KEPT:
@@ -38,10 +34,9 @@ class ChunkIndex:
         known = set(self._collection.get(list(shortlist), include=[])["ids"])
         if new := [key for key in shortlist if key not in known]:
             texts = [f"{shortlist[key].title}. {shortlist[key].text}" for key in new]
-            self._collection.upsert(new, vector_index.embed(self.embedder, texts, longest=CHUNK_TOKENS))
-        (best,) = self._collection.query(
-            vector_index.embed(self.embedder, [text]), ids=list(shortlist), n_results=CHOSEN, include=[]
-        )["ids"]
+            self._collection.upsert(new, embed(self.embedder, texts, longest=CHUNK_TOKENS))
+        vector = embed(self.embedder, [text])
+        (best,) = self._collection.query(vector, ids=list(shortlist), n_results=CHOSEN, include=[])["ids"]
         return [shortlist[key] for key in best]
 
 

@@ -1,6 +1,4 @@
-"""A text from beyond the snapshot: a whole Wikipedia article, or something imported."""
-
-from __future__ import annotations
+"""Texts other than the built-in leads, cut into chunks: whole Wikipedia articles, and users' documents."""
 
 from dataclasses import dataclass
 
@@ -15,13 +13,13 @@ class Chunk:
     title: str
     origin: Origin
     subject: str = ""
-    """The scientific name of the taxon that its document is about, if it is about one."""
+    """The scientific name of the taxon that the document is about, if it is about one."""
     opening: bool = False
-    """It is from the start of that document, and so is like a lead."""
+    """The chunk is from the start of the document, and so is like a lead."""
 
 
 def split(text: str) -> list[str]:
-    """Whole paragraphs where they fit, and otherwise whole sentences."""
+    """Cut a text into chunks: whole paragraphs where they fit, and otherwise whole sentences."""
     from langchain_text_splitters import RecursiveCharacterTextSplitter
 
     splitter = RecursiveCharacterTextSplitter(

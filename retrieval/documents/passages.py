@@ -1,7 +1,5 @@
 """A page as single sentences, each of which can be read without the rest."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -23,16 +21,18 @@ PRONOUN = re.compile(
 
 @dataclass(frozen=True)
 class Passage:
+    """One sentence about the taxon `page`."""
+
     page: Taxon
     position: int
     text: str
-    """As it stands on the page."""
+    """The sentence as it stands on the page."""
     chunk: Chunk | None = None
-    """Where it comes from, if not from the page's lead."""
+    """The chunk that holds the sentence, if the page's lead does not."""
 
     @property
     def is_opening(self) -> bool:
-        """It is from a lead, or from the like part of another document on the same taxon."""
+        """Whether the sentence is from a lead, or from the start of another document on the same taxon."""
         return self.chunk is None or (self.chunk.opening and self.chunk.subject == self.page.name)
 
     @property
@@ -41,7 +41,7 @@ class Passage:
 
     @cached_property
     def standalone(self) -> str:
-        """With the page's subject in place of an opening "it" or "they"."""
+        """The sentence with the page's subject in place of an opening "it" or "they"."""
         name = subject_of(self.page)
 
         def named(match: re.Match[str]) -> str:
@@ -71,19 +71,22 @@ def subject_of(page: Taxon) -> str:
     name = page.common_name
     if name.endswith(("us", "ss", "x", "ch")):
         return f"{name}es"
-    return (
-        name
-        if name.endswith(("s", "fish", "deer", "sheep", "ice", "eese", "ae", "i"))
-        else re.sub("(?<=[^aeiou])y$", "ie", name) + "s"
-    )
+    is_plural = name.endswith(("s", "fish", "deer", "sheep", "ice", "eese", "ae", "i"))
+    return name if is_plural else re.sub("(?<=[^aeiou])y$", "ie", name) + "s"
 
 
-def sentences(text: str) -> list[str]:
-    """Whole sentences only: a long lead is cut off in the middle of one."""
-    found = [sentence for sentence in SENTENCE_END.split(text) if sentence.strip()]
+def sentences(*texts: str, complete: bool = False) -> list[str]:
+    """The sentences of each text in turn. `complete` drops blanks, and a last sentence that was cut short.
+
+    The snapshot cuts long leads off. The fragment is no use as a quotation, but the places in it still count.
+    """
+    found = [sentence for text in texts for sentence in SENTENCE_END.split(text)]
+    if not complete:
+        return found
+    found = [sentence for sentence in found if sentence.strip()]
     return found[:-1] if found and found[-1].endswith(("...", "…", ":")) else found
 
 
 @lru_cache(5_000)
 def passages(page: Taxon) -> tuple[Passage, ...]:
-    return tuple(Passage(page, position, text) for position, text in enumerate(sentences(page.lead)))
+    return tuple(Passage(page, n, text) for n, text in enumerate(sentences(page.lead, complete=True)))

@@ -1,24 +1,23 @@
 """Finding the sentences that bear on a question, best first."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from retrieval.documents import keyword_index, vector_index
+from retrieval.documents import keyword_index
 from retrieval.documents.chunks import ChunkIndex
 from retrieval.documents.models import EMBEDDER, RERANKER
 from retrieval.documents.passages import Passage, passages
+from retrieval.documents.vector_index import VectorIndex
 from retrieval.pretrained import Encoder
 from retrieval.storage import INDEX_VERSION, open_or_build
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
-BY_KEYWORD, FROM_MEMBERS, BY_MEANING = 16, 6, 3
+BY_KEYWORD, FROM_MEMBERS, BY_MEANING = 16, 6, 3  # How many results each kind of search gives.
 
 
 class Documents:
-    """Models and indexes are loaded when first needed."""
+    """Searches the leads. Each model and index is loaded when it is first needed."""
 
     def __init__(self, taxonomy: Taxonomy, data_dir: Path, chroma_server: str = "") -> None:
         self.taxonomy, self._folder, self._server = taxonomy, data_dir / "index", chroma_server
@@ -36,13 +35,9 @@ class Documents:
         return Encoder(EMBEDDER)
 
     @cached_property
-    def meaning(self) -> vector_index.VectorIndex:
-        pages, vectors = open_or_build(
-            self._folder / f"vectors-{INDEX_VERSION}.npz",
-            vector_index.stored,
-            lambda draft: vector_index.build(draft, self.taxonomy, self.embedder),
-        )
-        return vector_index.VectorIndex(pages, vectors, self.taxonomy, self.embedder, self._server)
+    def meaning(self) -> VectorIndex:
+        path = self._folder / f"vectors-{INDEX_VERSION}.npz"
+        return VectorIndex(path, self.taxonomy, self.embedder, self._server)
 
     @cached_property
     def chunks(self) -> ChunkIndex:
@@ -58,7 +53,7 @@ class Documents:
     def by_keyword(
         self, words: Sequence[str], names: Sequence[str], groups: Sequence[Taxon]
     ) -> list[Passage]:
-        """From any page that has the words or the names, and from the pages of the groups' members."""
+        """Sentences with the words or names from any page, and with the words from the groups' members."""
         found = self.keywords.search([*words, *names], BY_KEYWORD)
         return found + [hit for group in groups for hit in self.keywords.search(words, FROM_MEMBERS, group)]
 

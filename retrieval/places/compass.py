@@ -6,19 +6,17 @@ from numpy.typing import NDArray
 DIRECTIONS = (
     "", "north", "south", "east", "west", "northeast", "northwest", "southeast", "southwest", "central",
 )  # fmt: skip
-"""The first is the whole place."""
-SIDE_SHARE = 0.45
-CORNER_SHARE = 0.3
+"""The empty direction stands for the whole place."""
+SIDE_SHARE, CORNER_SHARE = 0.45, 0.3  # Of a place's area, in "north" and in "northeast".
 FEWEST_POINTS = 4
+Floats = NDArray[np.floating]
 
 
-def part(
-    direction: str, lat: NDArray[np.floating], lon: NDArray[np.floating], km2: NDArray[np.floating]
-) -> NDArray[np.bool_]:
+def part(direction: str, lat: Floats, lon: Floats, km2: Floats) -> NDArray[np.bool_]:
     """Which of a place's points lie in the named part of it."""
     if not direction or len(lat) < FEWEST_POINTS:
         return np.ones(len(lat), dtype=bool)
-    middle = np.degrees(np.angle(np.sum(km2 * np.exp(1j * np.radians(lon)))))
+    middle = np.degrees(np.angle(np.sum(km2 * np.exp(1j * np.radians(lon)))))  # Safe at the date line.
     north, east = _rank(lat, km2), _rank((lon - middle + 180) % 360, km2)
     along = ("north" in direction) - ("south" in direction)
     across = ("east" in direction) - ("west" in direction)
@@ -27,7 +25,7 @@ def part(
     return chosen | (score == score.max())
 
 
-def _rank(values: NDArray[np.floating], weights: NDArray[np.floating]) -> NDArray[np.floating]:
+def _rank(values: Floats, weights: Floats) -> Floats:
     """The weighted quantile of each value, from −0.5 to 0.5."""
     order = np.argsort(values, kind="stable")
     ranks = np.empty(len(values))

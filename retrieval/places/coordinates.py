@@ -1,8 +1,7 @@
 """Reading coordinates, and finding the country, state or county that they lie in."""
 
-from __future__ import annotations
-
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from math import inf, nan
 
@@ -18,7 +17,7 @@ COORDINATE = re.compile(rf"(?i)([-−–])?{NUMBER}(?:[°º] ?(?:{NUMBER}['′] 
 
 
 def degrees(text: str) -> float:
-    """ "−72,58", "72.58 W" or "72°34′48″W". Infinite if it is none of these, and NaN if it is empty."""
+    """Parse "−72,58", "72.58 W" or "72°34′48″W". Other text is infinite if it has digits, and else NaN."""
     if not (match := COORDINATE.fullmatch(text.strip().replace(",", "."))):
         return inf if re.search(r"\d", text) else nan
     sign, *parts, side = match.groups()
@@ -29,7 +28,7 @@ def degrees(text: str) -> float:
 def narrowed(
     places: Sequence[Place], stated: NDArray[np.integer], lon: NDArray[np.floating], lat: NDArray[np.floating]
 ) -> NDArray[np.integer]:
-    """Each row's place number, made smaller where its coordinates lie in a part of it.
+    """For each row, the index of the smallest place, inside the `stated` one, that holds its coordinates.
 
     Outlines are coarse, so they never overrule the country or the state that a row gives.
     """
@@ -37,15 +36,15 @@ def narrowed(
 
     found, located = stated.copy(), ~np.isnan(lon)
     for level in COUNTED_LEVELS:
-        units: dict[int, list[Place]] = {}
+        parts = defaultdict(list)
         for place in (place for place in places if place.level is level):
             outer = place.state_or_country
-            units.setdefault(outer.index if outer and outer != place else NOWHERE, []).append(place)
-        for number in set(np.unique(found[located]).tolist()) & set(units):
+            parts[outer.index if outer and outer != place else NOWHERE].append(place)
+        for number in set(np.unique(found[located]).tolist()) & set(parts):
             rows = np.flatnonzero(located & (found == number))
             rows = rows[np.argsort(lon[rows])]
             x, y = lon[rows], lat[rows]
-            for place in units[number]:
+            for place in parts[number]:
                 for outer_ring, *holes in outline(place):
                     span = slice(*x.searchsorted([outer_ring[:, 0].min(), outer_ring[:, 0].max()]))
                     if span.start < span.stop and len(outer_ring) > 2:

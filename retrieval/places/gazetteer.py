@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from retrieval.places import compass
 
 GAZETTEER_FILE = Path(__file__).with_name("gazetteer.json.gz")
-NO_SHAPE = -1
+NO_SHAPE = -1  # The `index` of every locality.
 SMALLEST_FEATURE_KM2 = 30_000
 
 
@@ -31,7 +31,7 @@ class Level(StrEnum):
     SEA = "sea"
     """A sea, lake or river, known by the land along it."""
     LOCALITY = "locality"
-    """A city, park or district. It is known only by the place that contains it."""
+    """A city, park or district. Only the place that contains it has a shape."""
 
 
 COUNTED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY)
@@ -65,7 +65,7 @@ class Place:
 
     @property
     def key(self) -> str:
-        """What it is stored under."""
+        """What identifies the place in stored imports, where an index might change."""
         return self.code or self.label
 
     @property
@@ -91,6 +91,8 @@ def split_area(area: int) -> tuple[int, str]:
 
 
 class Gazetteer:
+    """`lat`, `lon`, `km2`, `vectors` and `coastal` have a row for each point; `entries`, for each place."""
+
     def __init__(self) -> None:
         document = json.loads(gzip.decompress(GAZETTEER_FILE.read_bytes()))
         self.lat, self.lon, self.km2 = (np.array(document[key]) for key in ("lat", "lon", "km2"))
@@ -110,6 +112,9 @@ class Gazetteer:
     def by_key(self) -> dict[str, Place]:
         return {place.key: place for place in reversed(self.places)}
 
+    def names(self, place: Place) -> list[str]:
+        return [place.name, *self.entries[place.index].get("aliases", ())]
+
     def _points(self, area: int) -> NDArray[np.int32]:
         """The points of an area, in an order in which every prefix is an even sample."""
         place, direction = split_area(area)
@@ -126,12 +131,13 @@ class Gazetteer:
 
     @cached_property
     def _smallest_unit(self) -> list[Place]:
-        owners = [self.places[0]] * len(self.lat)
+        """For each point, the county, state or else country that holds it."""
+        units = [self.places[0]] * len(self.lat)
         for place in self.places:  # A place comes after those that contain it.
-            if place.level in (Level.COUNTRY, Level.STATE, Level.COUNTY):
+            if place.level in COUNTED_LEVELS:
                 for point in self.entries[place.index]["points"]:
-                    owners[point] = place
-        return owners
+                    units[point] = place
+        return units
 
     def assessable(self, place: Place) -> Place:
         """The place itself, or a locality inside its container if its shape is too small to go by."""

@@ -1,216 +1,143 @@
 """From a place as someone wrote it to one `Place`."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from retrieval.normalization import fold, words
-from retrieval.places.gazetteer import NO_SHAPE, Gazetteer, Level, Place, gazetteer
+from retrieval.normalization import fold
+from retrieval.places.gazetteer import COUNTED_LEVELS, NO_SHAPE, Gazetteer, Level, Place, gazetteer
+from retrieval.places.spelling import official_country, place_key
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
+from retrieval.text import Text
 
-SPELLED_OUT = {"st": "saint", "ste": "sainte", "mt": "mount", "mts": "mountains", "ft": "fort"}
 COUNTY_WORD = re.compile(r" (county|parish|city and borough|borough|census area|municipality|city)$", re.I)
 DIVISION_WORD = re.compile(
     r"^(?:(?:us )?(?:state|province|region|department|prefecture) (?:of )?)(.+)|"
     r"(.+?) (?:us )?(?:the )?(?:state|province|region|department|prefecture|oblast)$"
 )
-LEVEL_WORDS = {
-    "country": Level.COUNTRY,
-    "state": Level.STATE,
-    "province": Level.STATE,
-    "city": Level.LOCALITY,
-}
-GOVERNMENT = words("republic democratic peoples islamic arab federal bolivarian plurinational socialist sar")
-ABBREVIATED = {
-    "rep": "republic", "dem": "democratic", "fed": "federal", "federated": "federal", "sts": "states",
-    "rb": "bolivarian republic", "dr": "democratic republic", "pdr": "peoples democratic republic",
-    "dpr": "democratic peoples republic",
-}  # fmt: skip
-OFFICIAL = {
-    "HK": ["Hong Kong, China"],
-    "MO": ["Macao, China"],
-    "LA": ["Lao"],
-    "KG": ["Kyrgyz"],
-    "SK": ["Slovak"],
-    "PR": ["Puerto Rico (US)"],
-}
+LEVELS = {"country": Level.COUNTRY, "state": Level.STATE, "province": Level.STATE, "city": Level.LOCALITY}
 POSTAL_COUNTRIES = ("US", "CA", "AU")
-DOMINANT_CITY_RATIO = 8
-LARGE_CITY = 350_000
-METROPOLIS = 1_000_000
-
-
-def place_key(text: str) -> str:
-    if text.isascii() and text.isalpha():  # As most of the 45,000 names that are read at start-up are.
-        return SPELLED_OUT.get(text.lower(), text.lower())
-    said = [SPELLED_OUT.get(word, word) for word in fold(text).split()]
-    if len(said) > 1 and said[-1] in ("co", "cty", "par"):
-        said[-1] = "county"
-    return "".join(said[1:] if said[:1] == ["the"] else said)
-
-
-def _official_words(name: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The proper words of a country's name in any order, and those for its form of government."""
-    said = {
-        full
-        for word in fold(name).split()
-        for full in ABBREVIATED.get(word, SPELLED_OUT.get(word, word)).split()
-    }
-    return frozenset(said - GOVERNMENT - {"the", "of"}), frozenset(said & GOVERNMENT)
+LARGE_CITY, METROPOLIS = 350_000, 1_000_000  # People.
+DOMINANT_CITY_RATIO = 8  # A city so many times as large as others of its name is taken to be the one meant.
 
 
 class PlaceNames:
+    """Start at `resolve`. `named` holds the places that go by each `place_key`."""
+
     def __init__(self, gazetteer: Gazetteer) -> None:
-        self.gazetteer = gazetteer
-        self.named: dict[str, list[Place]] = defaultdict(list)
-        self.qualified_only: dict[str, list[Place]] = defaultdict(list)
+        self.gazetteer, self._codes = gazetteer, dict(gazetteer.by_code)
+        self.named: dict[str, list[Place]] = {}
+        self._qualified_only: dict[str, list[Place]] = {}
         """Names that count only beside another place: "Marion" for the county, "TX" for the state."""
-        self.population: dict[Place, int] = {}
-        for place, entry in zip(gazetteer.places, gazetteer.entries, strict=True):
-            keys = {place_key(name) for name in (place.name, *entry.get("aliases", ()))}
+        self._population: dict[Place, int] = {}
+        for place in gazetteer.places:
+            keys = set(map(place_key, gazetteer.names(place)))
             if place.level is Level.COUNTY:
                 bare = place_key(COUNTY_WORD.sub("", place.name))
-                self.qualified_only[bare].append(place)
-                keys |= set() if place.name.endswith("city") else {f"{bare}county"}
+                self._qualified_only.setdefault(bare, []).append(place)
+                if not place.name.endswith("city"):
+                    keys.add(f"{bare}county")
             elif place.level is Level.STATE and place.code and place.code[:2] in POSTAL_COUNTRIES:
-                self.qualified_only[place.code[3:].lower()].append(place)
+                self._qualified_only.setdefault(place.code[3:].lower(), []).append(place)
+            elif place.level is Level.COUNTRY:
+                self._codes[gazetteer.entries[place.index]["iso3"]] = place
             for key in keys - {""}:
-                self.named[key].append(place)
+                self.named.setdefault(key, []).append(place)
         for name, container, population in gazetteer.cities:
             city = Place(NO_SHAPE, name, Level.LOCALITY, parent=gazetteer.places[container])
-            if city not in self.population:
-                self.population[city] = population
-                self.named[place_key(name)].append(city)
-        self.named, self.qualified_only = dict(self.named), dict(self.qualified_only)
-        self._codes = gazetteer.by_code | {
-            entry["iso3"]: place
-            for place, entry in zip(gazetteer.places, gazetteer.entries, strict=True)
-            if "iso3" in entry
-        }
+            if city not in self._population:
+                self._population[city] = population
+                self.named.setdefault(place_key(name), []).append(city)
         self.resolve = lru_cache(20_000)(self._resolve)
 
     def _resolve(self, text: str) -> Found[Place] | Unresolved:
-        text = " ".join(text.split())
-        if not text:
-            return Unresolved(text, "Which place do you mean?")
+        if not (text := " ".join(text.split())):
+            return Unresolved(text, Text("places.missing"))
         if candidates := self.candidates(text):
             return self._choose(text, candidates)
-        parts = [part.strip() for part in re.split(r"[,;()]", text) if fold(part)]
-        if country := self._official(text):
+        if country := official_country(text):
             return Found(country)
+        parts = [part.strip() for part in re.split(r"[,;()]", text) if fold(part)]
         if len(parts) < 2:
-            return self._unknown(text, None)
-        if level := LEVEL_WORDS.get(fold(parts[-1]).split()[-1]) if not self.candidates(parts[-1]) else None:
+            return self._unknown(text)
+        level = LEVELS.get(fold(parts[-1]).split()[-1])
+        if level and not self.candidates(parts[-1]):  # "Georgia (country)".
             candidates = [place for place in self.candidates(parts[0]) if place.level is level]
-            return self._choose(text, candidates) if candidates else self._unknown(text, None)
+            return self._choose(text, candidates) if candidates else self._unknown(text)
         return self._resolve_address(text, parts)
 
     def candidates(self, name: str) -> list[Place]:
         """Every place that goes by this name or code."""
-        code = name.upper() if "-" in name or len(name) == 2 else name
-        if code in self._codes:
-            return [self._codes[code]]
-        if found := self.named.get(place_key(name)):
+        if coded := self._codes.get(name.upper() if "-" in name or len(name) == 2 else name):
+            return [coded]
+        if found := self.named.get(place_key(name)) or self.postal(name):
             return found
-        if states := self.postal(name):
-            return states
         division = DIVISION_WORD.match(fold(name).removeprefix("the "))
         found = self.named.get(place_key(division[1] or division[2]), []) if division else []
         return [place for place in found if place.level is Level.STATE]
+
+    def postal(self, code: str) -> list[Place]:
+        """The states and provinces with this two-letter abbreviation."""
+        return self._qualified_only.get(code.lower(), []) if len(code) == 2 else []
+
+    def country(self, code_or_name: str) -> Place | None:
+        """The country in a table's cell. "NA" is Namibia, but "N.A." and "n/a" say that there is none."""
+        coded = self._codes.get(code_or_name.upper())
+        found = [coded] if coded else self.named.get(place_key(code_or_name), [])
+        countries = [place for place in found if place.level is Level.COUNTRY]
+        return countries[0] if len(countries) == 1 else official_country(code_or_name)
 
     def division(self, name: str, within: Place) -> Place | None:
         """The state of a country, or the county of a state, as a collector or another database spells it."""
         level = Level.STATE if within.level is Level.COUNTRY else Level.COUNTY
         for spelling in (name, re.sub(r"\(.*?\)", "", name), COUNTY_WORD.sub("", name)):
-            named = self._any_named(spelling.strip(), as_container=False)
-            found = [p for p in named if p.level is level and within in p.ancestry()]
-            if found:  # Baltimore is the county, and Baltimore city says so.
-                found = [p for p in found if not p.name.endswith(" city")] or found
+            named = self._address_part(spelling.strip(), is_container=False)
+            if found := [p for p in named if p.level is level and within in p.ancestry()]:
+                found = [p for p in found if not p.name.endswith(" city")] or found  # As in Baltimore.
                 return found[0] if len(found) == 1 else None
         return None
 
-    def country(self, code_or_name: str) -> Place | None:
-        """Only "NA" is Namibia's code: "N.A." and "n/a" say that there is no country."""
-        coded = self._codes.get(code_or_name.upper())
-        found = [coded] if coded else self.named.get(place_key(code_or_name), [])
-        countries = [place for place in found if place.level is Level.COUNTRY]
-        return countries[0] if len(countries) == 1 else self._official(code_or_name)
-
-    def _official(self, name: str) -> Place | None:
-        """A country as the UN or the World Bank lists it: "Congo, Dem. Rep.", "Iran (Islamic Republic of)".
-
-        Of the countries that share its proper words, it is the one whose form of government fits best.
-        """
-        proper, form = _official_words(name)
-        fits = {
-            (len(form & own) - len(form ^ own), country)
-            for own, country in self._official_names.get(proper, ())
-            if form or len(proper) > 1 or fold(name).endswith(" the")
-        }
-        best = {country for fit, country in fits if fit == max(fit for fit, _ in fits)}
-        return best.pop() if len(best) == 1 else None
-
-    @cached_property
-    def _official_names(self) -> dict[frozenset[str], list[tuple[frozenset[str], Place]]]:
-        found = defaultdict(list)
-        for place, entry in zip(self.gazetteer.places, self.gazetteer.entries, strict=True):
-            if place.level is Level.COUNTRY:
-                for name in (place.name, *entry.get("aliases", ()), *OFFICIAL.get(str(place.code), ())):
-                    proper, form = _official_words(name)
-                    found[proper].append((form, place))
-        found.pop(frozenset(), None)
-        return dict(found)
-
-    def postal(self, code: str) -> list[Place]:
-        """The states and provinces with this two-letter abbreviation."""
-        return self.qualified_only.get(code.lower(), []) if len(code) == 2 else []
-
     def _resolve_address(self, text: str, parts: list[str]) -> Found[Place] | Unresolved:
-        """Each part must lie in the one after it: "Marion Co., TX, USA"."""
+        """Resolve "Marion Co., TX, USA" from the right: each part must lie in the one after it."""
         *inner, last = parts
-        outer = self._any_named(last, as_container=True)
-        if not outer:
-            return self._unknown(last, None)
+        if not (outer := self._address_part(last, is_container=True)):
+            return self._unknown(last)
         for position, name in reversed(list(enumerate(inner))):
-            named = self._any_named(name, as_container=position > 0)
+            named = self._address_part(name, is_container=position > 0)
             found = [place for place in named if any(self.lies_in(place, o) for o in outer)]
             found = [place for place in found if place not in outer or place.level is Level.STATE] or found
             outer = found or outer
         if found:
             return self._choose(text, self._county_or_city(found, len(parts)), parts[0])
-        container = self._choose(text, outer)
-        if isinstance(container, Unresolved):
+        if isinstance(container := self._choose(text, outer), Unresolved):
             return container
         unknown = self._unknown(parts[0], container.value)
         if len(parts) == 2 or len(unknown.choices) > 1 or container.value.level is Level.SEA:
-            return Unresolved(text, unknown.question, unknown.choices)
-        within = self.gazetteer.assessable(container.value)
+            return replace(unknown, text=text)
+        within = container.value
         within = within.parent if within.level is Level.LOCALITY and within.parent else within
         locality = Place(NO_SHAPE, parts[0], Level.LOCALITY, parent=within)
-        return Found(locality, f"I don't know “{parts[0]}”, so I took it as somewhere in {within.label}.")
+        return Found(locality, Text("places.somewhere_in", name=parts[0], place=within))
 
-    def _any_named(self, name: str, as_container: bool) -> list[Place]:
-        found = list(dict.fromkeys([*self.candidates(name), *self.qualified_only.get(place_key(name), [])]))
+    def _address_part(self, name: str, is_container: bool) -> list[Place]:
+        """What one part of an address may mean. One that contains another is most likely a large place."""
+        found = list(dict.fromkeys([*self.candidates(name), *self._qualified_only.get(place_key(name), [])]))
         large = [place for place in found if place.level in (Level.COUNTRY, Level.STATE, Level.REGION)]
-        return large if as_container and large else found
+        return large if is_container and large else found
 
     def lies_in(self, place: Place, outer: Place) -> bool:
+        """Whether `outer` holds the place: by ancestry or, where no border applies, by half its points."""
         if outer in place.ancestry():
             return True
-        shape = next(p for p in place.ancestry() if p.index != NO_SHAPE)
-        if outer.index == NO_SHAPE or {shape.level, outer.level} <= {
-            Level.COUNTRY,
-            Level.STATE,
-            Level.COUNTY,
-        }:
+        shaped = next(p for p in place.ancestry() if p.index != NO_SHAPE)
+        if outer.index == NO_SHAPE or (shaped.level in COUNTED_LEVELS and outer.level in COUNTED_LEVELS):
             return False
-        own, around = (self.gazetteer.entries[p.index]["points"] for p in (shape, outer))
+        own, around = (self.gazetteer.entries[p.index]["points"] for p in (shaped, outer))
         return len(set(own).intersection(around)) >= len(own) / 2
 
     def _county_or_city(self, found: list[Place], parts: int) -> list[Place]:
@@ -218,69 +145,67 @@ class PlaceNames:
         if len(found) > 1 and parts > 2:  # "Iowa, Iowa, United States" is not the state.
             found = [place for place in found if self.prominence(place) > 0] or found
         counties = [place for place in found if place.level is Level.COUNTY]
-        cities = [place for place in found if place in self.population]
+        cities = [place for place in found if place in self._population]
         if not counties or not cities or any(self.prominence(place) == 0 for place in found):
             return found
-        elsewhere = [c for c in cities if c.parent not in counties and self.population[c] >= LARGE_CITY]
-        own_county = any(county.name.endswith("city") for county in counties)
-        return counties if (parts > 2 or own_county) and not elsewhere else cities
+        large_elsewhere = any(c.parent not in counties and self._population[c] >= LARGE_CITY for c in cities)
+        city_is_county = any(county.name.endswith("city") for county in counties)
+        return counties if (parts > 2 or city_is_county) and not large_elsewhere else cities
 
     def prominence(self, place: Place) -> int:
         """Lower is better known. A name means the best-known place that bears it, if there is only one."""
-        if place.level in (Level.COUNTRY, Level.REGION):
-            return 0
         if place.level is Level.STATE:
-            country = (place.code or "")[:2]
-            return 0 if country == "US" else 1 if country in ("CA", "AU", "MX") else 2
+            return {"US": 0, "CA": 1, "AU": 1, "MX": 1}.get((place.code or "")[:2], 2)
         if place.level is Level.LOCALITY:
-            return 2 if self.population.get(place, 0) >= METROPOLIS else 3
-        return 2
+            return 2 if self._population.get(place, 0) >= METROPOLIS else 3
+        return 0 if place.level in (Level.COUNTRY, Level.REGION) else 2
 
     def _choose(self, text: str, candidates: Sequence[Place], name: str = "") -> Found[Place] | Unresolved:
+        """The candidate that stands out, or else a question. `name` is the first part of an address."""
         best = min(map(self.prominence, candidates))
         rivals = [place for place in candidates if self.prominence(place) == best]
         key = place_key(name or text)
         rivals = [place for place in rivals if place_key(place.name) == key] or rivals  # Over an alias.
         if best >= 2:  # A minor province does not outrank a large city on the other side of the world.
-            rivals += [p for p in candidates if p not in rivals and self.population.get(p, 0) >= LARGE_CITY]
-        largest = max(self.population.get(place, 0) for place in rivals)
-        rivals = [p for p in rivals if self.population.get(p, largest) * DOMINANT_CITY_RATIO >= largest]
+            rivals += [p for p in candidates if p not in rivals and self._population.get(p, 0) >= LARGE_CITY]
+        largest = max(self._population.get(place, 0) for place in rivals)
+        rivals = [p for p in rivals if self._population.get(p, largest) * DOMINANT_CITY_RATIO >= largest]
         # The island and the province of Sicily are one place, and so are the city and the state of Berlin.
-        rivals.sort(key=lambda place: (place.index == NO_SHAPE, place.code is None))
-        distinct = [rivals[0], *(place for place in rivals[1:] if not self._same(rivals[0], place))]
+        first, *rest = sorted(rivals, key=lambda place: (place.index == NO_SHAPE, place.code is None))
+        distinct = [first, *(p for p in rest if not self.lies_in(p, first) and not self.lies_in(first, p))]
         # A place whose whole label was given cannot be named any more exactly.
         exact = [place for place in distinct if self.unambiguous(place) == text]
         if exact or len(distinct) == 1:
             return Found(self.gazetteer.assessable((exact or distinct)[0]))
         choices = tuple(dict.fromkeys(map(self.unambiguous, distinct)))
-        more = (
-            "" if len(choices) <= MOST_CHOICES else f" There are {len(choices)}, so add the state or country."
-        )
-        return Unresolved(text, f"Which “{text}” do you mean?{more}", choices[:MOST_CHOICES], ambiguous=True)
-
-    def _same(self, first: Place, second: Place) -> bool:
-        return self.lies_in(second, first) or self.lies_in(first, second)
+        question = Text("places.which", name=text)
+        if len(choices) > MOST_CHOICES:
+            question = Text("places.which_of_many", name=text, count=len(choices))
+        return Unresolved(text, question, choices[:MOST_CHOICES], ambiguous=True)
 
     def unambiguous(self, place: Place) -> str:
         """A label that resolves to this place."""
-        namesakes = [
-            p for p in self.candidates(place.name) if self.prominence(p) == 0 and p.name == place.name
-        ]
-        return (
-            f"{place.name} (country)" if place.level is Level.COUNTRY and len(namesakes) > 1 else place.label
-        )
+        homonyms = sum(p.name == place.name and self.prominence(p) == 0 for p in self.candidates(place.name))
+        return f"{place.name} (country)" if place.level is Level.COUNTRY and homonyms > 1 else place.label
 
-    def _unknown(self, text: str, container: Place | None) -> Unresolved:
-        near = [p for p in self.near(text, container) if container is None or container in p.ancestry()][
-            : MOST_CHOICES - 2
-        ]
+    def _unknown(self, text: str, container: Place | None = None) -> Unresolved:
+        """Did-you-mean, which also offers the place that the unknown one was said to lie in."""
+        near = self._near(text, container)[: MOST_CHOICES - 2]
         choices = tuple(dict.fromkeys(self.unambiguous(place) for place in (*near, container) if place))
-        where = f" in {container.label}" if container else ""
-        advice = "Did you mean one of these?" if choices else "Try a country, state, province or US county."
-        return Unresolved(text, f"I don't know a place called “{text}”{where}. {advice}", choices)
+        unknown = Text("places.unknown_in" if container else "places.unknown", name=text, place=container)
+        key = "places.did_you_mean" if choices else "places.try_another"
+        return Unresolved(text, Text(key, unknown=unknown), choices)
 
-    def _keys(self, country: Place | None) -> list[str]:
-        return self._keys_by_country[country] if country else list(self.named)
+    def _near(self, text: str, container: Place | None) -> list[Place]:
+        """The places in `container` that are spelled almost like this, nearest and best known first."""
+        key = place_key(text)
+        edits = 0 if len(key) < 4 else 1 if len(key.removesuffix("county")) < 9 else 2
+        country = container and container.within(Level.COUNTRY)
+        keys = self._keys_by_country[country] if country else list(self.named)
+        matches = process.extract(key, keys, scorer=OSA.distance, score_cutoff=edits, limit=40)
+        scored = [(distance, place) for name, distance, _ in matches for place in self.named[name]]
+        scored.sort(key=lambda pair: (pair[0], self.prominence(pair[1])))
+        return [place for _, place in scored if container is None or container in place.ancestry()]
 
     @cached_property
     def _keys_by_country(self) -> dict[Place | None, list[str]]:
@@ -289,20 +214,6 @@ class PlaceNames:
             for country in {place.within(Level.COUNTRY) for place in places}:
                 keys[country].append(key)
         return keys
-
-    def near(self, text: str, within: Place | None = None) -> list[Place]:
-        """Places spelled almost like this, best known first."""
-        key = place_key(text)
-        edits = 0 if len(key) < 4 else 1 if len(key.removesuffix("county")) < 9 else 2
-        matches = process.extract(
-            key,
-            self._keys(within and within.within(Level.COUNTRY)),
-            scorer=OSA.distance,
-            score_cutoff=edits,
-            limit=40,
-        )
-        scored = [(distance, place) for name, distance, _ in matches for place in self.named[name]]
-        return [place for _, place in sorted(scored, key=lambda item: (item[0], self.prominence(item[1])))]
 
 
 @cache

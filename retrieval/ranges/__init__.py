@@ -1,1 +1,1 @@
-"""Range text, grounded to places."""
+"""What texts say of where taxa live, with each place name grounded to an area of the gazetteer."""

@@ -1,7 +1,5 @@
 """Finding the places that a text names, and what it says about each."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from collections import defaultdict
@@ -13,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from retrieval.documents.passages import SENTENCE_END
+from retrieval.documents.passages import sentences
 from retrieval.normalization import fold
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place, area_of
-from retrieval.places.names import PlaceNames, place_key
+from retrieval.places.names import PlaceNames
+from retrieval.places.spelling import place_key
 
 CUES_FILE = Path(__file__).with_name("cues.toml")
 CUES = tomllib.loads(CUES_FILE.read_text(encoding="utf-8").replace("|\n", "|"))
@@ -52,15 +51,14 @@ SHARED_CONTINENT = re.compile(
 )
 BRACKETS = re.compile(r"\([^()]*\)")
 COPULA = re.compile(r" (?:is|are|was|were) ")
-LONGEST_NAME = 7
-WELL_KNOWN_DIVISIONS = (
-    "US", "CA", "AU", "MX", "BR", "IN", "CN", "ID", "MY", "ZA", "AR", "RU", "JP",
-    "GB-ENG", "GB-SCT", "GB-WLS",
-)  # fmt: skip
-NEAR = np.cos(np.radians(25))
+LONGEST_NAME = 7  # Words.
+WELL_KNOWN_DIVISIONS = re.compile("US|CA|AU|MX|BR|IN|CN|ID|MY|ZA|AR|RU|JP|GB-(?:ENG|SCT|WLS)")
+NEAR = np.cos(np.radians(25))  # The dot product of two unit vectors that are 25 degrees apart.
 
 
 class Role(IntEnum):
+    """What a text says of the taxon in a place."""
+
     NATIVE = 0
     SEASONAL = 1
     INTRODUCED = 2
@@ -72,6 +70,8 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Mention:
+    """An area that a text names, and what the text says of it."""
+
     area: int
     role: Role
     exclusive: bool = False
@@ -79,13 +79,9 @@ class Mention:
     span: bool = False
     """One end of a stretch: "from Ontario to Florida"."""
     container: bool = False
-    """It holds another place that is named, so may only be saying where that one is."""
+    """The area holds another that is named, so the text may only be saying where that one is."""
     sentence: int = 0
-    """Its position among the `sentences` of its text."""
-
-
-def sentences(text: str, more: str = "") -> list[str]:
-    return [*SENTENCE_END.split(text), *SENTENCE_END.split(more)]
+    """A position among the `sentences` of the text."""
 
 
 ROLES = {role.name.lower(): role for role in Role} | {"lives": Role.NATIVE}
@@ -96,32 +92,50 @@ def _cues(sentence: str) -> list[tuple[int, Role]]:
     cues: list[tuple[int, Role]] = []
     end = 0
     for cue in ROLE_CUE.finditer(sentence):
-        continues = (
-            cues and cues[-1][1] is not Role.NATIVE and not NEW_PHRASE.search(sentence, end, cue.start())
-        )
-        if not (cue.lastgroup == "lives" and continues):
+        # In "introduced and now found in", "found" only continues the phrase.
+        may_continue = cue.lastgroup == "lives" and cues and cues[-1][1] is not Role.NATIVE
+        if not may_continue or NEW_PHRASE.search(sentence, end, cue.start()):
             cues.append((cue.start(), ROLES[str(cue.lastgroup)]))
         end = cue.end()
     return cues
 
 
+def _role(
+    sentence: str, cues: list[tuple[int, Role]], start: int, end: int, is_adjective: bool, is_first: bool
+) -> Role:
+    """The role of the name from `start` to `end`. A lead's first sentence needs no cue to give a range."""
+    if is_first and (copula := COPULA.search(sentence)) and start < copula.start():
+        return Role.ASIDE  # Part of the taxon's own name.
+    closed = [range(*bracket.span()) for bracket in BRACKETS.finditer(sentence, 0, start)]
+    role = next((r for at, r in reversed(cues) if at < start and not any(at in b for b in closed)), None)
+    if (clause := AFTERTHOUGHT.match(sentence, end)) and (cue := ROLE_CUE.match(sentence, clause.end())):
+        role = role if cue.lastgroup == "aside" else ROLES[str(cue.lastgroup)]  # "Fiji, where it is feral".
+    if is_first:
+        return Role.NATIVE if role is None else role
+    if is_adjective and not (TERRAIN.match(sentence, end) and RANGING.search(sentence, 0, start)):
+        return Role.ASIDE
+    if role is None:  # "In Spain, it is established" goes by a later cue.
+        return cues[0][1] if cues and cues[0][1] is not Role.DOUBTFUL else Role.ASIDE
+    return role
+
+
 def traits(text: str) -> frozenset[str]:
     """What a lead says of the whole taxon: that it is migratory, extinct, widespread and so on."""
-    said = {str(match.lastgroup) for match in TRAIT_CUE.finditer(text)}
-    return frozenset(said | ({"extinct"} if "extinct" in text and EXTINCT.search(text) else set()))
+    found = frozenset(str(match.lastgroup) for match in TRAIT_CUE.finditer(text))
+    return found | {"extinct"} if "extinct" in text and EXTINCT.search(text) else found
 
 
 class Grounder:
+    """Finds the place names in a text, gives each a role by the cues before it, and picks among homonyms."""
+
     def __init__(self, names: PlaceNames) -> None:
         self.names, self.gazetteer = names, names.gazetteer
-        self.adjectives: dict[str, list[Place]] = defaultdict(list)
+        self._adjectives: dict[str, list[Place]] = defaultdict(list)
         for place, entry in zip(self.gazetteer.places, self.gazetteer.entries, strict=True):
             for adjective in entry.get("adjectives", ()):
-                self.adjectives[place_key(adjective)].append(place)
-        self.elsewhere = {
-            place_key(name): [
-                max(names.candidates(p), key=lambda place: place.name == p) for p in parts.split(", ")
-            ]
+                self._adjectives[place_key(adjective)].append(place)
+        self._elsewhere = {
+            place_key(name): [max(names.candidates(p), key=lambda c: c.name == p) for p in parts.split(", ")]
             for parts, listed in CUES["elsewhere"].items()
             for name in listed.split(",")
         }
@@ -130,73 +144,53 @@ class Grounder:
         self._centre = cache(self._place_centre)
 
     def ground(self, text: str, more: str = "") -> list[Mention]:
-        """`more` is further text on the same subject."""
-        found = [item for n, sentence in enumerate(sentences(text, more)) for item in self._read(sentence, n)]
+        """The mentions in a text, and in `more` on the same subject, whose first sentence is not special."""
+        found = [name for n, each in enumerate(sentences(text, more)) for name in self._names(each, n)]
         anchors = [places[0] for places, _, _ in found if len(places) == 1 and self._well_known(places[0])]
         mentions: dict[tuple[int, Role], Mention] = {}
-        for places, directions, mention in found:
+        for places, direction, mention in found:
             if place := self._pick(places, anchors):
-                for area in (area_of(place.index, direction) for direction in directions):
-                    mentions.setdefault((area, mention.role), replace(mention, area=area))
+                area = area_of(place.index, direction)
+                mentions.setdefault((area, mention.role), replace(mention, area=area))
         lived = [area for area, role in mentions if role <= Role.SEASONAL]
-        return [
-            replace(mention, container=True)
-            if any(self._contains(area, other) for other in lived)
-            else mention
-            for (area, _), mention in mentions.items()
-        ]
+        containers = {area for area, _ in mentions if any(self._contains(area, other) for other in lived)}
+        return [replace(m, container=True) if m.area in containers else m for m in mentions.values()]
 
-    def _read(self, sentence: str, position: int) -> Iterator[tuple[Sequence[Place], list[str], Mention]]:
-        """For each name in the sentence: the places it may mean, their compass parts, and its role."""
-        text = SHARED_CONTINENT.sub(r"\1 \2", sentence)
+    def _names(self, sentence: str, position: int) -> Iterator[tuple[Sequence[Place], str, Mention]]:
+        """For each name in a sentence: the places it may mean, a compass part, and a mention with no area."""
+        text = SHARED_CONTINENT.sub(r"\1 \2", sentence)  # "North and South America" names two continents.
         names = [
-            (run.start() + start, run.start() + end, places, adjective)
+            (run.start() + start, run.start() + end, places, is_adjective)
             for run in PROPER_RUN.finditer(text)
-            for start, end, places, adjective in self._scan(run[0])
+            for start, end, places, is_adjective in self._scan(run[0])
         ]
         if not names:
             return
-        opening = position == 0
-        lower = "".join(c.lower()[0] for c in text) if not text.isascii() else text.lower()
+        lower = text.lower() if text.isascii() else "".join(c.lower()[0] for c in text)  # Of the same length.
         cues = _cues(lower)
-        brackets = [bracket.span() for bracket in BRACKETS.finditer(text)]
-        copula = COPULA.search(lower) if opening else None
         exclusive, span = bool(EXCLUSIVE.search(lower)), bool(SPAN.search(lower))
-        for start, end, places, adjective in names:
+        for start, end, places, is_adjective in names:
             if PERSON.match(lower, end):
                 continue
-            closed = [range(*bracket) for bracket in brackets if bracket[1] <= start]
-            earlier = (role for at, role in reversed(cues) if at < start and not any(at in b for b in closed))
-            role = next(earlier, None)
-            if (aside := AFTERTHOUGHT.match(lower, end)) and (cue := ROLE_CUE.match(lower, aside.end())):
-                role = role if cue.lastgroup == "aside" else ROLES[str(cue.lastgroup)]
-            if adjective and TERRAIN.match(lower, end) and RANGING.search(lower, 0, start):
-                adjective = False
-            if copula and start < copula.start():
-                role = Role.ASIDE
-            elif role is None:
-                later = cues[0][1] if cues and not adjective else Role.ASIDE
-                role = Role.NATIVE if opening else later if later is not Role.DOUBTFUL else Role.ASIDE
-            elif adjective and not opening:
-                role = Role.ASIDE
-            before = DIRECTIONS_BEFORE.search(lower[max(0, start - 70) : start])
+            role = _role(lower, cues, start, end, is_adjective, is_first=position == 0)
             mention = Mention(0, role, exclusive, span, sentence=position)
+            before = DIRECTIONS_BEFORE.search(lower[max(0, start - 70) : start])
             if before is None:
-                yield places, [""], mention
+                yield places, "", mention
             elif before[3] == " of" and not before[1]:  # "North of Mexico" is not in Mexico.
-                yield places, [""], replace(mention, role=Role.ASIDE)
+                yield places, "", replace(mention, role=Role.ASIDE)
             else:
                 for word in ONE_DIRECTION.findall(before[2]):
                     named = self.names.named.get(place_key(f"{word} {text[start:end]}"), ())
                     if regions := [place for place in named if place.level is Level.REGION]:
-                        yield regions, [""], mention
+                        yield regions, "", mention
                     else:
-                        yield places, [re.sub(r"ern|most|tropical|equatorial|[ -]", "", word)], mention
+                        yield places, re.sub(r"ern|most|tropical|equatorial|[ -]", "", word), mention
 
-    def _scan_run(self, run: str) -> list[tuple[int, int, tuple[Place, ...], bool]]:
-        """The longest place names in a run of capitalised words."""
+    def _scan_run(self, run: str) -> list[tuple[int, int, Sequence[Place], bool]]:
+        """The longest place names in a run of capitalised words: start, end, places, and if an adjective."""
         words, at = list(re.finditer(r"[^ -]+", run)), 0
-        found: list[tuple[int, int, tuple[Place, ...], bool]] = []
+        found: list[tuple[int, int, Sequence[Place], bool]] = []
         while at < len(words):
             for stop in range(min(len(words), at + LONGEST_NAME), at, -1):
                 start, end = words[at].start(), words[stop - 1].end()
@@ -204,27 +198,25 @@ class Grounder:
                 if ONE_DIRECTION.fullmatch(fold(name)) or (name.islower() and stop == at + 1):
                     continue
                 key = place_key(name)
-                if key in self.elsewhere:
-                    found += [(start, end, (place,), False) for place in self.elsewhere[key]]
-                    at = stop - 1
-                    break
-                places = tuple(place for place in self.names.named.get(key, ()) if place.index != NO_SHAPE)
-                if key in self.adjectives or (places and (len(key) > 3 or name.isupper())):
-                    found.append(
-                        (start, end, tuple(self.adjectives.get(key, places)), key in self.adjectives)
-                    )
-                    at = stop - 1
-                    break
+                places = [place for place in self.names.named.get(key, ()) if place.index != NO_SHAPE]
+                if key in self._elsewhere:
+                    found += [(start, end, [place], False) for place in self._elsewhere[key]]
+                elif key in self._adjectives or (places and (len(key) > 3 or name.isupper())):
+                    found.append((start, end, self._adjectives.get(key, places), key in self._adjectives))
+                else:
+                    continue
+                at = stop - 1
+                break
             at += 1
         return found
 
     def _well_known(self, place: Place) -> bool:
         if place.level is Level.STATE:
-            return (place.code or "").startswith(WELL_KNOWN_DIVISIONS) or self.names.prominence(place) < 2
+            return bool(WELL_KNOWN_DIVISIONS.match(place.code or ""))
         return place.level is not Level.COUNTY
 
     def _pick(self, places: Sequence[Place], anchors: Sequence[Place]) -> Place | None:
-        """The place that fits those named beside it. A minor one counts only if it has such support."""
+        """The homonym nearest the `anchors`, the text's unambiguous places. A minor one must be near one."""
         if len(places) == 1 and self._well_known(places[0]):
             return places[0]
 
@@ -249,8 +241,9 @@ class Grounder:
         return centre / np.linalg.norm(centre)
 
     def _area_contains(self, outer: int, inner: int) -> bool:
-        around, within = self.gazetteer.points(outer), self.gazetteer.points(inner)[:16]
+        """Whether the outer area is the larger, and holds 80% of a sample of the inner one."""
+        around, sample = self.gazetteer.points(outer), self.gazetteer.points(inner)[:16]
         if len(around) <= len(self.gazetteer.points(inner)):
             return False
-        nearest = around[np.minimum(np.searchsorted(around, within), len(around) - 1)]
-        return bool((nearest == within).mean() >= 0.8)
+        nearest = around[np.minimum(np.searchsorted(around, sample), len(around) - 1)]
+        return bool((nearest == sample).mean() >= 0.8)

@@ -10,10 +10,10 @@ SENTENCES = ("It is native to {}.", "It has been introduced to {}.", "It was for
 
 @cache
 def notes() -> dict[str, str]:
-    """By scientific name."""
+    """The text of each note, by scientific name. The grounder reads it as it does a lead."""
     lines = tomllib.loads(NOTES_FILE.read_text(encoding="utf-8"))["ranges"].splitlines()
     rows = ([part.strip() for part in line.split("|")] for line in lines)
     return {
-        name: " ".join(said.format(part) for said, part in zip(SENTENCES, parts, strict=True) if part)
+        name: " ".join(form.format(part) for form, part in zip(SENTENCES, parts, strict=True) if part)
         for name, *parts in rows
     }

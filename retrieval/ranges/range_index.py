@@ -1,7 +1,5 @@
 """Every lead's places, grounded once and stored in the taxonomy's order, with the shapes of those areas."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,10 +11,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tqdm import tqdm
 
+from retrieval.places.compass import Floats
 from retrieval.places.gazetteer import Gazetteer, Place, area_of
 from retrieval.ranges.grounding import Grounder, Mention, Role
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxonomy
+from retrieval.text import Text
 
 MENTION = np.dtype(
     [
@@ -26,32 +26,32 @@ MENTION = np.dtype(
 )  # fmt: skip
 EARTH_KM = 6371.0
 SURROUNDINGS_KM = 250
-AREA_SAMPLE, PLACE_SAMPLE = 48, 16
+AREA_SAMPLE, PLACE_SAMPLE = 48, 16  # How many points stand for a shape when distances are measured.
+Points = NDArray[np.integer]
 
 
 @dataclass(frozen=True)
 class Shapes:
-    """Some places, one to a row, and how each overlaps every area of the atlas."""
+    """Some places, one to a row, and how each overlaps every area of the index."""
 
-    km2: NDArray[np.floating]
-    centre: NDArray[np.floating]
-    sample: NDArray[np.floating]
-    coast: NDArray[np.floating]
+    km2: Floats
+    centre: Floats
+    sample: Floats
+    coast: Floats
     """The share of the place that is near the sea."""
-    shared_km2: NDArray[np.floating]
-    surroundings_km2: NDArray[np.floating]
+    shared_km2: Floats
+    surroundings_km2: Floats
     """The land just outside the place."""
-    shared_surroundings_km2: NDArray[np.floating]
+    shared_surroundings_km2: Floats
 
 
-def _membership(sets: Sequence[NDArray[np.integer]], points: int) -> sparse.csr_array:
+def _membership(sets: Sequence[Points], points: int) -> sparse.csr_array:
+    """A matrix with a row for each set, and a 1 in the column of each of its points."""
     ends = np.cumsum([0, *map(len, sets)])
     return sparse.csr_array((np.ones(ends[-1], np.float32), np.concatenate(sets), ends), (len(sets), points))
 
 
-def _outline(
-    gazetteer: Gazetteer, sets: Sequence[NDArray[np.integer]], sample: int
-) -> tuple[NDArray[np.floating], NDArray[np.floating], NDArray[np.floating]]:
+def _geometry(gazetteer: Gazetteer, sets: Sequence[Points], sample: int) -> tuple[Floats, Floats, Floats]:
     """The size, the centre and an even sample of each set of points."""
     members = _membership(sets, len(gazetteer.km2))
     centre = members @ (gazetteer.vectors * gazetteer.km2[:, None])
@@ -64,14 +64,14 @@ def build_range_index(path: Path, taxonomy: Taxonomy, grounder: Grounder) -> Non
     from scipy.spatial import KDTree
 
     rows, gazetteer = [], grounder.gazetteer
-    texts = taxonomy.described(list(notes()))
-    for taxon, name, lead in tqdm(texts, "Reading ranges (first run only)", unit=" pages", mininterval=1):
+    label, unit = str(Text("storage.progress.ranges")), f" {Text('storage.progress.pages')}"
+    for taxon, name, _, lead in tqdm(taxonomy.named_leads(list(notes())), label, unit=unit, mininterval=1):
         found = grounder.ground(lead, notes().get(name, ""))
         rows += [(taxon, m.area, m.role, m.exclusive, m.span, m.container, m.sentence) for m in found]
     mentions = np.array(rows, dtype=MENTION)
     areas, mentions["area"] = np.unique(mentions["area"], return_inverse=True)
     sets = [gazetteer.points(area) for area in areas.tolist()]
-    km2, centre, sample = _outline(gazetteer, sets, AREA_SAMPLE)
+    km2, centre, sample = _geometry(gazetteer, sets, AREA_SAMPLE)
     nearby = KDTree(gazetteer.vectors).query_ball_point(gazetteer.vectors, SURROUNDINGS_KM / EARTH_KM)
     covering = _membership(sets, len(gazetteer.km2)).T.tocsr()
     near = _membership([np.array(points) for points in nearby], len(gazetteer.km2))
@@ -87,15 +87,16 @@ class RangeIndex:
         with np.load(path) as stored:
             self.mentions = stored["mentions"]
             """The `area` field is a position in `areas`, `km2`, `centre` and `sample`."""
-            self.areas, self.km2, self.centre, self.sample = (
-                stored[key] for key in ("areas", "km2", "centre", "sample")
-            )
+            self.areas, self.km2 = stored["areas"], stored["km2"]
+            self.centre, self.sample = stored["centre"], stored["sample"]
+            # For each point, the areas that cover it and the points that are near it.
             self._covering, self._near = (
                 sparse.csr_array((np.ones(len(stored[key]), np.float32), stored[key], stored[f"{key}_ends"]))
                 for key in ("covering", "near")
             )
         self._taxa = np.ascontiguousarray(self.mentions["taxon"])
         self.lived = self.mentions["role"] <= Role.SEASONAL
+        """The mentions of where a taxon lives naturally, all year or in season."""
         self.specific = self.lived & ~self.mentions["container"]
         """The mentions that say most exactly where a taxon lives."""
         counts = np.bincount(self._taxa, self.specific)
@@ -109,6 +110,7 @@ class RangeIndex:
         return slice(start, stop)
 
     def grounded(self, taxon: int) -> list[Mention]:
+        """The mentions in one taxon's lead and note."""
         return [
             Mention(int(self.areas[area]), Role(role), *rest)
             for _, area, role, *rest in self.mentions[self.rows(taxon, taxon)].tolist()
@@ -121,14 +123,14 @@ class RangeIndex:
         inner, outer = (_membership(points, len(km2)) for points in (sets, around))
         inner.data, outer.data = km2[inner.indices], km2[outer.indices]
         return Shapes(
-            *_outline(self.gazetteer, sets, PLACE_SAMPLE),
+            *_geometry(self.gazetteer, sets, PLACE_SAMPLE),
             coast=(inner @ self.gazetteer.coastal) / inner.sum(axis=1),
             shared_km2=(inner @ self._covering).toarray(),
             surroundings_km2=outer.sum(axis=1),
             shared_surroundings_km2=(outer @ self._covering).toarray(),
         )
 
-    def _points_around(self, place: int) -> NDArray[np.integer]:
+    def _points_around(self, place: int) -> Points:
         points, ends = self.gazetteer.points(area_of(place)), self._near.indptr
         around = np.zeros(len(self.gazetteer.km2), dtype=bool)
         for point in points.tolist():

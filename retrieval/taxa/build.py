@@ -1,7 +1,5 @@
 """Building the taxonomy's database from taxoniq's snapshot of NCBI and Wikipedia."""
 
-from __future__ import annotations
-
 import html
 import re
 import sqlite3
@@ -11,12 +9,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import taxoniq
 from tqdm import tqdm
 
 from retrieval.normalization import fold
 from retrieval.taxa.spelling import WORDS, epithet_stem, name_key
 from retrieval.taxa.taxonomy import BELOW_SPECIES, NameKind
+from retrieval.text import Text
 
 EUKARYOTA = 2759
 SCHEMA = """
@@ -47,6 +45,8 @@ class Snapshot:
     """taxoniq's tables, read in bulk: its one-object-per-taxon interface would take many minutes."""
 
     def __init__(self) -> None:
+        import taxoniq
+
         self._table = taxoniq.Taxon(EUKARYOTA)._get_db
         self.children: dict[int, list[tuple[int, str]]] = defaultdict(list)
         ranks = {rank.value: rank.name for rank in taxoniq.Rank}
@@ -62,31 +62,27 @@ class Snapshot:
         return str(blob[start : blob.index(b"\n", start)].decode())
 
 
-def plain(markup: str) -> str:
+def _plain(markup: str) -> str:
     text = html.unescape(TAG.sub("", BLOCK_END.sub(" ", markup)))
     return EMPTY_BRACKETS.sub("", " ".join(text.split()))
 
 
-def other_names(name: str, page: str, common: str, markup: str) -> Iterator[tuple[str, NameKind]]:
+def _other_names(name: str, page: str, common: str, markup: str) -> Iterator[tuple[str, NameKind]]:
     """The names that a taxon goes by besides its scientific one, each with where it was found."""
-    latin, first = {name}, True
+    latin, kind = {name}, NameKind.FIRST_IN_LEAD
     for match in BOLD.finditer(markup):
-        (outer, inner, bold), opening = match.groups(), "</p>" not in markup[: match.start()]
-        text = plain(bold)
+        text, is_italic = _plain(match[3]), match[1] or match[2]
         # Bold also marks headings, and stray words further down: "Diet", "Status".
-        if (
-            HEADING_END.match(markup, match.end())
-            or text.endswith(":")
-            or not (opening or " " in text or text == page.lower())
-        ):
+        is_stray = "</p>" in markup[: match.start()] and " " not in text and text != page.lower()
+        if is_stray or text.endswith(":") or HEADING_END.match(markup, match.end()):
             continue
-        if outer or inner:
+        if is_italic:
             latin.add(text)
             if text != name and " " in name and SPECIES_NAME.fullmatch(text):
                 yield text, NameKind.SYNONYM
         elif text != name and len(text) > 2:
-            yield text, NameKind.FIRST_IN_LEAD if first else NameKind.IN_LEAD
-            first = False
+            yield text, kind
+            kind = NameKind.IN_LEAD
     title, qualified, _ = page.partition(" (")
     if title and title not in latin and markup:
         yield title, NameKind.IN_LEAD if qualified else NameKind.PAGE_TITLE
@@ -94,7 +90,7 @@ def other_names(name: str, page: str, common: str, markup: str) -> Iterator[tupl
         yield common, NameKind.NCBI_COMMON
 
 
-def usual_name(names: list[tuple[str, NameKind]]) -> str:
+def _usual_name(names: list[tuple[str, NameKind]]) -> str:
     """The common name to show: the lead's spelling of the page title if there is one."""
     by_kind = {kind: text for text, kind in reversed(names)}
     title = name_key(by_kind.get(NameKind.PAGE_TITLE, ""))
@@ -102,11 +98,13 @@ def usual_name(names: list[tuple[str, NameKind]]) -> str:
     return next(as_written, by_kind.get(NameKind.FIRST_IN_LEAD) or by_kind.get(NameKind.NCBI_COMMON, ""))
 
 
-def build(path: Path) -> None:
-    progress = tqdm(desc="Indexing names (first run only)", unit=" taxa", mininterval=1)
+def build_taxonomy(path: Path) -> None:
+    unit = f" {Text('storage.progress.taxa')}"
+    progress = tqdm(desc=str(Text("storage.progress.names")), unit=unit, mininterval=1)
     snapshot = Snapshot()
     taxa: list[list[Any]] = []
     names: list[tuple[str, int, int, bool]] = []
+    modifiers: Counter[str] = Counter()
 
     def visit(ncbi: int, rank: str, parent: int | None) -> int:
         """Add a taxon and its members, and return how many species that makes."""
@@ -119,26 +117,26 @@ def build(path: Path) -> None:
         markup, page = snapshot.text("description", ncbi), snapshot.text("en_wiki_title", ncbi)
         if name in WORDS["wrong_pages"]:
             markup = page = ""
-        others = list(other_names(name, page, snapshot.text("common_name", ncbi), markup))
-        common = usual_name(others)
+        others = list(_other_names(name, page, snapshot.text("common_name", ncbi), markup))
+        common = _usual_name(others)
         stem = epithet_stem(name.split()[-1]) if rank == "species" else None
-        head = fold(common).rpartition(" ")[2] if rank == "species" and common else None
-        row = [number, number, name, rank, parent, ncbi, 1, common, page, stem, head, plain(markup)]
+        leading, _, last_word = fold(common).rpartition(" ")
+        modifiers.update(leading.split())
+        head = last_word if rank == "species" and common else None
+        row = [number, number, name, rank, parent, ncbi, 1, common, page, stem, head, _plain(markup)]
         taxa.append(row)
         names.append((name_key(name), number, NameKind.SCIENTIFIC, not specific))
         names.extend((name_key(text), number, kind, kind != NameKind.SYNONYM) for text, kind in others)
         progress.update()
         members = sum(visit(*child, number) for child in sorted(snapshot.children.get(ncbi, ())))
-        row[1], row[6] = len(taxa) - 1, 1 if specific else members
+        row[1], row[6] = len(taxa) - 1, 1 if specific else members  # The columns `last` and `species`.
         return 1 if rank == "species" else members
 
     visit(EUKARYOTA, "superkingdom", None)
+    frequent = [(word,) for word, count in modifiers.items() if count > 2]
     with closing(sqlite3.connect(path)) as database, progress:
         database.executescript(SCHEMA)
         database.executemany(f"INSERT INTO taxa VALUES ({','.join('?' * len(taxa[0]))})", taxa)
         database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", names)
-        modifiers = Counter(word for row in taxa for word in fold(row[7]).split()[:-1])
-        database.executemany(
-            "INSERT INTO modifiers VALUES (?)", [(w,) for w, n in modifiers.items() if n > 2]
-        )
+        database.executemany("INSERT INTO modifiers VALUES (?)", frequent)
         database.executescript(INDEXES)

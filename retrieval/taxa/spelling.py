@@ -13,13 +13,13 @@ _SOUNDS_ALIKE = (("ae", "e"), ("oe", "e"), ("y", "i"), ("ph", "f"), ("k", "c"), 
 
 
 def name_key(text: str) -> str:
-    """Case, accents, spacing, the hybrid sign and rank markers do not tell names apart."""
+    """The form in which names are compared: without case, accents, spacing, hybrid signs or rank markers."""
     first, *rest = fold(text).replace("grey", "gray").split() or [""]
     return "".join(word for word in (first, *rest) if word not in _RANK_MARKERS)
 
 
 def inflections(key: str) -> list[str]:
-    """The key with its singular and its plural, whichever it is."""
+    """A key with every singular and plural that it could have."""
     forms = [key, f"{key}s"]
     for singular, plural in WORDS["plurals"]:
         if key.endswith(plural):

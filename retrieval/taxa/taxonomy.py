@@ -12,11 +12,13 @@ from urllib.parse import quote
 from retrieval.storage import Index
 from retrieval.taxa.spelling import name_key
 
-UNLISTED = -1
+UNLISTED = -1  # The `id` of every taxon that the taxonomy lacks.
 BELOW_SPECIES = ("subspecies", "varietas", "forma")
 
 
 class NameKind(IntEnum):
+    """Where a name comes from. The last two are names in bold in the taxon's lead."""
+
     SCIENTIFIC = 0
     SYNONYM = 1
     PAGE_TITLE = 2
@@ -35,9 +37,11 @@ class Taxon:
     parent: Taxon | None = field(repr=False)
     ncbi: int = 0
     species: int = 1
+    """How many species the taxon holds."""
     common_name: str = ""
     page: str = ""
     lead: str = field(default="", repr=False)
+    """The opening section of the Wikipedia article whose title is `page`."""
     namesake: Taxon | None = field(default=None, repr=False)
     """For an unlisted species, a listed one that may be the same under another genus."""
 
@@ -104,6 +108,7 @@ class Taxonomy:
         return Taxon(number, last, name, rank, None if parent is None else self.get(parent), *rest)
 
     def named(self, keys: Sequence[str]) -> list[tuple[Taxon, NameKind]]:
+        """The taxa that have a name with one of these `name_key`s."""
         marks = ",".join("?" * len(keys))
         rows = self._rows(f"SELECT DISTINCT taxon, kind FROM names WHERE key IN ({marks})", *keys)
         return [(self.get(number), NameKind(kind)) for number, kind in rows]
@@ -111,16 +116,20 @@ class Taxonomy:
     def scientific(self, name: str) -> list[Taxon]:
         return [taxon for taxon, kind in self.named([name_key(name)]) if kind is NameKind.SCIENTIFIC]
 
+    def largest(self, name: str) -> Taxon:
+        """Of the taxa with this scientific name, the one with most species."""
+        return max(self.scientific(name), key=lambda taxon: taxon.species)
+
     def ending_in(self, word: str) -> list[Taxon]:
         """Species whose usual common name ends in this word: every robin."""
         return [self.get(number) for (number,) in self._rows("SELECT id FROM taxa WHERE head = ?", word)]
 
-    def common_named(self, group: Taxon) -> int:
-        """How many of a group's species have a usual common name."""
+    def count_common_names(self, group: Taxon) -> int:
         query = "SELECT count(head) FROM taxa WHERE id BETWEEN ? AND ?"
         return int(self._rows(query, group.id, group.last)[0][0])
 
     def with_epithet(self, stem: str) -> list[int]:
+        """The numbers of the species whose epithet has this `epithet_stem`."""
         return [number for (number,) in self._rows("SELECT id FROM taxa WHERE stem = ?", stem)]
 
     def is_modifier(self, word: str) -> bool:
@@ -138,14 +147,11 @@ class Taxonomy:
     def leads(self) -> list[tuple[int, str]]:
         return self._rows("SELECT id, lead FROM taxa WHERE lead != ''")
 
-    def described(self, names: Sequence[str]) -> list[tuple[int, str, str]]:
-        """The number, name and lead of each taxon that has a lead or one of these names."""
-        marks = ",".join("?" * len(names))
-        query = f"SELECT id, name, lead FROM taxa WHERE lead != '' OR name IN ({marks})"
-        return self._rows(query, *names)
-
-    def titled_leads(self) -> list[tuple[int, str, str]]:
-        return self._rows("SELECT id, common_name || ' ' || name, lead FROM taxa WHERE lead != ''")
+    def named_leads(self, also: Sequence[str] = ()) -> list[tuple[int, str, str, str]]:
+        """The number, name, common name and lead of each taxon that has a lead, or is named in `also`."""
+        marks = ",".join("?" * len(also))
+        query = f"SELECT id, name, common_name, lead FROM taxa WHERE lead != '' OR name IN ({marks})"
+        return self._rows(query, *also)
 
     def well_known(self, shortest_lead: int) -> list[Taxon]:
         query = "SELECT id FROM taxa WHERE common_name != '' AND length(lead) >= ?"

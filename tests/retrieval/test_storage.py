@@ -42,15 +42,8 @@ def test_a_full_disk_stops_a_batch_which_then_goes_on(command, surefinch, own_di
     (out := tmp_path / "out.jsonl").write_text("earlier results")
     options = ("batch", path, "--out", out, "--quick", "--data-dir", own_dir)
     result = on_a_full_disk(*command, *options)
-    assert (
-        result.returncode,
-        "out.jsonl" in result.stderr and "disk is full" in result.stderr,
-        out.read_text(),
-    ) == (
-        2,
-        True,
-        "earlier results",
-    )
+    assert "out.jsonl" in result.stderr and "disk is full" in result.stderr
+    assert (result.returncode, out.read_text()) == (2, "earlier results")
     assert (surefinch(*options).returncode, len(out.read_text().splitlines())) == (0, 400)
 
 

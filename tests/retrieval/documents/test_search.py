@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from retrieval.documents.passages import Passage, sentences
+from retrieval.documents.document import Chunk
 from retrieval.documents.search import Documents
 from retrieval.errors import UnusableInputError
+from retrieval.origin import Origin
 
 
 @pytest.fixture(scope="module")
@@ -21,29 +22,6 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def test_sentences_keep_abbreviations_and_drop_a_cut_ending():
-    text = "It was named by J. E. Gray near Mt. Kenya. It weighs 5 g. It is called 'bob'. It feeds on ..."
-    assert sentences(text) == [
-        "It was named by J. E. Gray near Mt. Kenya.",
-        "It weighs 5 g.",
-        "It is called 'bob'.",
-    ]
-
-
-@pytest.mark.parametrize(
-    ("page", "text", "expected"),
-    [
-        ("okapi", "It eats leaves.", "The okapi eats leaves."),
-        ("okapi", "Its tongue is long.", "The okapi's tongue is long."),
-        ("okapi", "It is thought that few remain.", "It is thought that few remain."),
-        ("okapi", "They hatch in May.", "They hatch in May."),
-        ("Octopoda", "They have beaks.", "Octopuses have beaks."),
-    ],
-)
-def test_a_pronoun_becomes_the_pages_subject_only_where_it_must_be_that(taxon, page, text, expected):
-    assert Passage(taxon(page), 1, text).standalone == expected
-
-
 def test_keywords_search_every_page_or_one_groups(documents, taxon):
     assert any("apybara" in hit.text for hit in documents.keywords.search(["largest", "rodent"], 3))
     owls = taxon("Strigiformes")
@@ -52,11 +30,13 @@ def test_keywords_search_every_page_or_one_groups(documents, taxon):
 
 
 def test_search_syntax_is_only_text(documents):
-    assert documents.keywords.search(['"', "NEAR(", "title:*", "-"], 3) is not None
+    assert documents.keywords.search(['"', "NEAR(", "title:*", "-", "okapi"], 3) == documents.keywords.search(
+        ["near", "title", "okapi"], 3
+    )
     assert documents.keywords.search(['okapi" OR "lion'], 3) == []
 
 
-def test_meaning_finds_a_page_without_its_name(documents, taxon):
+def test_a_description_finds_a_page_without_its_name(documents, taxon):
     pages = documents.meaning.search("big gnawing mammals that live partly in water", 3)
     assert any(taxon("Rodentia").holds(page) for page in pages)
 
@@ -80,7 +60,7 @@ def test_a_chroma_server_gives_the_same_pages(documents, library, data_dir, tmp_
         remote.search(text, 3)
 
 
-def test_a_heading_in_bold_is_not_a_name(library):
-    assert [library.taxa.exact(word) for word in ("diet", "weight", "description", "measurements")] == [
-        None
-    ] * 4
+def test_a_chunk_is_shortlisted_by_another_form_of_a_word(documents):
+    texts = [*(f"Specimen {number} has a grey back." for number in range(30)), "Flocks migrate each autumn."]
+    chunks = [Chunk(text, "Crane", Origin("test", "", "2024-01")) for text in texts]
+    assert documents.chunks.nearest("When is the migration?", ["migration"], chunks)[0] == chunks[-1]

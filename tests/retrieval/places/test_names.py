@@ -21,6 +21,9 @@ resolve = place_names().resolve
         ("DRC", "CD"),
         ("RDC", "CD"),
         ("Congo-Brazzaville", "CG"),
+        ("Congo, Dem. Rep.", "CD"),
+        ("Iran (Islamic Republic of)", "IR"),
+        ("Lao PDR", "LA"),
         ("Georgia, USA", "US-GA"),
         ("Georgia (country)", "GE"),
         ("Bonaire, Saint Eustatius and Saba", "BQ"),
@@ -60,7 +63,15 @@ def test_an_unknown_place_is_not_guessed(written):
 
 
 def test_did_you_mean():
-    assert resolve("Vermnt").choices == ("Vermont, United States",)
+    unknown = resolve("Vermnt")
+    assert unknown.choices == ("Vermont, United States",)
+    assert str(unknown.question) == "I don't know a place called “Vermnt”. Did you mean one of these?"
+
+
+def test_an_unknown_locality_in_a_full_address_is_placed_in_its_county_with_a_note():
+    found = resolve("Zorbania, Harris County, Texas")
+    assert (found.value.level, found.value.parent.name) == (Level.LOCALITY, "Harris County")
+    assert str(found.note).endswith("somewhere in Harris County, Texas, United States.")
 
 
 def test_a_city_lies_in_its_county_and_is_not_the_county_of_its_name():

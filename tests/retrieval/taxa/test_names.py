@@ -55,17 +55,36 @@ def test_names_resolve_without_comment(library, written, name):
 def test_a_substitution_is_disclosed(library, written, name):
     found = library.taxa.resolve(written)
     assert found.value.name == name
-    assert found.note
+    assert str(found.note).startswith(("I read “", "I don't know the subspecies"))
 
 
 def test_an_unlisted_binomial_is_placed_in_its_genus(library):
     found = library.taxa.resolve("Andrena imaginata")
-    assert (found.value.id, found.value.name, found.value.parent.name) == (
-        UNLISTED,
-        "Andrena imaginata",
-        "Andrena",
-    )
-    assert "genus" in found.note
+    taxon = found.value
+    assert (taxon.id, taxon.name, taxon.parent.name) == (UNLISTED, "Andrena imaginata", "Andrena")
+    assert str(found.note).endswith("so I judged it from its genus, Andrena.")
+
+
+def test_a_synonym_with_an_unknown_variety_gets_both_notes(library):
+    note = str(library.taxa.resolve("Fallopia japonica var. imaginaria").note)
+    assert "as Reynoutria japonica. I don't know the subspecies or variety “imaginaria”" in note
+
+
+@pytest.mark.parametrize(
+    ("written", "reason"),
+    [
+        ("Rana aff. temporaria", "in doubt"),
+        ("Quercus robur x Quercus petraea", "a cross"),
+        ("Bufo bufo auct. non L.", "misapplied"),
+    ],
+)
+def test_a_name_that_only_mentions_a_species_is_not_that_species(library, written, reason):
+    assert reason in str(library.taxa.resolve(written).question)
+
+
+@pytest.mark.parametrize("word", ["diet", "weight", "description", "measurements"])
+def test_a_heading_in_bold_is_not_a_name(library, word):
+    assert library.taxa.exact(word) is None
 
 
 def test_a_shared_epithet_in_a_large_family_is_not_the_same_species(library):
