@@ -5,8 +5,6 @@ misses. A place is a set of those points. The folder holds Natural Earth's `cult
 shapefiles at 1:10m, as conda-forge's cartopy_offlinedata does.
 """
 
-from __future__ import annotations
-
 import gzip
 import json
 import re
@@ -51,13 +49,14 @@ def layer(folder: Path, name: str) -> Iterator[tuple[Entry, Any]]:
 
 def county_shape(outline: Any) -> Any:
     corners = np.column_stack([outline["lons"], outline["lats"]])
-    rings = [
-        ring[~np.isnan(ring[:, 0])] for ring in np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))
-    ]
+    pieces = np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))  # A NaN separates two rings.
+    rings = [piece[~np.isnan(piece[:, 0])] for piece in pieces]
     return shapely.union_all([shapely.make_valid(shapely.Polygon(ring)) for ring in rings if len(ring) > 3])
 
 
-class Builder:
+class GazetteerBuilder:
+    """Starts with the countries, states and counties. `known` holds places by code or folded name."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.places: list[Entry] = []
@@ -65,6 +64,12 @@ class Builder:
         self.shapes: list[tuple[Entry, Any]] = []
         self.coast: set[int] = set()
         self.subregions: dict[str, list[str]] = defaultdict(list)
+        self.add_countries()
+        self.add_states()
+        self.add_counties()
+
+    def ancestry(self, place: Entry) -> list[Entry]:
+        return [place, *self.ancestry(self.places[place["parent"]])] if "parent" in place else [place]
 
     def add(self, level: str, name: str, aliases: Iterable[str | None] = (), **fields: Any) -> Entry:
         code = fields.get("code")
@@ -106,10 +111,8 @@ class Builder:
                 place = country
             else:
                 iso = None if code in self.known else iso
-                aliases = [row["name_en"], row["gn_name"], *row["name_alt"].split("|"), iso and iso.name]
-                aliases = [
-                    a for a in aliases if a and len(a) > 3 and "." not in a and fold(a) not in reserved
-                ]
+                names = [row["name_en"], row["gn_name"], *row["name_alt"].split("|"), iso and iso.name]
+                aliases = [n for n in names if n and len(n) > 3 and "." not in n and fold(n) not in reserved]
                 parent = self._upper_division(country, row)
                 place = self.add("state", row["name"], aliases, code=iso and code, parent=parent["index"])
             if country["code"] != "US":
@@ -122,12 +125,9 @@ class Builder:
             return country
         key = f"{country['code']}/{name}"
         if key not in self.known:
-            divisions = [
-                s for s in pycountry.subdivisions.get(country_code=country["code"]) if not s.parent_code
-            ]
-            iso = next(
-                (s for s in divisions if fold(name) in fold(s.name) and s.code not in self.known), None
-            )
+            divisions = pycountry.subdivisions.get(country_code=country["code"])
+            unused = (s for s in divisions if not s.parent_code and s.code not in self.known)
+            iso = next((s for s in unused if fold(name) in fold(s.name)), None)
             code = EXTRA["recoded"].get(key, iso and iso.code)
             self.known[key] = self.add("state", name, code=code, parent=country["index"])
         return self.known[key]
@@ -157,17 +157,14 @@ class Builder:
         self.lat, self.lon, self.km2 = np.array(points)[order].T
         self.points = shapely.STRtree(shapely.points(self.lon, self.lat))
         for point, source in enumerate(order):
-            place = owners[source]
-            place["points"].add(point)
-            while "parent" in place:
-                place = self.places[place["parent"]]
+            for place in self.ancestry(owners[source]):
                 place["points"].add(point)
 
     def add_features(self) -> None:
+        """Islands, ranges and deserts by the points in them, and seas and lakes by the points near them."""
         replaced = {fold(name) for names in (*EXTRA["regions"], *EXTRA["seas"]) for name in listed(names)}
-        replaced |= {
-            fold(n) for p in self.places if p["level"] == "country" for n in (p["name"], *p["aliases"])
-        }
+        countries = (place for place in self.places if place["level"] == "country")
+        replaced |= {fold(name) for country in countries for name in (country["name"], *country["aliases"])}
         layers = {"geography_regions_polys": 0.0, "geography_marine_polys": SHORE_DEGREES, "lakes": 0.7}
         for name, reach in layers.items():
             for row, shape in layer(self.folder, name):
@@ -184,8 +181,7 @@ class Builder:
                     place["small"] = True
                 place["points"] |= set(points)
                 self.coast |= set(points) if reach == SHORE_DEGREES else set()
-                if fold(short) not in self.known:
-                    self.known[fold(short)] = place
+                self.known.setdefault(fold(short), place)
         for title, aliases in EXTRA["feature_aliases"].items():
             self.known[fold(title)]["aliases"] += listed(aliases)
 
@@ -221,6 +217,7 @@ class Builder:
         return self.known.get(name) or self.known[fold(name)]
 
     def members(self, listing: str) -> set[int]:
+        """The points of a list of members, whose syntax is given at the top of places.toml."""
         points: set[int] = set()
         for member in listed(listing):
             if member.startswith("@"):
@@ -241,8 +238,8 @@ class Builder:
         shapes = shapely.STRtree([shape for _, shape in self.shapes])
         cities = []
         for city in GEONAMES.get_cities().values():
-            spot = shapely.Point(city["longitude"], city["latitude"])
-            found = [*shapes.query(spot, "within")] or shapes.query_nearest(spot, max_distance=0.5)
+            centre = shapely.Point(city["longitude"], city["latitude"])
+            found = [*shapes.query(centre, "within")] or shapes.query_nearest(centre, max_distance=0.5)
             country = self.known[city["countrycode"]]
             places = [self.shapes[index][0] for index in found]
             place = next((place for place in places if place["points"] <= country["points"]), country)
@@ -250,9 +247,8 @@ class Builder:
         return sorted(cities, key=lambda city: -city[2])
 
     def write(self) -> None:
-        assert all(place["points"] for place in self.places), [
-            p["name"] for p in self.places if not p["points"]
-        ]
+        empty = [place["name"] for place in self.places if not place["points"]]
+        assert not empty, empty
         places = [
             {key: value for key, value in place.items() if value not in (None, []) and key != "index"}
             | {"points": sorted(place["points"])}
@@ -276,10 +272,7 @@ def spread_out(vectors: np.ndarray) -> list[int]:
 
 
 def main(folder: Path) -> None:
-    builder = Builder(folder)
-    builder.add_countries()
-    builder.add_states()
-    builder.add_counties()
+    builder = GazetteerBuilder(folder)
     builder.scatter_points()
     builder.add_features()
     builder.add_rivers()

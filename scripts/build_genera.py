@@ -29,21 +29,21 @@ def holder(epithets: set[str], clade: Taxon, taxonomy: Taxonomy) -> Taxon:
         votes = Counter(g for some in bearers for g in dict.fromkeys(t.ranked.get(rank) for t in some) if g)
         for group, count in votes.most_common(1):
             expected = sum(map(len, bearers)) * group.species / clade.species
-            if (
-                count >= max(2, len(epithets) / 4)
-                and (expected / count) ** count * len(votes) < EXPECTED_BY_CHANCE
-            ):
+            by_chance = (expected / count) ** count * len(votes)
+            if count >= max(2, len(epithets) / 4) and by_chance < EXPECTED_BY_CHANCE:
                 return group
     return clade
 
 
 def common_group(taxa: Sequence[Taxon]) -> Taxon:
+    """The smallest group that holds nearly all the taxa."""
     members = Counter(group for taxon in taxa for group in taxon.ancestry())
     return max((g for g, n in members.items() if n >= SOURCE_SHARE * len(taxa)), key=lambda group: group.id)
 
 
 def main(data: Path) -> None:
-    taxonomy, placed = open_library(Settings().data_dir).taxonomy, {}
+    taxonomy = open_library(Settings().data_dir).taxonomy
+    placed: dict[str, Taxon] = {}
     for _, rows in tables(data / "checklists"):
         epithets = defaultdict(set)
         for genus, *_, epithet in (row["species"].split() for row in rows):
