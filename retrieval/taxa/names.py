@@ -82,7 +82,9 @@ class TaxonNames:
         taxa = []
         for name, groups, common_name in dict.fromkeys(entries):
             hints = [taxon for group in groups for taxon in self.taxonomy.scientific(group)]
-            found = self._built_in(name, hints) or self._unlisted.species(name, hints)
+            found = self._built_in(name, hints) or (
+                self._unlisted.species(name, hints) if " " in name else self._unlisted.genus(name)
+            )
             if isinstance(found, Found) and found.value not in taxa:
                 taxa.append(replace(found.value, common_name=found.value.common_name or common_name))
         if len(taxa) != 1:

@@ -5,6 +5,7 @@ import pytest
 
 from retrieval.library import STATUS_FILE
 from retrieval.resolution import Found, Unresolved
+from retrieval.taxa.names import Imported, TaxonNames
 from retrieval.taxa.spelling import WORDS
 from retrieval.taxa.taxonomy import UNLISTED
 
@@ -85,6 +86,13 @@ def test_a_name_that_only_mentions_a_species_is_not_that_species(library, writte
 @pytest.mark.parametrize("word", ["diet", "weight", "description", "measurements"])
 def test_a_heading_in_bold_is_not_a_name(library, word):
     assert library.taxa.exact(word) is None
+
+
+def test_an_imported_name_may_be_of_a_genus_that_the_taxonomy_lacks(library):
+    names = TaxonNames(library.taxonomy)
+    names.adopt({"zorbrat": [Imported("Abditomys", (), "zorb rat")]})
+    genus = names.resolve("zorb rats").value
+    assert (genus.id, genus.name, genus.rank) == (UNLISTED, "Abditomys", "genus")
 
 
 def test_a_shared_epithet_in_a_large_family_is_not_the_same_species(library):
