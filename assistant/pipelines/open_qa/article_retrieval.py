@@ -42,7 +42,7 @@ def article_passages(
     return tuple(
         Passage(pages[chunk], position, text, chunk)
         for chunk in (*openings, *documents.chunks.nearest(question.text, cues, rest))
-        for position, text in enumerate(sentences(chunk.text))
+        for position, text in enumerate(sentences(chunk.text, complete=True))
         if len(text) <= LONGEST_SENTENCE and text.endswith((".", "!", '"', "”"))
         if chunk.subject == pages[chunk].name
         or any(fold(name) in fold(text) for name in _names(pages[chunk]))

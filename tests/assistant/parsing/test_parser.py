@@ -162,7 +162,7 @@ def test_a_new_question_does_not_borrow_from_the_last(claims, message):
 
 
 def test_a_doubt_outlasts_the_settling_of_a_name(claims):
-    asked = ["Which endemic owls live in Georgia?", "the country"]
+    asked = ["Which owls are endemic to Georgia?", "the country"]
     (claim,) = claims(*asked)
     assert "“endemic”" in str(claim.unresolved.question)
     (claim,) = claims(*asked, "yes")
