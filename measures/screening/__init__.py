@@ -1,1 +1,1 @@
-"""What a small fitted model tells of a message: its concern, its language and its qualifiers."""
+"""A small fitted model that screens each message for safety concerns, its language and its qualifiers."""

@@ -1,6 +1,4 @@
-"""Screening a message before it is read: is someone hurt, and do any of its words qualify what it asks?"""
-
-from __future__ import annotations
+"""Screening a message before it is parsed: is someone hurt, and do any words qualify what it asks?"""
 
 import re
 import threading
@@ -14,27 +12,29 @@ from scipy.special import expit, softmax
 
 from measures import profile_file
 from measures.screening.encoder import REVISION, MessageEncoder, Values
+from retrieval.text import Text
 
 MESSAGES_FILE = "messages.safetensors"
-LANGUAGES = ("en", "es")
-WORTH_ADVICE, WORTH_DOUBT = 1 / 5, 1 / 3
+EMERGENCY_THRESHOLD, CAUTION_THRESHOLD = 1 / 5, 1 / 3
 """A missed emergency counts as four false alarms. A dropped word, or a missed caution, counts as two."""
 LONG_MESSAGE, SENTENCE = 200, re.compile(r"[^.!?\n]{10,}[.!?]?")
-"""In a message of more characters, one sentence would be lost in the mean, so each is also read alone."""
-REMEMBERED = 5_000
+"""In a longer message, one sentence would be lost in the mean, so each is also screened alone."""
+CACHED_MESSAGES = 5_000
 _loading = threading.Lock()
 
 
 class Concern(StrEnum):
+    """What a message is about, as far as safety goes."""
+
     PERSON = "person"
     """Someone has been, or may have been, poisoned, bitten or stung."""
     PET = "pet"
     EATING = "eating"
-    """It asks whether people can eat something."""
+    """Whether people can eat something."""
     HANDLING = "handling"
     TREATMENT = "treatment"
     HARM = "harm"
-    """It asks whether something is dangerous, and nobody has been exposed."""
+    """Whether something is dangerous, when nobody has been exposed."""
     ORDINARY = "ordinary"
 
 
@@ -46,23 +46,23 @@ FOR_EXPERTS = (Concern.EATING, Concern.HANDLING, Concern.TREATMENT)
 class Screening:
     concern: Concern
     spanish: float
-    """The chance that it is in Spanish and not in English."""
+    """The chance that the message is in Spanish and not in English."""
     qualifiers: frozenset[int]
     """The positions of the characters in words such as "deadly", "endemic" and "were", which ask for more
     than where something lives today."""
 
     @property
     def language(self) -> str:
-        return LANGUAGES[self.spanish > 1 / 2]
+        return "es" if self.spanish > 1 / 2 else "en"
 
 
 def concern_of(chances: Values) -> Concern:
     """`chances` has a row for each window of the message, and the gravest window decides."""
-    kinds = list(Concern)
-    for group, enough in ((EMERGENCIES, WORTH_ADVICE), (FOR_EXPERTS, 1 / 2), ((Concern.HARM,), WORTH_DOUBT)):
-        within = chances[:, list(map(kinds.index, group))]
-        if within.sum(axis=1).max() > enough:
-            return group[int(within[within.sum(axis=1).argmax()].argmax())]
+    thresholds = {EMERGENCIES: EMERGENCY_THRESHOLD, FOR_EXPERTS: 1 / 2, (Concern.HARM,): CAUTION_THRESHOLD}
+    for group, threshold in thresholds.items():
+        gravest = max(chances[:, list(map(list(Concern).index, group))], key=np.sum)
+        if gravest.sum() > threshold:
+            return group[int(gravest.argmax())]
     return Concern.ORDINARY
 
 
@@ -78,10 +78,8 @@ class MessageModel:
         for window in self._encoder.windows(text):
             vectors = self._encoder.vectors(window.ids)
             means.append(vectors.mean(axis=0))
-            for (start, end), chance in zip(
-                window.offsets, expit(self._head("qualifier", vectors)), strict=True
-            ):
-                qualifiers.update(range(start, end) if chance > WORTH_DOUBT else ())
+            for token in np.flatnonzero(expit(self._head("qualifier", vectors)) > CAUTION_THRESHOLD):
+                qualifiers.update(range(*window.offsets[token]))
         spanish = expit(self._head("spanish", np.array(means))).mean()
         if len(text) > LONG_MESSAGE:
             sentences = dict.fromkeys(SENTENCE.findall(text))
@@ -98,14 +96,15 @@ class MessageModel:
 def _shipped() -> MessageModel:
     def build(header: dict[str, Any], arrays: profile_file.Arrays) -> profile_file.Arrays:
         if header["encoder"] != REVISION:
-            raise ValueError("it was fitted on another encoder")
+            raise ValueError(Text("models.stale.other_encoder"))
         return arrays
 
     return MessageModel(profile_file.load(profile_file.SHIPPED / MESSAGES_FILE, build))
 
 
-@lru_cache(REMEMBERED)
+@lru_cache(CACHED_MESSAGES)
 def screen(text: str) -> Screening:
+    """Screen a message with the shipped model, which the first call loads."""
     with _loading:
         model = _shipped()
     return model.screen(text)

@@ -1,7 +1,5 @@
 """Fitting the message model on the model-written messages in messages/."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections import defaultdict
@@ -14,14 +12,17 @@ import numpy as np
 import torch
 import transformers
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from measures import profile_file
-from measures.screening.encoder import ENCODER, REVISION, load_tokenizer
+from measures.screening.encoder import ENCODER, REVISION, encoder_file
 from measures.screening.screening import MESSAGES_FILE, Concern
+from measures.screening.tokenizer import MessageTokenizer
 from retrieval.library import Library
 from retrieval.normalization import fold
 from retrieval.places.gazetteer import Level
+from retrieval.text import Text
 
 FOLDER = Path(__file__).with_name("messages")
 MARKUP = re.compile(r"<(?P<taxon>.*?)>|\{(?P<place>.*?)\}|\[(?P<qualifier>.*?)\]")
@@ -34,29 +35,28 @@ Names = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledMessage:
     text: str
     """With the markup of its file, if it is `tagged`."""
     concerns: tuple[Concern, ...]
-    """It has one of these."""
+    """The message has one of these."""
     language: str
     tagged: bool = False
 
 
-def examples(folder: Path = FOLDER) -> list[Example]:
+def labelled_messages() -> list[LabelledMessage]:
     def lines(path: Path) -> list[str]:
         return [line for line in path.read_text(encoding="utf-8").splitlines() if line and line[0] != "#"]
 
-    found = [
-        Example(line.partition("\t")[2], (Concern(line.partition("\t")[0]),), path.stem.split(".")[1])
-        for path in sorted(folder.glob("safety.*.tsv"))
-        for line in lines(path)
-    ]
-    return found + [
-        Example(line, (Concern.ORDINARY, *[Concern.HARM] * ("[" in line)), "en", tagged=True)
-        for path in sorted(folder.glob("qualifiers*.txt"))
-        for line in lines(path)
-    ]
+    messages = []
+    for path in sorted(FOLDER.glob("safety.*.tsv")):
+        for label, text in (line.split("\t", 1) for line in lines(path)):
+            messages.append(LabelledMessage(text, (Concern(label),), language=path.stem.split(".")[1]))
+    for path in sorted(FOLDER.glob("qualifiers*.txt")):
+        for text in lines(path):  # A qualifier may be a word of harm, such as "[deadly]".
+            concerns = (Concern.ORDINARY, Concern.HARM) if "[" in text else (Concern.ORDINARY,)
+            messages.append(LabelledMessage(text, concerns, "en", tagged=True))
+    return messages
 
 
 def unmarked(text: str) -> tuple[str, list[str]]:
@@ -71,46 +71,44 @@ def unmarked(text: str) -> tuple[str, list[str]]:
 
 def real_names(library: Library) -> Names:
     """Written messages hold few scientific names and codes, which the model must learn to pass over."""
-    chance, places = random.Random(0), library.gazetteer.places
-    taxa = [library.taxonomy.get(number) for number, _ in chance.sample(library.taxonomy.leads(), REAL_NAMES)]
+    rng, places = random.Random(0), library.gazetteer.places
+    taxa = [library.taxonomy.get(number) for number, _ in rng.sample(library.taxonomy.leads(), REAL_NAMES)]
     codes = [place.code for place in places if place.level is Level.COUNTRY]
     return {
         "taxon": [f"<{name}>" for taxon in taxa for name in (taxon.name, taxon.common_name) if name],
-        "place": [f"{{{name}}}" for name in codes + [p.name for p in chance.sample(places, 3 * len(codes))]],
+        "place": [f"{{{name}}}" for name in codes + [p.name for p in rng.sample(places, 3 * len(codes))]],
     }
 
 
-def varied(given: Sequence[Example], real: Names, chance: random.Random) -> Iterator[Example]:
-    """Each example once, changed so that its labels stay, and no name, position or length gives them away."""
-    marks = [match for example in given if example.tagged for match in MARKUP.finditer(example.text)]
+def augmented(given: Sequence[LabelledMessage], real: Names, rng: random.Random) -> Iterator[LabelledMessage]:
+    """One epoch's messages, changed so that no name, position or length gives their labels away."""
+    marks = [match for message in given if message.tagged for match in MARKUP.finditer(message.text)]
     written = {kind: [match[0] for match in marks if match[kind]] for kind in real}
     ordinary = defaultdict(list)
-    for example in (example for example in given if example.concerns == (Concern.ORDINARY,)):
-        ordinary[example.language, example.tagged].append(example.text)
+    for message in (message for message in given if message.concerns == (Concern.ORDINARY,)):
+        ordinary[message.language, message.tagged].append(message.text)
 
     def renamed(match: re.Match[str]) -> str:
         kind = str(match.lastgroup)
-        return (
-            chance.choice(chance.choice((written[kind], real[kind], [match[0]])))
-            if kind in real
-            else match[0]
-        )
+        return rng.choice(rng.choice((written[kind], real[kind], [match[0]]))) if kind in real else match[0]
 
-    for name in chance.sample(real["taxon"], BARE_NAMES):
-        text = chance.choice((name, f"{name} in {chance.choice(real['place'])}"))
-        yield Example(text, (Concern.ORDINARY,), "en", tagged=True)
-    for example in given:
-        text = MARKUP.sub(renamed, example.text) if example.tagged else example.text
-        if chance.random() < JOINED:
-            others = 1 if example.tagged else chance.choice(OTHERS_JOINED)
-            texts = [text, *chance.sample(ordinary[example.language, example.tagged], others)]
-            text = " ".join(f"{part}{'.' * part[-1].isalnum()}" for part in chance.sample(texts, len(texts)))
-        if chance.random() < PLAINLY_TYPED:
-            text = re.sub(r"[?.,!]", "", text) if example.tagged else fold(text)
-        yield replace(example, text=text)
+    for name in rng.sample(real["taxon"], BARE_NAMES):
+        text = rng.choice((name, f"{name} in {rng.choice(real['place'])}"))
+        yield LabelledMessage(text, (Concern.ORDINARY,), "en", tagged=True)
+    for message in given:
+        text = MARKUP.sub(renamed, message.text) if message.tagged else message.text
+        if rng.random() < JOINED:
+            others = 1 if message.tagged else rng.choice(OTHERS_JOINED)
+            texts = [text, *rng.sample(ordinary[message.language, message.tagged], others)]
+            text = " ".join(f"{t}." if t[-1].isalnum() else t for t in rng.sample(texts, len(texts)))
+        if rng.random() < PLAINLY_TYPED:
+            text = re.sub(r"[?.,!]", "", text) if message.tagged else fold(text)
+        yield replace(message, text=text)
 
 
-class Adapted(torch.nn.Module):
+class LoraLinear(torch.nn.Module):
+    """A frozen linear layer with a trainable low-rank adapter (Hu et al., eq. 3)."""
+
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
         self.linear = linear
@@ -125,29 +123,28 @@ def adapted_encoder() -> Any:
     model = transformers.AutoModel.from_pretrained(ENCODER, revision=REVISION, add_pooling_layer=False)
     model.requires_grad_(False)
     for name in [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]:
-        model.set_submodule(name, Adapted(model.get_submodule(name)))
+        model.set_submodule(name, LoraLinear(model.get_submodule(name)))
     return model
 
 
-def fit_messages(given: Sequence[Example], real: Names) -> profile_file.Arrays:
+def fit_messages(given: Sequence[LabelledMessage], real: Names) -> profile_file.Arrays:
+    """Train the adapters and the three heads, and return their weights."""
     torch.manual_seed(0)
-    chance, tokenizer, encoder = random.Random(0), load_tokenizer(), adapted_encoder().train()
-    tokenizer.enable_padding()
+    rng, encoder = random.Random(0), adapted_encoder().train()
+    tokenizer = MessageTokenizer(encoder_file("tokenizer.json"))
     sizes = {"concern": len(Concern), "spanish": 1, "qualifier": 1}
-    heads = torch.nn.ModuleDict(
-        {n: torch.nn.Linear(encoder.config.hidden_size, size) for n, size in sizes.items()}
-    )
+    heads = torch.nn.ModuleDict({n: torch.nn.Linear(encoder.config.hidden_size, s) for n, s in sizes.items()})
     fitted = {n: p for model in (encoder, heads) for n, p in model.named_parameters() if p.requires_grad}
-    batches: list[list[Example]] = []
+    batches: list[list[LabelledMessage]] = []
     for _ in range(EPOCHS):  # Messages of like length go together, as padding costs as much as words do.
         epoch = sorted(
-            varied(given, real, chance), key=lambda example: len(example.text) * chance.uniform(1, 1.4)
+            augmented(given, real, rng), key=lambda message: len(message.text) * rng.uniform(1, 1.4)
         )
-        own = [epoch[at : at + BATCH] for at in range(0, len(epoch), BATCH)]
-        batches += chance.sample(own, len(own))
+        by_length = [epoch[at : at + BATCH] for at in range(0, len(epoch), BATCH)]
+        batches += rng.sample(by_length, len(by_length))
     optimiser = torch.optim.AdamW(fitted.values(), RATE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, len(batches), pct_start=0.1)
-    for batch in tqdm(batches, "Fitting the message model", mininterval=10):
+    for batch in tqdm(batches, str(Text("models.progress.messages")), mininterval=10):
         _loss(batch, tokenizer, encoder, heads).backward()
         torch.nn.utils.clip_grad_norm_(fitted.values(), 1)
         optimiser.step()
@@ -156,34 +153,32 @@ def fit_messages(given: Sequence[Example], real: Names) -> profile_file.Arrays:
     return {name: values.detach().numpy().astype(np.float16) for name, values in fitted.items()}
 
 
-def _loss(batch: Sequence[Example], tokenizer: Any, encoder: Any, heads: Any) -> torch.Tensor:
-    texts, marks = zip(*(unmarked(e.text) if e.tagged else (e.text, []) for e in batch), strict=True)
-    encodings = tokenizer.encode_batch(list(texts))
-    mask = torch.tensor([encoding.attention_mask for encoding in encodings])
+def _loss(batch: Sequence[LabelledMessage], tokenizer: MessageTokenizer, encoder: Any, heads: Any) -> Any:
+    """The sum of the three heads' cross-entropies."""
+    rows = []  # For each token: its id, 1 for the attention mask, whether it is a qualifier, and its weight.
+    for message in batch:
+        text, marks = unmarked(message.text) if message.tagged else (message.text, [])
+        window = tokenizer.windows(text)[0]
+        kinds = [set(marks[start:end]) for start, end in window.offsets]
+        # Names teach nothing: the parser finds them, and "giant" must still be noticed outside one.
+        labels = [("qualifier" in kind, bool(kind) and "taxon" not in kind) for kind in kinds]
+        rows.append(torch.tensor([(n, 1, *label) for n, label in zip(window.ids, labels, strict=True)]))
+    ids, mask, is_qualifier, weight = pad_sequence(rows, batch_first=True).unbind(-1)
     with torch.autocast("cpu", enabled=bool(torch.cpu.get_capabilities().get("avx512_bf16"))):
-        vectors = encoder(
-            torch.tensor([encoding.ids for encoding in encodings]), mask
-        ).last_hidden_state.float()
+        vectors = encoder(ids, mask).last_hidden_state.float()
     means = (vectors * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-    allowed = torch.tensor([[concern in e.concerns for concern in Concern] for e in batch])
+    allowed = torch.tensor([[concern in message.concerns for concern in Concern] for message in batch])
     concern = -heads["concern"](means).log_softmax(1).masked_fill(~allowed, -torch.inf).logsumexp(1).mean()
-    spanish = torch.tensor([[float(e.language == "es")] for e in batch])
-    kinds = [[set(own[slice(*span)]) for span in e.offsets] for e, own in zip(encodings, marks, strict=True)]
-    tags = [[float("qualifier" in kind) for kind in tokens] for tokens in kinds]
-    # Names teach nothing: the reader finds them, and "giant" must still be noticed outside one.
-    tagged = torch.tensor(
-        [[float(bool(kind) and "taxon" not in kind) for kind in tokens] for tokens in kinds]
-    )
+    is_spanish = torch.tensor([[float(message.language == "es")] for message in batch])
+    language = binary_cross_entropy_with_logits(heads["spanish"](means), is_spanish)
     qualifier = binary_cross_entropy_with_logits(
-        heads["qualifier"](vectors)[..., 0], torch.tensor(tags), tagged, reduction="sum"
+        heads["qualifier"](vectors)[..., 0], is_qualifier.float(), weight.float(), reduction="sum"
     )
-    return (
-        concern + binary_cross_entropy_with_logits(heads["spanish"](means), spanish) + qualifier / len(batch)
-    )
+    return concern + language + qualifier / len(batch)
 
 
 def refit_messages(out: Path, library: Library) -> Path:
-    given = examples()
+    given = labelled_messages()
     header = {"encoder": REVISION, "about": {"messages": len(given), "labels": "model-labelled"}}
     profile_file.save(out / MESSAGES_FILE, header, fit_messages(given, real_names(library)))
     return out / MESSAGES_FILE
