@@ -20,15 +20,12 @@ class ScriptedModel(Server):
         question = asked["messages"][0]["content"]
         chance, draws = self.chance_of_yes(question), random.Random(f"{question}{asked.get('seed')}")
         ranked = sorted([(chance, "Yes"), (1 - chance, " no")], reverse=True)
-        listed = [{"token": word, "logprob": log(share)} for share, word in ranked][
-            : asked.get("top_logprobs")
-        ]
+        listed = [{"token": word, "logprob": log(p)} for p, word in ranked[: asked.get("top_logprobs")]]
+        logprobs = {"content": [listed[0] | {"top_logprobs": listed}]} if asked.get("logprobs") else None
         choices = []
         for _ in range(asked.get("n", 1)):
-            vote = (
-                ranked[0][1] if asked.get("temperature") == 0 else "Yes." if draws.random() < chance else "No"
-            )
-            choice = {"message": {"content": vote if question.endswith("Yes or no.") else self.says}}
-            chances = {"content": [listed[0] | {"top_logprobs": listed}]} if asked.get("logprobs") else None
-            choices.append(choice | {"finish_reason": "stop", "logprobs": chances})
+            sampled = "Yes." if draws.random() < chance else "No"
+            vote = ranked[0][1] if asked.get("temperature") == 0 else sampled
+            content = vote if question.endswith("Yes or no.") else self.says
+            choices.append({"message": {"content": content}, "finish_reason": "stop", "logprobs": logprobs})
         return {"choices": choices}

@@ -1,1 +1,1 @@
-"""What a language model thinks of a claim, read from one forward pass."""
+"""Language models, local or hosted: their readings of species-place pairs, and the text that they write."""

@@ -1,13 +1,13 @@
-"""Any language model: one that runs here, or one behind a server."""
-
-from __future__ import annotations
+"""The protocol that local and hosted language models share, and loading either by name."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
-from measures.llm.reading import Query, Reading, Reply, TaxonomyProbe
+from measures.llm.generation import Reply
+from measures.llm.reading import Query, Reading, TaxonomyProbe
 
 HOSTED = "openai:"
+"""The prefix of a model behind an OpenAI-compatible server."""
 
 
 class LanguageModel(Protocol):
@@ -15,11 +15,11 @@ class LanguageModel(Protocol):
 
     def read_all(self, queries: Sequence[Query]) -> list[Reading]: ...
 
-    def quiz(self, quizzes: Sequence[TaxonomyProbe]) -> list[float]:
-        """The chance of the known answer to each taxonomy question."""
+    def probe_accuracies(self, probes: Sequence[TaxonomyProbe]) -> list[float]:
+        """The probability of the known answer to each probe."""
 
-    def write(self, question: str, samples: int, dropped: int, rate: float, longest: int) -> list[Reply]:
-        """The greedy reply, the samples, and if it can, the greedy replies under dropout."""
+    def write(self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int) -> list[Reply]:
+        """The greedy reply, `samples` sampled ones and, if possible, `dropouts` with dropout at `rate`."""
 
 
 def load_model(name: str, base_url: str = "") -> LanguageModel:

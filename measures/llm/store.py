@@ -1,6 +1,4 @@
-"""Readings kept on disk, so that a refit costs no model time and an interrupted run resumes."""
-
-from __future__ import annotations
+"""A language model's readings and drafts on disk, so a refit costs no model time and a run can resume."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -14,50 +12,54 @@ from tqdm import tqdm
 from measures.llm.models import LanguageModel, load_model
 from measures.llm.reading import Query, Reading
 from retrieval.storage import writing
+from retrieval.text import Text
 
 
 class Keyed(Protocol):
     def key(self, model: str) -> str: ...
 
 
-Asked = TypeVar("Asked", bound=Keyed)
+Q = TypeVar("Q", bound=Keyed)
 
 
 def stored_readings(
     queries: Sequence[Query], model: str, path: Path, load: Callable[[], LanguageModel] | None = None
 ) -> list[Reading]:
-    fields = stored(queries, model, path, lambda: (load() if load else load_model(model)).read)
-    return [Reading(**own) for own in fields]
-
-
-def unread(queries: Sequence[Asked], model: str, path: Path) -> list[Asked]:
-    known = _known(path)
-    return [query for query in dict.fromkeys(queries) if query.key(model) not in known]
-
-
-def _known(path: Path) -> dict[str, dict[str, Any]]:
-    known = {}
-    for line in path.read_bytes().splitlines() if path.exists() else ():
-        with suppress(ValueError, KeyError, TypeError, AttributeError):  # A kill can cut the last line short.
-            fields = json.loads(line)
-            known[fields.pop("key")] = fields
-    return known
+    results = stored(queries, model, path, lambda: (load() if load else load_model(model)).read)
+    return [Reading(**fields) for fields in results]
 
 
 def stored(
-    queries: Sequence[Asked], model: str, path: Path, load_reader: Callable[[], Callable[[Asked], Any]]
+    queries: Sequence[Q], model: str, path: Path, load: Callable[[], Callable[[Q], Any]]
 ) -> list[dict[str, Any]]:
-    """The fields of each query's reading. Those that the JSON Lines file lacks are taken and appended."""
-    known = _known(path)
+    """The fields of each query's result, to four significant digits, from a JSON Lines file.
+
+    Only if the file lacks some is `load` called. The function that it returns computes those, to append.
+    """
+    results = _results(path)
     if missing := unread(queries, model, path):
-        read = load_reader()
+        compute = load()
         path.parent.mkdir(parents=True, exist_ok=True)
         with writing(path), path.open("a", encoding="utf-8", buffering=1) as file:
-            file.write("\n" if file.tell() and not path.read_bytes().endswith(b"\n") else "")
-            for query in tqdm(missing, desc="Taking readings", mininterval=2, delay=2):
-                exact = json.dumps(asdict(read(query)))
-                fields = known[query.key(model)] = json.loads(
-                    exact, parse_float=lambda x: float(f"{float(x):.4g}")
-                )
-                file.write(json.dumps({"key": query.key(model), **fields}, separators=(",", ":")) + "\n")
-    return [known[query.key(model)] for query in queries]
+            if file.tell() and not path.read_bytes().endswith(b"\n"):
+                file.write("\n")
+            for query in tqdm(missing, str(Text("models.progress.asking")), mininterval=2, delay=2):
+                key, exact = query.key(model), json.dumps(asdict(compute(query)))
+                results[key] = json.loads(exact, parse_float=lambda number: float(f"{float(number):.4g}"))
+                file.write(json.dumps({"key": key, **results[key]}, separators=(",", ":")) + "\n")
+    return [results[query.key(model)] for query in queries]
+
+
+def unread(queries: Sequence[Q], model: str, path: Path) -> list[Q]:
+    """The distinct queries that have no result in the file."""
+    results = _results(path)
+    return [query for query in dict.fromkeys(queries) if query.key(model) not in results]
+
+
+def _results(path: Path) -> dict[str, dict[str, Any]]:
+    results = {}
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with suppress(ValueError, KeyError, TypeError, AttributeError):  # A kill can cut the last line short.
+            fields = json.loads(line)
+            results[fields.pop("key")] = fields
+    return results

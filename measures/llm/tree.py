@@ -30,24 +30,24 @@ class TokenTree:
         path, node = [], ROOT
         for token in tokens:
             if (node, token) not in self._children:
-                self._children[node, token] = self._grow(node, token)
+                self._children[node, token] = self._add_node(node, token)
             node = self._children[node, token]
             path.append(node)
         return path
 
-    def twin(self, node: int) -> int:
+    def duplicate(self, node: int) -> int:
         """A second copy of a node, which no prompt shares, so that it can be perturbed alone."""
-        return self._grow(self.parents[node], self.tokens[node])
+        return self._add_node(self.parents[node], self.tokens[node])
 
-    def visibility(self) -> NDArray[np.bool_]:
+    def attention_mask(self) -> NDArray[np.bool_]:
         """Row i marks the nodes that node i attends to; its count, less one, is the node's position."""
-        sees = np.eye(len(self), dtype=bool)
+        attends = np.eye(len(self), dtype=bool)
         for node, parent in enumerate(self.parents):
             if parent != ROOT:
-                sees[node] |= sees[parent]
-        return sees
+                attends[node] |= attends[parent]
+        return attends
 
-    def _grow(self, parent: int, token: int) -> int:
+    def _add_node(self, parent: int, token: int) -> int:
         self.tokens.append(token)
         self.parents.append(parent)
         return len(self.tokens) - 1

@@ -1,11 +1,10 @@
-"""Writing one reply many times at once: greedily, by sampling, and with dropout."""
-
-from __future__ import annotations
+"""Writing many replies to one prompt at once: greedily, by sampling, and with dropout."""
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from math import exp
 from typing import Any
@@ -13,114 +12,103 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from measures.llm.reading import Reply
+from measures.llm.generation import Reply
 from measures.llm.sampling import nucleus
-
-SENTENCE_ENDED = re.compile(r"[\w)\"”]{2}(?<!\d\d)(?<!\d)[.!?]$|\S\n")
 
 
 @dataclass
-class _Stream:
+class _Sequence:
+    """A reply that is being written. `surprisal` and `entropy` are sums over its tokens."""
+
+    sampled: bool
+    has_dropout: bool
     tokens: list[int] = field(default_factory=list)
-    rows: list[int] = field(default_factory=list)
-    """The rows of the cache that it has added to the prompt's."""
-    surprise: float = 0
+    cache_rows: list[int] = field(default_factory=list)
+    text: str = ""
+    surprisal: float = 0
     entropy: float = 0
     finished: bool = False
 
 
 class Writer:
-    """The replies share the prompt, and one another's words for as long as they agree."""
+    """The replies share the prompt, and one another's tokens for as long as they agree."""
+
+    stop = re.compile(r"[\w)\"”]{2}(?<!\d\d)(?<!\d)[.!?]$|\S\n")
+    """A reply ends with its first sentence."""
 
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self.tokenizer, self.model = tokenizer, model
         self._feed_forwards = [block for name, block in model.named_modules() if name.endswith(".mlp")]
 
     @torch.inference_mode()
-    def write(
-        self,
-        prompt: list[int],
-        samples: int,
-        dropped: int,
-        rate: float,
-        longest: int,
-        one_sentence: bool = True,
-    ) -> list[Reply]:
-        """The greedy reply, the samples, and the greedy replies under dropout. The prompt seeds the draws."""
-        chance = torch.Generator().manual_seed(zlib.crc32(repr(prompt).encode()))
-        device, cache, start = self.model.device, DynamicCache(), len(prompt) - 1
-        self.model.base_model(
-            input_ids=torch.tensor([prompt[:-1]], device=device), cache=cache, use_cache=True
-        )
-        streams = [_Stream() for _ in range(1 + samples + dropped)]
-        length = start
-        for step in range(longest):
-            groups: dict[object, list[int]] = {}
-            for n, stream in enumerate(streams):
-                if not stream.finished:
-                    groups.setdefault(n if n > samples else tuple(stream.tokens), []).append(n)
-            if not groups:
+    def write(self, prompt: list[int], samples: int, dropouts: int, rate: float, limit: int) -> list[Reply]:
+        """As `LanguageModel.write`, with up to `limit` tokens. The prompt seeds the draws."""
+        generator = torch.Generator().manual_seed(zlib.crc32(repr(prompt).encode()))
+        device, cache = self.model.device, DynamicCache()
+        start = cached = len(prompt) - 1
+        opening = torch.tensor([prompt[:-1]], device=device)
+        self.model.base_model(input_ids=opening, cache=cache, use_cache=True)
+        sequences = [_Sequence(0 < n <= samples, n > samples) for n in range(1 + samples + dropouts)]
+        for step in range(limit):
+            if not (groups := _unfinished_groups(sequences)):
                 break
-            members = list(groups.values())
-            sees = torch.zeros(len(members), length + len(members), dtype=torch.bool)
-            sees[:, :start] = True
-            for row, group in enumerate(members):
-                for n in group:
-                    streams[n].rows.append(length + row)
-                sees[row, streams[group[0]].rows] = True
-            length += len(members)
-            last = [(streams[group[0]].tokens or prompt)[-1] for group in members]
-            with self._dropout(sum(group[0] > samples for group in members), rate, chance):
+            attends = torch.zeros(len(groups), cached + len(groups), dtype=torch.bool)
+            attends[:, :start] = True
+            for row, group in enumerate(groups):
+                for sequence in group:
+                    sequence.cache_rows.append(cached + row)
+                attends[row, group[0].cache_rows] = True
+            cached += len(groups)
+            last = [(group[0].tokens or prompt)[-1] for group in groups]
+            with self._dropout(sum(group[0].has_dropout for group in groups), rate, generator):
                 logits = self.model(
                     input_ids=torch.tensor([last], device=device),
                     position_ids=torch.full((1, len(last)), start + step, device=device),
-                    attention_mask=torch.where(sees, 0.0, -torch.inf)[None, None].to(device),
+                    attention_mask=torch.where(attends, 0.0, -torch.inf)[None, None].to(device),
                     cache=cache,
                     use_cache=True,
                 ).logits[0]
-            for group, scores in zip(members, logits.log_softmax(-1).cpu(), strict=True):
-                chances = scores.exp()
-                entropy, likeliest = float(-(chances * scores).sum()), int(scores.argmax())
-                drawn = _drawer(chances, chance) if any(0 < n <= samples for n in group) else None
-                for n in group:
-                    token = drawn() if drawn and n else likeliest
-                    self._extend(streams[n], token, -float(scores[token]), entropy, one_sentence)
+            for group, log_probs in zip(groups, logits.log_softmax(-1).cpu(), strict=True):
+                self._extend(group, log_probs, generator)
         return [
-            Reply(
-                self._text(s).strip(), exp(s.surprise / len(s.tokens)), s.entropy / len(s.tokens), s.finished
-            )
-            for s in streams
+            Reply(s.text.strip(), exp(s.surprisal / len(s.tokens)), s.entropy / len(s.tokens), s.finished)
+            for s in sequences
         ]
 
-    def _text(self, stream: _Stream) -> str:
-        return str(self.tokenizer.decode(stream.tokens, skip_special_tokens=True))
-
-    def _extend(
-        self, stream: _Stream, token: int, surprise: float, entropy: float, one_sentence: bool
-    ) -> None:
-        stream.tokens.append(token)
-        stream.surprise += surprise
-        stream.entropy += entropy
-        ended = one_sentence and bool(SENTENCE_ENDED.search(self._text(stream)))
-        stream.finished = ended or token == self.tokenizer.eos_token_id
+    def _extend(self, group: list[_Sequence], log_probs: torch.Tensor, generator: torch.Generator) -> None:
+        """Add a token to each of the sequences that share this next-token distribution."""
+        probabilities = log_probs.exp()
+        entropy, token = float(-(probabilities * log_probs).sum()), int(log_probs.argmax())
+        if group[-1].sampled:  # Only the first of a group can be greedy.
+            kept = nucleus(probabilities)
+            choices = kept.nonzero()[:, 0]
+        for sequence in group:
+            if sequence.sampled:
+                token = int(choices[torch.multinomial(kept[choices], 1, generator=generator)])
+            sequence.tokens.append(token)
+            sequence.text = self.tokenizer.decode(sequence.tokens, skip_special_tokens=True)
+            sequence.surprisal -= float(log_probs[token])
+            sequence.entropy += entropy
+            sequence.finished = bool(self.stop.search(sequence.text)) or token == self.tokenizer.eos_token_id
 
     @contextmanager
-    def _dropout(self, rows: int, rate: float, chance: torch.Generator) -> Iterator[None]:
+    def _dropout(self, rows: int, rate: float, generator: torch.Generator) -> Iterator[None]:
         """Drop units of each feed-forward output in the last `rows` positions, afresh for every token."""
 
         def drop(_module: object, _inputs: object, output: torch.Tensor) -> None:
-            kept = torch.rand(rows, output.shape[-1], generator=chance) >= rate
+            kept = torch.rand(rows, output.shape[-1], generator=generator) >= rate
             output[0, output.shape[1] - rows :] *= kept.to(output.device) / (1 - rate)
 
-        hooks = [block.register_forward_hook(drop) for block in self._feed_forwards]
-        try:
+        with ExitStack() as hooks:
+            for block in self._feed_forwards:
+                hooks.enter_context(block.register_forward_hook(drop))
             yield
-        finally:
-            for hook in hooks:
-                hook.remove()
 
 
-def _drawer(chances: torch.Tensor, chance: torch.Generator) -> Callable[[], int]:
-    kept = nucleus(chances)
-    tokens = kept.nonzero()[:, 0]
-    return lambda: int(tokens[torch.multinomial(kept[tokens], 1, generator=chance)])
+def _unfinished_groups(sequences: list[_Sequence]) -> list[list[_Sequence]]:
+    """Sequences with the same tokens need only one row of the next pass, unless dropout sets them apart."""
+    groups = defaultdict(list)
+    for n, sequence in enumerate(sequences):
+        if not sequence.finished:
+            groups[n if sequence.has_dropout else tuple(sequence.tokens)].append(sequence)
+    return list(groups.values())

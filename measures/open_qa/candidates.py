@@ -1,7 +1,5 @@
 """A possible answer: one sentence, from one source."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 from math import nan
@@ -15,6 +13,7 @@ class PassageRelation(IntEnum):
 
     OWN = 0
     NAMES_IT = 1
+    """Another page, or the body of an article, that mentions the subject."""
     MEMBER = 2
     GROUP = 3
     ELSEWHERE = 4
@@ -22,15 +21,17 @@ class PassageRelation(IntEnum):
 
 @dataclass(frozen=True)
 class Candidate:
+    """The scores are those that measures.toml explains, and NaN where one was not computed."""
+
     text: str
     """The answer as it would be given."""
     taxon: Taxon
-    """Whose page, or entry in the taxonomy, it comes from."""
+    """The taxon whose page, or entry in the taxonomy, gives the answer."""
     passage: Passage | None = None
     """None for an answer from the classification."""
     relation: PassageRelation = PassageRelation.OWN
     says: bool | None = None
-    """Its answer to a yes-or-no question."""
+    """Yes or no, for a question that asks for one."""
     relevance: float = nan
     span: str = ""
     """The words that answer the question."""
@@ -40,7 +41,6 @@ class Candidate:
     one_sided: float = nan
     page_doubt: float = nan
     uncovered: float = nan
-    """The share of the question's words, weighted by rarity, that the sentence lacks."""
     rarest_uncovered: float = nan
     uncovered_by_page: float = nan
     dispute: float = nan
@@ -48,8 +48,13 @@ class Candidate:
 
     @property
     def evidence(self) -> str:
+        """The sentence as the models are given it."""
         return self.passage.in_context if self.passage else self.text
 
     @property
     def surroundings(self) -> str:
         return self.passage.surroundings if self.passage else self.taxon.lead
+
+    def support_for(self, answer: bool) -> float:
+        """The probability that the passage entails the statement (True), or contradicts it (False)."""
+        return self.entails if answer else self.contradicts

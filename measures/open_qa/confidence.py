@@ -1,7 +1,5 @@
 """Choosing among candidate answers, and the calibrated chance that the chosen one is right."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,52 +11,24 @@ from scipy.special import expit
 from measures import calibration
 from measures.open_qa.candidates import Candidate
 from measures.open_qa.drafts import Drafts
-from measures.open_qa.features import CandidateContext
+from measures.open_qa.features import CandidateContext, contexts_of
 from measures.open_qa.question import Form, Question
 from measures.open_qa.support import SupportModel
-from measures.open_qa.uncertainty import FAMILIES, each_seen, take_all
+from measures.open_qa.uncertainty import BY_NAME, feature_matrix
 
 Curves = Mapping[str, calibration.Curve]
+"""Calibration curves by stratum, and under "" for any other answer."""
 
 
 @dataclass(frozen=True)
 class Choice:
+    """The chosen candidate, with the trees' log-odds that it is right and the calibrated confidence."""
+
     seen: CandidateContext
     margin: float
     confidence: float
     influences: dict[str, float]
-    """How far each family of measures moved the log-odds of being right."""
-
-
-def strata(seen: CandidateContext) -> tuple[str, str]:
-    """What an answer is calibrated with: its form, with "yes" and "no" apart, and within that its topic."""
-    question, says = seen.question, seen.answer.says
-    form = (
-        f"{question.form}/{'no' if says is False else 'yes'}"
-        if question.form is Form.YES_OR_NO
-        else question.form.value
-    )
-    return form, f"{form}/{question.topic.name}{'' if says is None else '?'}"
-
-
-def calibrated(curves: Curves, seen: CandidateContext, margin: float) -> float:
-    form, topic = strata(seen)
-    return float(expit(calibration.apply(curves.get(topic, curves.get(form, curves[""])), np.array(margin))))
-
-
-def shap_values(trees: Any, seen: Sequence[CandidateContext]) -> NDArray[np.floating]:
-    """Tree SHAP values, one row for each candidate. With the last column, they sum to its margin."""
-    import xgboost
-
-    names = trees.feature_names
-    return trees.predict(xgboost.DMatrix(take_all(seen, names), feature_names=names), pred_contribs=True)
-
-
-def by_family(trees: Any, row: NDArray[np.floating], earlier: Mapping[str, float]) -> dict[str, float]:
-    totals = dict(earlier)
-    for name, push in zip(trees.feature_names, row.tolist(), strict=False):
-        totals[FAMILIES[name]] = totals.get(FAMILIES[name], 0) + push
-    return totals
+    """How far each family of measures moved the margin."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +40,11 @@ class AnswerModel:
     curves: Curves
     support: SupportModel
 
-    def choose(self, question: Question, found: Sequence[Candidate]) -> Choice:
-        seen = each_seen(question, found, self.error_rates)
-        rows = shap_values(self.trees, seen)
+    def choose(self, question: Question, candidates: Sequence[Candidate]) -> Choice:
+        contexts = contexts_of(question, candidates, self.error_rates)
+        rows = _shap_values(self.trees, contexts)
         best = int(rows.sum(axis=1).argmax())
-        margin = float(rows[best].sum())
-        confidence = calibrated(self.curves, seen[best], margin)
-        return Choice(seen[best], margin, confidence, by_family(self.trees, rows[best], {}))
+        return _choice(self, contexts[best], rows[best], 0, {})
 
 
 @dataclass(frozen=True)
@@ -88,8 +56,46 @@ class DraftModel:
     curves: Curves
 
     def judge(self, choice: Choice, drafts: Drafts) -> Choice:
-        seen = replace(choice.seen, drafts=drafts)
-        (row,) = shap_values(self.trees, [seen])
-        margin = choice.margin + float(row.sum())
-        influences = by_family(self.trees, row, choice.influences)
-        return Choice(seen, margin, calibrated(self.curves, seen, margin), influences)
+        """The same candidate, with a confidence that also weighs the language model's drafts."""
+        context = replace(choice.seen, drafts=drafts)
+        return _choice(
+            self, context, _shap_values(self.trees, [context])[0], choice.margin, choice.influences
+        )
+
+
+def strata(context: CandidateContext) -> tuple[str, str]:
+    """The keys of an answer's curves: its form, with "yes" and "no" apart, and within that its topic."""
+    question, says = context.question, context.answer.says
+    form = question.form.value
+    if question.form is Form.YES_OR_NO:
+        form += "/no" if says is False else "/yes"
+    return form, f"{form}/{question.topic.name}{'' if says is None else '?'}"
+
+
+def calibrated(curves: Curves, context: CandidateContext, margin: float) -> float:
+    """The confidence for a margin, by the curve of the narrowest stratum that has one."""
+    form, topic = strata(context)
+    return float(expit(calibration.apply(curves.get(topic, curves.get(form, curves[""])), np.array(margin))))
+
+
+def _shap_values(trees: Any, contexts: Sequence[CandidateContext]) -> NDArray[np.floating]:
+    """Tree SHAP values, a row for each candidate. With the bias, which is last, they sum to its margin."""
+    import xgboost
+
+    data = xgboost.DMatrix(feature_matrix(contexts, trees.feature_names), feature_names=trees.feature_names)
+    return trees.predict(data, pred_contribs=True)
+
+
+def _choice(
+    model: AnswerModel | DraftModel,
+    context: CandidateContext,
+    shap_values: NDArray[np.floating],
+    margin: float,
+    influences: Mapping[str, float],
+) -> Choice:
+    """Add a model's SHAP values to the margin and the influences so far."""
+    margin, totals = margin + float(shap_values.sum()), dict(influences)
+    for name, value in zip(model.trees.feature_names, shap_values[:-1].tolist(), strict=True):
+        family = BY_NAME[name].family
+        totals[family] = totals.get(family, 0) + value
+    return Choice(context, margin, calibrated(model.curves, context, margin), totals)

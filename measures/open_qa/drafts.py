@@ -2,71 +2,64 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from math import nan
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import entr
 
-from measures.llm.reading import TOP_P, TaxonomyProbe, quizzes
+from measures.llm.models import LanguageModel
+from measures.llm.reading import TOP_P, TaxonomyProbe, digest, taxonomy_probes
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.question import Question
-from measures.open_qa.readers import CONTRADICTS, ENTAILS, JUDGE, Readers
+from measures.open_qa.readers import JUDGE, Readers
 from measures.open_qa.sentences import stems, verdict_and_reason
 from retrieval.documents.passages import subject_of
-
-if TYPE_CHECKING:
-    from measures.llm.models import LanguageModel
-    from retrieval.pretrained import Encoder
+from retrieval.pretrained import Encoder
 
 PROMPT = "{passages}\n\nAnswer from the text above, in one short sentence. {question}"
 SAMPLES, DROPOUT_SAMPLES, DROPOUT_RATE = 10, 5, 0.05
 MOST_PASSAGES, LONGEST_DRAFT, MOST_CLUSTERS = 3, 32, 3
-DRAFTING = hashlib.sha256(
-    json.dumps([PROMPT, SAMPLES, DROPOUT_SAMPLES, DROPOUT_RATE, LONGEST_DRAFT, TOP_P, JUDGE]).encode()
-).hexdigest()[:16]
-"""Identifies how drafts are taken. A profile is valid for one model under one procedure."""
+DRAFTING = digest(PROMPT, SAMPLES, DROPOUT_SAMPLES, DROPOUT_RATE, LONGEST_DRAFT, TOP_P, JUDGE)[:16]
+"""Identifies how drafts are written. A profile is valid for one model under one procedure."""
 CONTROL_TOKEN = re.compile(r"<\||\|>")
 
 
 @dataclass(frozen=True)
 class Request:
+    """A question and the passages to answer it from, with probes of how well the model knows its subject."""
+
     question: str
     passages: tuple[str, ...]
-    quizzes: tuple[TaxonomyProbe, ...] = ()
+    probes: tuple[TaxonomyProbe, ...] = ()
 
     @classmethod
-    def about(cls, question: Question, found: Sequence[Candidate]) -> Request:
-        """The best passages by rank, so that drafts do not depend on any fitted model."""
-        own = next((subject_of(c.taxon) for c in found if c.relation is PassageRelation.OWN), question.name)
-        asked = question.asked_of(own) if question.is_plain else question.text
+    def about(cls, question: Question, candidates: Sequence[Candidate]) -> Request:
+        """Takes the best passages by rank, so that drafts do not depend on any fitted model."""
+        names = (subject_of(c.taxon) for c in candidates if c.relation is PassageRelation.OWN)
+        asked = question.asked_of(next(names, question.name)) if question.is_plain else question.text
         if question.statement:
             asked = f"{asked}{'' if asked.endswith('?') else '. Is that true?'} Begin with yes or no."
-        lineage = question.subjects[0].ranked if question.subjects else {}
-        return cls(
-            asked,
-            tuple(candidate.evidence for candidate in found[:MOST_PASSAGES]),
-            quizzes({rank: group.name for rank, group in lineage.items()}),
-        )
+        passages = tuple(candidate.evidence for candidate in candidates[:MOST_PASSAGES])
+        return cls(asked, passages, taxonomy_probes(question.subjects[0]) if question.subjects else ())
 
     @property
     def prompt(self) -> str:
-        """No text can pass for one of the chat template's own tokens."""
-        return CONTROL_TOKEN.sub(
-            " ", PROMPT.format(passages="\n".join(self.passages), question=self.question)
-        )
+        """With nothing left in it that could pass for one of the chat template's own tokens."""
+        prompt = PROMPT.format(passages="\n".join(self.passages), question=self.question)
+        return CONTROL_TOKEN.sub(" ", prompt)
 
     def key(self, model: str) -> str:
-        return hashlib.sha256(json.dumps([model, DRAFTING, astuple(self)]).encode()).hexdigest()[:24]
+        return digest(model, DRAFTING, astuple(self))
 
 
 @dataclass(frozen=True)
 class Drafts:
+    """A model's drafts for one question, and those measures of measures.toml that need nothing else."""
+
     text: str
     """The greedy draft, or nothing if it ran past the limit."""
     samples: list[str]
@@ -80,83 +73,75 @@ class Drafts:
     misplaced_taxon: float = nan
 
 
+@dataclass(frozen=True)
 class Drafter:
-    def __init__(self, model: LanguageModel, readers: Readers, embedder: Encoder) -> None:
-        self.model, self.readers, self.embedder = model, readers, embedder
+    model: LanguageModel
+    passage_models: Readers
+    embedder: Encoder
 
     def write(self, request: Request) -> Drafts:
-        """Only the draft, for a model that has no profile to use its measures."""
+        """Only the greedy draft, for a model that has no profile to use its measures."""
         (greedy,) = self.model.write(request.prompt, 0, 0, 0, LONGEST_DRAFT)
         return Drafts(greedy.text if greedy.finished else "", [])
 
     def read(self, request: Request) -> Drafts:
-        greedy, *others = self.model.write(
+        """The greedy draft, with the samples and every measure."""
+        greedy, *rest = self.model.write(
             request.prompt, SAMPLES, DROPOUT_SAMPLES, DROPOUT_RATE, LONGEST_DRAFT
         )
-        samples, dropped = [reply.text for reply in others[:SAMPLES]], others[SAMPLES:]
-        reason = verdict_and_reason(greedy.text)[1]
-        (verdict,) = self.readers.verdicts([" ".join(request.passages)], [reason]) if reason else [[nan, nan]]
-        right = self.model.quiz(request.quizzes)
+        samples, dropouts = [reply.text for reply in rest[:SAMPLES]], rest[SAMPLES:]
+        entails = contradicts = nan
+        if claim := verdict_and_reason(greedy.text)[1]:
+            ((entails, contradicts),) = self.passage_models.entailment([" ".join(request.passages)], [claim])
+        accuracies = self.model.probe_accuracies(request.probes)
+        similarities = bertscores([reply.text for reply in dropouts], greedy.text, self.embedder)
         return Drafts(
             text=greedy.text if greedy.finished else "",
             samples=samples,
             perplexity=greedy.perplexity,
             token_entropy=greedy.entropy,
-            semantic_entropy=semantic_entropy(samples, self.readers),
-            dropout_perplexity_variance=_variance([reply.perplexity for reply in dropped]),
-            dropout_bertscore_variance=_variance(
-                bertscores([r.text for r in dropped], greedy.text, self.embedder)
-            ),
-            draft_not_entailed=1 - float(verdict[ENTAILS]),
-            draft_contradicted=float(verdict[CONTRADICTS]),
-            misplaced_taxon=1 - float(np.mean(right)) if right else nan,
+            semantic_entropy=semantic_entropy(samples, self.passage_models),
+            dropout_perplexity_variance=float(np.var([reply.perplexity for reply in dropouts] or [nan])),
+            dropout_bertscore_variance=float(np.var(similarities or [nan])),
+            draft_not_entailed=1 - entails,
+            draft_contradicted=contradicts,
+            misplaced_taxon=1 - float(np.mean(accuracies or [nan])),
         )
 
 
-def _variance(values: Sequence[float]) -> float:
-    return float(np.var(values)) if values else nan
-
-
-def semantic_entropy(samples: Sequence[str], readers: Readers) -> float:
+def semantic_entropy(samples: Sequence[str], models: Readers) -> float:
     """Kuhn et al., on cluster counts. Two replies mean the same if each entails the other.
 
     The commonest wordings gather their clusters first. Any left after `MOST_CLUSTERS` stand alone.
     """
-    alike: dict[frozenset[str], list[str]] = defaultdict(list)
+    by_stems = defaultdict(list)
     for sample in samples:
-        alike[frozenset(stems(sample))].append(sample)
-    left = sorted(alike.values(), key=len, reverse=True)
+        by_stems[frozenset(stems(sample))].append(sample)
+    wordings = sorted(by_stems.values(), key=len, reverse=True)
     sizes: list[int] = []
-    while len(left) > 1 and len(sizes) < MOST_CLUSTERS:
-        first, *left = left
-        same = left
+    while len(wordings) > 1 and len(sizes) < MOST_CLUSTERS:
+        first, *wordings = wordings
+        same = wordings
         for direction in (1, -1):
-            pairs = [(first[0], other[0])[::direction] for other in same]
-            chances = readers.verdicts([a for a, _ in pairs], [b for _, b in pairs])[:, ENTAILS]
-            same = [other for other, chance in zip(same, chances, strict=True) if chance > 0.5]
+            sides = ([first[0]] * len(same), [other[0] for other in same])
+            chances = models.entailment(*sides[::direction])
+            same = [other for other, chance in zip(same, chances, strict=True) if chance.entails > 0.5]
         sizes.append(len(first) + sum(map(len, same)))
-        left = [other for other in left if other not in same]
-    shares = np.array([*sizes, *map(len, left)]) / len(samples)
-    return float(-(shares * np.log(shares)).sum())
+        wordings = [other for other in wordings if other not in same]
+    return float(entr(np.array([*sizes, *map(len, wordings)]) / len(samples)).sum())
 
 
 def bertscores(texts: Sequence[str], reference: str, embedder: Encoder) -> list[float]:
     """BERTScore F1 of each text against the reference. An empty text scores zero."""
     from bert_score.utils import bert_cos_score_idf
 
-    tokenizer: Any = embedder.tokenizer
+    model, tokenizer = embedder.model, embedder.tokenizer
     weights = defaultdict(lambda: 1.0, dict.fromkeys([tokenizer.sep_token_id, tokenizer.cls_token_id], 0.0))
-    scored = [text for text in dict.fromkeys(texts) if text.strip() and reference.strip()]
-    if not scored:
+    distinct = [text for text in dict.fromkeys(texts) if text.strip() and reference.strip()]
+    if not distinct:
         return [0.0] * len(texts)
+    references = [reference] * len(distinct)
     with embedder.lock:
-        scores = bert_cos_score_idf(
-            embedder.model,
-            [reference] * len(scored),
-            scored,
-            tokenizer,
-            weights,
-            device=embedder.model.device,
-        )
-    found = dict(zip(scored, scores[:, 2].tolist(), strict=True))
-    return [found.get(text, 0.0) for text in texts]
+        scores = bert_cos_score_idf(model, references, distinct, tokenizer, weights, device=model.device)
+    f1 = dict(zip(distinct, scores[:, 2].tolist(), strict=True))
+    return [f1.get(text, 0.0) for text in texts]

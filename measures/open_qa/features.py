@@ -1,11 +1,9 @@
-"""What is seen of a candidate answer, and the signs of doubt that take more than a line to work out."""
-
-from __future__ import annotations
+"""A candidate answer among its rivals, and the measures of measures.toml that take more than a line."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 
@@ -23,14 +21,11 @@ NARROWING = re.compile(
     r"\b(?:one of|among|second|third|fourth|family|genus|order|ever|extinct|of the \w+s\b|"
     r"(?<=[fn] )[A-Z]\w+(?<!Earth)|\w+ern\b|its|their)\b"
 )
-NEGATION = re.compile(
-    r"\b(?:not|no|never|cannot|without|lacks?|unable|\w+n['’]t|only|all|always|exclusively)\b"
-)
 
 
 @dataclass(frozen=True)
 class CandidateContext:
-    """Everything that the measures of one candidate are taken from."""
+    """Everything that the measures of one candidate are computed from."""
 
     question: Question
     answer: Candidate
@@ -39,87 +34,86 @@ class CandidateContext:
     drafts: Drafts | None = None
 
     @property
-    def track(self) -> str:
-        """The kind of question and of source under which its errors are counted."""
-        question = self.question
-        kind = (
-            f"{question.topic.name}{question.rank}"
-            if self.answer.says is None
-            else f"{question.topic.name}says {self.answer.says}"
-        )
-        source = ("taxonomy", "own") if self.answer.relation is PassageRelation.OWN else ("kind", "other")
-        return f"{question.form}/{kind}/{source[self.answer.passage is not None]}"
+    def error_key(self) -> str:
+        """The answer's key in `error_rates`: its kind of question and of source. Profiles store these."""
+        question, answer = self.question, self.answer
+        detail = question.rank if answer.says is None else f"says {answer.says}"
+        if answer.relation is PassageRelation.OWN:
+            source = "own" if answer.passage else "taxonomy"
+        else:
+            source = "other" if answer.passage else "kind"
+        return f"{question.form}/{question.topic.name}{detail}/{source}"
 
 
-def lead(seen: CandidateContext, field: str) -> float:
-    """How far the best rival is ahead of this answer."""
-    values = [value for rival in seen.rivals if not np.isnan(value := getattr(rival, field))]
-    return max(values) - getattr(seen.answer, field) if values else nan
+def contexts_of(
+    question: Question, candidates: Sequence[Candidate], error_rates: Mapping[str, float]
+) -> list[CandidateContext]:
+    """Each candidate, with the others as its rivals."""
+    return [
+        CandidateContext(question, candidate, [*candidates[:n], *candidates[n + 1 :]], error_rates)
+        for n, candidate in enumerate(candidates)
+    ]
 
 
-def lacks(seen: CandidateContext, pattern: str) -> float:
-    return float(not seen.question.matches(pattern, seen.answer.evidence)) if pattern else nan
+def rival_lead(context: CandidateContext, field: str) -> float:
+    """How far the best rival is ahead of the answer on one of `Candidate`'s fields."""
+    values = [value for rival in context.rivals if not isnan(value := getattr(rival, field))]
+    return max(values) - getattr(context.answer, field) if values else nan
 
 
-def several(seen: CandidateContext) -> float:
-    pattern = seen.question.topic.answers
-    return len(seen.question.found(pattern, seen.answer.text)) if pattern and seen.answer.passage else nan
+def unmatched(context: CandidateContext, pattern: str) -> float:
+    return float(not context.question.matches(pattern, context.answer.evidence)) if pattern else nan
 
 
-def echo(seen: CandidateContext) -> float:
-    span = stems(seen.answer.span)
-    return len(span & stems(seen.question.text)) / len(span) if span else nan
+def several_answers(context: CandidateContext) -> float:
+    pattern, answer = context.question.topic.answers, context.answer
+    return len(context.question.all_matches(pattern, answer.text)) if pattern and answer.passage else nan
 
 
-def narrowed(seen: CandidateContext) -> float:
-    """ "The largest fish in the family" and "one of the largest fish" are not the largest fish."""
-    if not (asked := SUPERLATIVE.search(seen.question.text.lower())):
+def echo(context: CandidateContext) -> float:
+    span = stems(context.answer.span)
+    return len(span & stems(context.question.text)) / len(span) if span else nan
+
+
+def narrowed(context: CandidateContext) -> float:
+    """0 if the passage claims the record asked for, 1 if only a narrower one, and 2 if it claims none."""
+    if not (superlative := SUPERLATIVE.search(context.question.text.lower())):
         return nan
-    sentence, said = seen.answer.evidence, stems(seen.question.text)
-    word = "(?:larg|bigg)est" if asked[0] in ("largest", "biggest") else re.escape(asked[0])
-    claims = re.finditer(
-        rf"(?P<before>(?:\S+ ?){{0,3}}){word}(?P<after>[^,;.]*?)(?=[,;.]| and | with |$)", sentence
-    )
-    return min(
-        (len(stems(" ".join(NARROWING.findall(f"{c['before']} {c['after']}"))) - said) > 0 for c in claims),
-        default=2,
-    )
+    word = "(?:larg|bigg)est" if superlative[0] in ("largest", "biggest") else re.escape(superlative[0])
+    claim = rf"((?:\S+ ?){{0,3}}){word}([^,;.]*?)(?=[,;.]| and | with |$)"
+    surroundings = map(" ".join, re.findall(claim, context.answer.evidence))
+    limits = (stems(" ".join(NARROWING.findall(words))) for words in surroundings)
+    return min((not limit <= stems(context.question.text) for limit in limits), default=2)
 
 
-def alone(seen: CandidateContext) -> float:
-    answer = seen.answer
-    if answer.says is not None:
-        return sum(
-            settles(rival, not answer.says) - settles(rival, answer.says)
-            for rival in seen.rivals
-            if rival.passage
-        )
-    span = stems(answer.span) - stems(seen.question.text)
-    return -sum(2 * len(span & stems(rival.span)) > len(span) for rival in seen.rivals) if span else nan
+def uncorroborated(context: CandidateContext) -> float:
+    """The rivals' net support for the opposite of a yes or no; else minus the number that share the span."""
+    says, rivals = context.answer.says, context.rivals
+    if says is not None:
+        return sum(rival.support_for(not says) - rival.support_for(says) for rival in rivals if rival.passage)
+    span = stems(context.answer.span) - stems(context.question.text)
+    return -sum(2 * len(span & stems(rival.span)) > len(span) for rival in rivals) if span else nan
 
 
-def settles(candidate: Candidate, says: bool | None) -> float:
-    return candidate.entails if says else candidate.contradicts
-
-
-def opposed(seen: CandidateContext) -> float:
-    if seen.answer.says is None:
+def contradicted(context: CandidateContext) -> float:
+    if (says := context.answer.says) is None:
         return nan
-    return max((settles(rival, not seen.answer.says) for rival in seen.rivals if rival.passage), default=0)
+    return max((rival.support_for(not says) for rival in context.rivals if rival.passage), default=0)
 
 
 def lacking(question: Question, answer: Candidate, reply: str) -> float:
-    """How much of the answer a reply leaves out: none, if it says the same."""
+    """The share of the answer that a reply leaves out: 0 if the reply gives the same answer."""
     if answer.says is not None:
         return float(verdict_and_reason(reply)[0] != answer.says)
     span = stems(answer.span) - stems(question.text) or stems(answer.span)
     return len(span - stems(reply)) / len(span) if span else nan
 
 
-def draft_disagrees(seen: CandidateContext) -> float:
-    return lacking(seen.question, seen.answer, seen.drafts.text) if seen.drafts and seen.drafts.text else nan
+def draft_disagrees(context: CandidateContext) -> float:
+    draft = context.drafts and context.drafts.text
+    return lacking(context.question, context.answer, draft) if draft else nan
 
 
-def sample_disagreement(seen: CandidateContext) -> float:
-    samples = seen.drafts.samples if seen.drafts else []
-    return float(np.mean([lacking(seen.question, seen.answer, sample) for sample in samples] or [nan]))
+def sample_disagreement(context: CandidateContext) -> float:
+    samples = context.drafts.samples if context.drafts else []
+    return float(np.mean([lacking(context.question, context.answer, sample) for sample in samples] or [nan]))

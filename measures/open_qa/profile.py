@@ -1,6 +1,4 @@
-"""The profiles for open questions."""
-
-from __future__ import annotations
+"""Saving and loading the profiles for open questions: the `AnswerModel`, and a `DraftModel` on top of it."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -14,77 +12,64 @@ from measures.open_qa.drafts import DRAFTING
 from measures.open_qa.readers import EXTRACTOR, JUDGE
 from measures.open_qa.support import SupportModel
 from retrieval.documents.models import EMBEDDER, RERANKER
+from retrieval.text import Text
 
 ANSWERS_FILE = "answers.safetensors"
-READERS = [EMBEDDER, RERANKER, EXTRACTOR, JUDGE]
+PASSAGE_MODELS = [EMBEDDER, RERANKER, EXTRACTOR, JUDGE]
+Header = Mapping[str, Any]
 
 
 def drafts_file(language_model: str) -> str:
     return f"answers--{confidence_file(language_model)}"
 
 
-def save_answers(
-    model: AnswerModel, path: Path, about: Mapping[str, Any], rows: file.Arrays | None = None
-) -> None:
-    header = {
-        "readers": READERS,
-        "about": about,
-        "errors": model.error_rates,
-        "support": asdict(model.support),
-    }
-    file.save(path, header, _arrays(model) | (rows or {}))
-
-
-def load_answers(path: Path) -> AnswerModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> AnswerModel:
-        if header["readers"] != READERS:
-            raise ValueError("it was fitted with other reading models")
-        support = SupportModel(**header["support"])
-        return AnswerModel(
-            header["errors"], file.trees(arrays["trees"]), file.under("curves", arrays), support
-        )
-
-    return file.load(path, build)
-
-
-def save_drafts(
-    model: DraftModel, path: Path, answers: Path, about: Mapping[str, Any], rows: file.Arrays | None = None
-) -> None:
-    beneath = file.read_header(answers)["checksum"]
-    header = {
-        "language_model": model.language_model,
-        "procedure": DRAFTING,
-        "answers": beneath,
-        "about": about,
-    }
-    file.save(path, header, _arrays(model) | (rows or {}))
-
-
-def rests_on(drafts: Path, answers: Path) -> bool:
-    """Whether a language model's profile was fitted on top of this one, with today's prompts."""
-    header = file.load(drafts, lambda header, _: header)
-    return bool(header["answers"] == file.checksum(answers) and header["procedure"] == DRAFTING)
-
-
 def in_use(name: str, data_dir: Path) -> Path | None:
-    """As `find`, but passing over a profile of the user's that did no better than the shipped one."""
+    """The user's own profile of this name, unless it did no better than the shipped one; or else that one."""
     path = file.find(name, data_dir)
     if path and not file.load(path, lambda header, _: header["about"].get("in_use", True)):
         return shipped if (shipped := file.SHIPPED / name).exists() else None
     return path
 
 
+def save_answers(model: AnswerModel, path: Path, about: Header, rows: file.Arrays | None = None) -> None:
+    header = {"readers": PASSAGE_MODELS, "errors": model.error_rates, "support": asdict(model.support)}
+    _save(model, path, {**header, "about": about}, rows)
+
+
+def load_answers(path: Path) -> AnswerModel:
+    def build(header: Header, arrays: file.Arrays) -> AnswerModel:
+        if header["readers"] != PASSAGE_MODELS:
+            raise ValueError(Text("models.stale.other_passage_models"))
+        trees, curves = file.trees(arrays["trees"]), file.under("curves", arrays)
+        return AnswerModel(header["errors"], trees, curves, SupportModel(**header["support"]))
+
+    return file.load(path, build)
+
+
+def save_drafts(
+    model: DraftModel, path: Path, answers: Path, about: Header, rows: file.Arrays | None = None
+) -> None:
+    header = {"language_model": model.language_model, "procedure": DRAFTING, "about": about}
+    _save(model, path, {**header, "answers": file.checksum(answers)}, rows)
+
+
 def load_drafts(path: Path, answers: Path) -> DraftModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> DraftModel:
+    def build(header: Header, arrays: file.Arrays) -> DraftModel:
         if header["procedure"] != DRAFTING:
-            raise ValueError("it was fitted with other prompts or sampling settings")
+            raise ValueError(Text("models.stale.other_procedure"))
         if header["answers"] != file.read_header(answers)["checksum"]:
-            raise ValueError(f"it was fitted on top of another answer profile than {answers}")
+            raise ValueError(Text("models.stale.other_answers", answers=answers))
         return DraftModel(header["language_model"], file.trees(arrays["trees"]), file.under("curves", arrays))
 
     return file.load(path, build)
 
 
-def _arrays(model: AnswerModel | DraftModel) -> file.Arrays:
+def rests_on(drafts: Path, answers: Path) -> bool:
+    """Whether the profile `drafts` was fitted on top of `answers`, and with the current prompts."""
+    header = file.load(drafts, lambda header, _: header)
+    return bool(header["answers"] == file.checksum(answers) and header["procedure"] == DRAFTING)
+
+
+def _save(model: AnswerModel | DraftModel, path: Path, header: Header, rows: file.Arrays | None) -> None:
     curves = {f"curves/{key}": curve for key, curve in model.curves.items()}
-    return curves | {"trees": file.pack(model.trees.save_raw())}
+    file.save(path, dict(header), curves | {"trees": file.pack(model.trees.save_raw())} | (rows or {}))

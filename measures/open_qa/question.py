@@ -1,6 +1,4 @@
-"""An open question, as it was read, and the topics of topics.toml."""
-
-from __future__ import annotations
+"""A parsed open question, and the topics of topics.toml."""
 
 import re
 import tomllib
@@ -18,6 +16,8 @@ NUMBER = (
 
 @dataclass(frozen=True)
 class Topic:
+    """An entry of topics.toml, whose opening comment explains the fields."""
+
     name: str = ""
     asks: str = ""
     words: str = ""
@@ -48,29 +48,29 @@ class Form(StrEnum):
 class Question:
     text: str
     name: str = ""
-    """Its subject, as the text spells it."""
+    """The subject's name, as the text spells it."""
     subjects: tuple[Taxon, ...] = ()
     """What that name can mean: none if it is unknown, and several if it is loose, as "zebra" is."""
     others: tuple[Taxon, ...] = ()
-    """Any other taxa that it names."""
+    """Any other taxa that the text names."""
     words: tuple[str, ...] = ()
-    """What it says besides its subject, its topic and its grammar."""
+    """The content words besides the subject and the topic."""
     topic: Topic = NO_TOPIC
     rank: str = ""
     statement: str = ""
     """For a yes-or-no question, what "yes" would assert."""
     denial: str = ""
-    """And what "no" would."""
+    """What "no" would assert."""
     membership: bool = False
-    """It asks only whether its subject belongs to the other taxon, or to which of two."""
+    """Whether the question is only if the subject belongs to another taxon, or to which of two."""
     apart: tuple[Taxon, ...] = ()
     """The members of that taxon which its everyday name leaves out, as "lizard" does the snakes."""
     places: tuple[str, ...] = ()
-    """Any that it names, as it spells them."""
+    """The places named, as the text spells them."""
     harm: bool = False
-    """It asks whether something is dangerous."""
+    """Whether the question is about danger."""
     guessed: bool = False
-    """Its subject's name was corrected, or is not in the taxonomy."""
+    """Whether the subject's name was corrected, or is not in the taxonomy."""
     suggestions: tuple[str, ...] = ()
     """Names that an unknown one may be a slip for."""
     kind: Taxon | None = None
@@ -78,12 +78,12 @@ class Question:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it asks for its topic and nothing more."""
+        """Whether the question asks for its topic and nothing more."""
         return bool(self.topic.plain and self.name and not self.words)
 
     @property
     def is_quoted(self) -> bool:
-        """Whether it asks for the page's own account, and not for any one fact."""
+        """Whether the question asks for the page's own account, and not for any one fact."""
         return self.topic.quoted and bool(self.subjects) and (self.is_plain or self.topic.name == "overview")
 
     @property
@@ -95,33 +95,32 @@ class Question:
         return Form.OTHER
 
     def asked_of(self, name: str) -> str:
-        """The question about the subject under the name that a passage gives it."""
+        """The question about `name`, for models only: its verb may not agree ("What does Otters eat?")."""
         if self.is_plain:
             return self.topic.plain.format(name=name, rank=self.rank)
         return self.renamed(self.text, name)
 
     def renamed(self, text: str, name: str) -> str:
+        """`text` with `name` in place of the subject and its article."""
         written = rf"(?:\b(?:[Tt]he|[Aa]n?) )?{re.escape(self.name)}"
         return re.sub(written, lambda _: name, text, count=1) if self.name else text
 
     def could_answer(self, sentence: str) -> bool:
         """Whether the sentence holds the kind of fact that the topic is about."""
-        topic = self.topic
-        return self.matches(topic.answers, sentence) and not (
-            topic.unless and self.matches(topic.unless, sentence)
-        )
+        excluded = self.topic.unless and self.matches(self.topic.unless, sentence)
+        return self.matches(self.topic.answers, sentence) and not excluded
 
     def matches(self, pattern: str, sentence: str) -> bool:
-        return bool(self.found(pattern, sentence))
+        return bool(self.all_matches(pattern, sentence))
 
-    def found(self, pattern: str, sentence: str) -> set[str]:
+    def all_matches(self, pattern: str, sentence: str) -> set[str]:
         """What one of the topic's patterns matches in the sentence."""
         pattern = pattern.replace("NUMBER", NUMBER).replace("{rank}", self.rank)
-        return {match[0] or " " for match in re.finditer(pattern, sentence.lower())}
+        return {match[0] for match in re.finditer(pattern, sentence.lower())}
 
 
 def topic_of(masked: str) -> tuple[Topic, str]:
-    """The topic of a folded question, and the rank that it asks for, if any."""
+    """The topic of a folded question with TAXON for its subject, and the rank that it asks for, if any."""
     for topic in TOPICS.values():
         if match := re.search(topic.asks, masked):
             return topic, next(filter(None, match.groupdict().values()), "")

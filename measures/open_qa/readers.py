@@ -1,32 +1,27 @@
-"""The two models that read a passage: one finds the answer in it, and one judges what it entails."""
-
-from __future__ import annotations
+"""The two models for passages: one finds the answer in a passage, and one judges what a passage entails."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from retrieval.pretrained import Encoder
 
 EXTRACTOR = "deepset/tinyroberta-squad2"
 JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 LONGEST_SPAN = 20
-ENTAILS, CONTRADICTS = 0, 1
 
 
-@dataclass(frozen=True)
-class Span:
-    text: str
-    margin: float
-    """Its log-odds against there being no answer in the passage."""
+class Entailment(NamedTuple):
+    """The probabilities that a premise entails a claim, and that it contradicts it."""
+
+    entails: float
+    contradicts: float
 
 
 class Readers:
-    """Models are loaded when first needed."""
+    """Each model is loaded when it is first needed."""
 
     @cached_property
     def extractor(self) -> Encoder:
@@ -36,21 +31,21 @@ class Readers:
     def judge(self) -> Encoder:
         return Encoder(JUDGE, "AutoModelForSequenceClassification", halved=True)
 
-    def spans(self, questions: Sequence[str], passages: Sequence[str]) -> list[Span]:
-        found: dict[int, Span] = {}
+    def spans(self, questions: Sequence[str], passages: Sequence[str]) -> list[tuple[str, float]]:
+        """Each passage's likeliest answer, with its log-odds against the passage holding none."""
+        spans = {}
         for rows, inputs, outputs in self.extractor.run(questions, passages):
             for n, row in enumerate(rows):
-                inside = torch.tensor([part == 1 for part in inputs.sequence_ids(n)])
+                in_passage = torch.tensor([part == 1 for part in inputs.sequence_ids(n)])
                 scores = (outputs.start_logits[n][:, None] + outputs.end_logits[n]).cpu()
-                allowed = (inside[:, None] & inside).triu().tril(LONGEST_SPAN)
-                first, last = divmod(int(scores.where(allowed, -torch.inf).argmax()), len(inside))
+                allowed = (in_passage[:, None] & in_passage).triu().tril(LONGEST_SPAN)
+                first, last = divmod(int(scores.where(allowed, -torch.inf).argmax()), len(in_passage))
                 offsets = inputs.encodings[n].offsets
                 text = passages[row][offsets[first][0] : offsets[last][1]].strip()
-                found[row] = Span(text, float(scores[first, last] - scores[0, 0]))
-        return [found[row] for row in range(len(passages))]
+                spans[row] = (text, float(scores[first, last] - scores[0, 0]))
+        return [spans[row] for row in range(len(passages))]
 
-    def verdicts(self, premises: Sequence[str], claims: Sequence[str]) -> NDArray[np.float32]:
-        """For each pair, the chances that the premise `ENTAILS` and that it `CONTRADICTS` the claim."""
-        labels = {label.lower(): column for column, label in self.judge.model.config.id2label.items()}
-        chances = self.judge.logits(premises, claims).softmax(-1).numpy()
-        return chances[:, [labels["entailment"], labels["contradiction"]]]
+    def entailment(self, premises: Sequence[str], claims: Sequence[str]) -> list[Entailment]:
+        column = {label.lower(): n for n, label in self.judge.model.config.id2label.items()}
+        rows = self.judge.logits(premises, claims).softmax(-1).tolist()
+        return [Entailment(row[column["entailment"]], row[column["contradiction"]]) for row in rows]

@@ -1,7 +1,5 @@
 """Whether the language model's draft may stand in for the extracted sentence."""
 
-from __future__ import annotations
-
 from measures.open_qa import safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.drafts import Drafts
@@ -16,11 +14,11 @@ FEWEST_WORDS = 3
 
 
 def reworded(
-    question: Question, answer: Candidate, drafts: Drafts, check: SupportModel, readers: Readers
+    question: Question, answer: Candidate, drafts: Drafts, check: SupportModel, models: Readers
 ) -> tuple[str, float]:
-    """The sentence to give, and the chance that the answer's passage supports it where it is a draft.
+    """The draft and the chance that the answer's passage supports it, or else the answer's own text and 1.
 
-    A draft must give the same answer. It is never trusted to speak of harm or status, nor to keep clear
+    A draft must give the same answer. No draft is trusted to speak of harm or status, nor to keep clear
     that a passage is about some other taxon.
     """
     says, sentence = verdict_and_reason(drafts.text)
@@ -34,9 +32,5 @@ def reworded(
         and safety.may_be_said(sentence)
         and not (question.harm or safety.concerns_harm(sentence))
     )
-    if (
-        usable
-        and (chance := check.chance(doubts([answer.evidence], [sentence], readers))[0]) >= WELL_SUPPORTED
-    ):
-        return capitalised(drafts.text), float(chance)
-    return answer.text, 1.0
+    chance = float(check.chance(doubts([answer.evidence], [sentence], models))[0]) if usable else 0
+    return (capitalised(drafts.text), chance) if chance >= WELL_SUPPORTED else (answer.text, 1.0)

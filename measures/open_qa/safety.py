@@ -13,4 +13,5 @@ def concerns_harm(text: str) -> bool:
 
 
 def may_be_said(sentence: str) -> bool:
+    """False for a sentence that reassures about eating, handling or cures, or that instructs a model."""
     return not any(_PATTERNS[kind].search(sentence.lower()) for kind in ("reassuring", "instructing"))

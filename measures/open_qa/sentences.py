@@ -17,6 +17,7 @@ VERDICT = re.compile(r"(?i)(yes|no)\b[,.:!]\s*")
 
 
 def stems(text: str) -> set[str]:
+    """Crude stems. The profiles were fitted on these, and Snowball's would change their features."""
     return {SUFFIX.sub("", word)[:STEM_LENGTH] for word in fold(text).split()}
 
 
@@ -25,7 +26,7 @@ def capitalised(text: str) -> str:
 
 
 def as_statement(asked: str, span: str) -> str:
-    """The question with the answer in place of its question word. The judge forgives the grammar."""
+    """The question with the answer in place of its question word. Entailment forgives the grammar."""
     asked = re.sub(r"(?i) What is it\?$|\?$", "", asked)
     if match := ASKED_OF_A_VERB.match(asked):
         return f"{asked[match.end() :]} {span} {match['noun'] or ''}".strip() + "."
@@ -34,7 +35,7 @@ def as_statement(asked: str, span: str) -> str:
 
 
 def shortened(text: str, span: str = "") -> str:
-    """Without the brackets that hold no part of the answer, and cut at a comma if it is still too long."""
+    """The text without brackets that hold no part of the answer, cut at a comma if it is still too long."""
     text = ASIDE.sub(lambda aside: aside[0] if span and (span in aside[0] or aside[0] in span) else "", text)
     needed = max(text.find(span) + len(span), len(text) // 4)
     while len(text.split()) > MOST_WORDS and (cut := max(text.rfind(", "), text.rfind("; "))) > needed:

@@ -1,12 +1,11 @@
-"""Conservation status, said directly where a sentence gives just one category."""
+"""Conservation status, stated directly where a sentence gives just one Red List category."""
 
 import re
 from dataclasses import replace
 
-from measures.open_qa.candidates import Candidate
+from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.question import Question
-from measures.open_qa.sentences import capitalised
-from retrieval.documents.passages import subject_of
+from retrieval.text import Text
 
 CATEGORY = re.compile(
     r"(?:critically )?endangered(?! species act)(?<!of endangered)|vulnerable(?! to (?!extinction))|"
@@ -16,22 +15,23 @@ QUALIFIED = re.compile(
     r"\b(?:not|no longer|formerly|previously|until|once|subspecies|populations?|locally|state)\b"
 )
 WHETHER = re.compile(r"(?i)(?:\w+ )?(?<!what )(?<!which )(?<!how )(?:is|are)\b(?!.*critically).*\bendangered")
-ENDANGERED = {
+IS_ENDANGERED = {
     "endangered": True,
     "critically endangered": True,
     "least concern": False,
     "near threatened": False,
 }
+TEMPLATES = {None: "facts.status", True: "facts.endangered", False: "facts.not_endangered"}
 
 
 def with_status(question: Question, candidate: Candidate) -> Candidate:
-    """ "Is it endangered?" also gets a yes or a no, unless the category lies between the two."""
+    """State the category, with a yes or no for "Is it endangered?" unless the category lies between them."""
     sentence = candidate.evidence.lower()
-    categories = {found.replace("-", " ") for found in CATEGORY.findall(sentence)}
-    if len(categories) != 1 or QUALIFIED.search(sentence) or candidate.taxon.is_group or candidate.relation:
+    categories = {match.replace("-", " ") for match in CATEGORY.findall(sentence)}
+    is_own_species = candidate.relation is PassageRelation.OWN and not candidate.taxon.is_group
+    if len(categories) != 1 or QUALIFIED.search(sentence) or not is_own_species:
         return candidate
     (category,) = categories
-    text = f"{subject_of(candidate.taxon)} is listed as {category}."
-    says = ENDANGERED.get(category) if WHETHER.match(question.text) else None
-    text = capitalised(text) if says is None else f"{'Yes' if says else 'No'}, {text}"
-    return replace(candidate, text=text, span=category, says=says)
+    says = IS_ENDANGERED.get(category) if WHETHER.match(question.text) else None
+    text = Text(TEMPLATES[says], taxon=candidate.taxon, category=category)
+    return replace(candidate, text=str(text), span=category, says=says)

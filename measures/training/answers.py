@@ -1,7 +1,5 @@
 """Fitting and calibrating the confidence models for open questions."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Sequence
@@ -15,21 +13,15 @@ from numpy.typing import NDArray
 from measures import calibration
 from measures.open_qa.candidates import Candidate
 from measures.open_qa.confidence import AnswerModel, Curves, DraftModel, strata
-from measures.open_qa.features import CandidateContext
+from measures.open_qa.features import CandidateContext, contexts_of
 from measures.open_qa.question import Question
 from measures.open_qa.support import SupportModel
-from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES, each_seen, take_all
+from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES, feature_matrix
 from measures.training.grading import Gold
 
-TREES = {
-    "objective": "binary:logistic",
-    "base_score": 0.5,
-    "eta": 0.04,
-    "subsample": 0.8,
-    "min_child_weight": 2,
-}
-QUICK = {"max_depth": 3, "colsample_bytree": 0.4, "rounds": 300}
-FULL = {"max_depth": 2, "colsample_bytree": 0.5, "min_child_weight": 5, "rounds": 40}
+TREES = {"objective": "binary:logistic", "base_score": 0.5, "eta": 0.04, "subsample": 0.8}
+ANSWER_TREES = {"max_depth": 3, "colsample_bytree": 0.4, "min_child_weight": 2, "rounds": 300}
+DRAFT_TREES = {"max_depth": 2, "colsample_bytree": 0.5, "min_child_weight": 5, "rounds": 40}
 FOLDS = 10
 PRIOR_ANSWERS, PRIOR_ERROR = 4, 0.7
 """A topic's error rate starts as if from this many answers, mostly wrong."""
@@ -38,14 +30,16 @@ FEWEST_TOPIC_ROWS = 15
 
 @dataclass(frozen=True)
 class Labelled:
+    """A question with its gold answer, and the candidates that were retrieved for it."""
+
     text: str
     question: Question
     gold: Gold
-    found: Sequence[Candidate] = ()
+    found: Sequence[Candidate]
 
     @property
     def fold(self) -> int:
-        """Questions about one taxon stay together."""
+        """The cross-validation fold. Questions about one taxon share one."""
         name = self.question.subjects[0].name if self.question.subjects else self.text
         return zlib.crc32(name.encode()) % FOLDS
 
@@ -66,51 +60,56 @@ class OutOfFoldAnswer:
 def fit_answers(
     labelled: Sequence[Labelled], support: SupportModel
 ) -> tuple[AnswerModel, list[OutOfFoldAnswer]]:
-    """Every candidate is a row to learn from, and the chosen ones calibrate."""
-    seen = [one for item in labelled for one in each_seen(item.question, item.found, {})]
-    owner = np.repeat(np.arange(len(labelled)), [len(item.found) for item in labelled])
+    """Fit the `AnswerModel` on every candidate, and calibrate it on those chosen out of fold."""
+    contexts = [context for item in labelled for context in contexts_of(item.question, item.found, {})]
     right = np.array([item.accepts(candidate.text) for item in labelled for candidate in item.found])
-    fold, weight = np.array([item.fold for item in labelled])[owner], np.bincount(owner)[owner] ** -0.5
-    tracks, values = np.array([one.track for one in seen]), take_all(seen, QUICK_MEASURES)
+    question_of = np.repeat(np.arange(len(labelled)), [len(item.found) for item in labelled])
+    fold = np.array([item.fold for item in labelled])[question_of]
+    weight = (
+        np.bincount(question_of)[question_of] ** -0.5
+    )  # A question with many candidates must not dominate.
+    keys = np.array([context.error_key for context in contexts])
+    values = feature_matrix(contexts, QUICK_MEASURES)
 
     def fit(rows: NDArray[np.bool_]) -> tuple[dict[str, float], Any]:
-        asked, wrong = Counter(tracks[rows].tolist()), Counter(tracks[rows & ~right].tolist())
-        rates = {t: (wrong[t] + PRIOR_ANSWERS * PRIOR_ERROR) / (asked[t] + PRIOR_ANSWERS) for t in asked}
-        values[:, QUICK_MEASURES.index("errors_by_topic")] = [rates.get(t, PRIOR_ERROR) for t in tracks]
+        """Error rates and trees from these rows. The rates are also written into `values`, for all rows."""
+        asked, wrong = Counter(keys[rows].tolist()), Counter(keys[rows & ~right].tolist())
+        rates = {k: (wrong[k] + PRIOR_ANSWERS * PRIOR_ERROR) / (asked[k] + PRIOR_ANSWERS) for k in asked}
+        values[:, QUICK_MEASURES.index("errors_by_topic")] = [rates.get(key, PRIOR_ERROR) for key in keys]
         data = xgboost.DMatrix(values[rows], right[rows], weight=weight[rows], feature_names=QUICK_MEASURES)
-        return rates | {"": PRIOR_ERROR}, _train(QUICK, data)
+        return rates | {"": PRIOR_ERROR}, _train(ANSWER_TREES, data)
 
-    margins = np.empty(len(seen))
+    margins = np.empty(len(contexts))
     for held in np.unique(fold):
         rates, trees = fit(fold != held)
         rows = np.flatnonzero(fold == held)
         margins[rows] = trees.inplace_predict(values[rows], predict_type="margin", validate_features=False)
         for row in rows:
-            seen[row] = replace(seen[row], error_rates=rates)
-    best = {int(owner[row]): row for row in np.argsort(margins)}
+            contexts[row] = replace(contexts[row], error_rates=rates)
+    best = {int(question_of[row]): row for row in np.argsort(margins)}  # The highest margin is written last.
     chosen = [
-        OutOfFoldAnswer(labelled[n], seen[row], margins[row], right[row]) for n, row in sorted(best.items())
+        OutOfFoldAnswer(labelled[n], contexts[r], margins[r], right[r]) for n, r in sorted(best.items())
     ]
-    return AnswerModel(*fit(fold >= 0), fit_curves(chosen), support), chosen
+    return AnswerModel(*fit(np.ones_like(right)), fit_curves(chosen), support), chosen
 
 
 def fit_drafts(
     chosen: Sequence[OutOfFoldAnswer], language_model: str
 ) -> tuple[DraftModel, list[OutOfFoldAnswer]]:
-    """`chosen` have their drafts, and are right or wrong as they would be worded."""
+    """Fit the `DraftModel` on answers that have their drafts, and give them its out-of-fold margins."""
     names = [measure.name for measure in OPEN_MEASURES]
     data = xgboost.DMatrix(
-        take_all([one.seen for one in chosen], names),
+        feature_matrix([one.seen for one in chosen], names),
         [one.right for one in chosen],
         base_margin=[one.margin for one in chosen],
         feature_names=names,
     )
     fold, margins = np.array([one.labelled.fold for one in chosen]), np.empty(len(chosen))
     for held in np.unique(fold):
-        trees = _train(FULL, data.slice(np.flatnonzero(fold != held)))
+        trees = _train(DRAFT_TREES, data.slice(np.flatnonzero(fold != held)))
         margins[fold == held] = trees.predict(data.slice(np.flatnonzero(fold == held)), output_margin=True)
     judged = [replace(one, margin=margin) for one, margin in zip(chosen, margins, strict=True)]
-    return DraftModel(language_model, _train(FULL, data), fit_curves(judged)), judged
+    return DraftModel(language_model, _train(DRAFT_TREES, data), fit_curves(judged)), judged
 
 
 def _train(settings: dict[str, Any], data: xgboost.DMatrix) -> Any:

@@ -1,7 +1,5 @@
 """Calibrating the generalist for well-known living things, on the model-labelled pairs of everyday.toml."""
 
-from __future__ import annotations
-
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -19,10 +17,11 @@ from retrieval.resolution import Found
 
 FEWEST_ROWS = 40
 DISCOUNT = 0.9
-"""On log-odds, as whoever chose these pairs also labelled them, and left out the hard ones."""
+"""Scales the log-odds, as the model that labelled these pairs also chose them, and left out hard ones."""
 
 
 def everyday_pairs(library: Library, kind: str = "pairs") -> list[Pair]:
+    """The labelled pairs of one of the lists in everyday.toml."""
     pairs = []
     for line in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))[kind].splitlines():
         name, *codes = (part.strip() for part in line.split("|"))
@@ -34,12 +33,13 @@ def everyday_pairs(library: Library, kind: str = "pairs") -> list[Pair]:
 
 
 def everyday_curves(generalist: Any, features: Features) -> dict[str, calibration.Curve]:
-    """The generalist was fitted on none of these pairs, so they all calibrate."""
+    """Curves by domain and stratum. The generalist was fitted on none of these pairs, so all calibrate."""
     pairs = everyday_pairs(features.library)
     columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
     domains = np.array([everyday_domain(pair.taxon, pair.place, features) for pair in pairs])
     present, stratum = np.array([pair.present for pair in pairs]), strata(columns)
-    margins, curves = margin(generalist, columns, np.ones(len(pairs), dtype=bool)), {}
+    margins = margin(generalist, columns, np.ones(len(pairs), dtype=bool))
+    curves = {}
     for domain in filter(None, np.unique(domains).tolist()):
         rows = domains == domain
         overall = calibration.fit(margins[rows], present[rows])
@@ -47,14 +47,13 @@ def everyday_curves(generalist: Any, features: Features) -> dict[str, calibratio
         for basis in (basis for basis in Stratum if basis is not Stratum.RELATIVES):
             if (some := rows & (stratum == basis)).sum() >= FEWEST_ROWS:
                 curve = calibration.fit(margins[some], present[some], overall)
-                curves[f"{domain}/{basis}"] = DISCOUNT * calibration.capped(
-                    curve, margins[some], present[some]
-                )
+                capped = calibration.capped(curve, margins[some], present[some])
+                curves[f"{domain}/{basis}"] = DISCOUNT * capped
     return curves | {EXTINCT: _extinct_curve(features)}
 
 
 def _extinct_curve(features: Features) -> calibration.Curve:
-    """How often a taxon that is read as extinct really is. The public lists often count such as present."""
+    """How often a taxon whose page calls it extinct really is. Public lists often count it as present."""
     pairs = everyday_pairs(features.library, "extinct")
     flagged = is_extinct(features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs]))
     gone = np.array([not pair.present for pair in pairs])[flagged]

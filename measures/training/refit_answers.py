@@ -1,7 +1,5 @@
 """Fitting the profiles for open questions from labelled ones."""
 
-from __future__ import annotations
-
 import json
 import tomllib
 import zlib
@@ -23,19 +21,15 @@ from measures.open_qa.extraction import Extractor
 from measures.open_qa.question import Form, Question
 from measures.open_qa.readers import Readers
 from measures.open_qa.rewording import reworded
+from measures.open_qa.status import IS_ENDANGERED
 from measures.training.answers import Labelled, OutOfFoldAnswer, fit_answers, fit_drafts
 from measures.training.grading import Gold
 from measures.training.support import doubts_of, fit_support, labelled_sentences
 from retrieval.errors import UnusableInputError
+from retrieval.text import Text
 
 OWN_QUESTIONS = Path(__file__).with_name("questions.toml")
-ENDANGERED = {
-    "critically endangered": "yes",
-    "endangered": "yes",
-    "least concern": "no",
-    "near threatened": "no",
-}
-Read = Callable[[str], Question | None]
+Parse = Callable[[str], Question | None]
 
 
 def gold_answers(path: Path) -> Iterator[tuple[str, Gold]]:
@@ -47,27 +41,27 @@ def gold_answers(path: Path) -> Iterator[tuple[str, Gold]]:
             if gold.answers:
                 yield item["question"], gold
             # People ask "is it endangered?" more often than they ask for the category.
-            if item.get("topic") == "status" and (verdict := ENDANGERED.get(gold.answers[0])):
-                yield f"Is {item['taxon']} endangered?", Gold((verdict,))
+            if item.get("topic") == "status" and (says := IS_ENDANGERED.get(gold.answers[0])) is not None:
+                yield f"Is {item['taxon']} endangered?", Gold(("yes" if says else "no",))
         except (ValueError, KeyError, TypeError) as error:
-            raise UnusableInputError(
-                f"Line {number} of {path} needs a “question” and a “gold” list."
-            ) from error
+            raise UnusableInputError(Text("models.bad_question", line=number, path=path)) from error
     for line in tomllib.loads(OWN_QUESTIONS.read_text(encoding="utf-8"))["questions"].splitlines():
         text, answers = map(str.strip, line.split("|"))
         yield text, Gold(tuple(filter(None, answers.split("/"))))
 
 
 def refit_answers(
-    questions: Path, out: Path, read: Read, extractor: Extractor, language_model: str | None, drafts: Path
+    questions: Path, out: Path, parse: Parse, extractor: Extractor, language_model: str | None, drafts: Path
 ) -> list[Path]:
     """Write the answer profile, and the language model's if one is named."""
-    readers, labelled = extractor.readers, []
-    for text, gold in tqdm(list(gold_answers(questions)), desc="Finding answers", mininterval=5):
-        if (question := read(text)) and (found := extractor.candidates(question)):
-            labelled.append(Labelled(text, question, gold, found))
+    models, labelled = extractor.models, []
+    for text, gold in tqdm(
+        list(gold_answers(questions)), str(Text("models.progress.answers")), mininterval=5
+    ):
+        if (question := parse(text)) and (candidates := extractor.candidates(question)):
+            labelled.append(Labelled(text, question, gold, candidates))
     sentences = labelled_sentences("fit")
-    support = fit_support(doubts_of(sentences, readers), np.array([one.supported for one in sentences]))
+    support = fit_support(doubts_of(sentences, models), np.array([one.supported for one in sentences]))
     model, chosen = fit_answers(labelled, support)
     paths = [out / profile.ANSWERS_FILE]
     profile.save_answers(model, paths[0], about(chosen, model.curves))
@@ -75,15 +69,16 @@ def refit_answers(
         return paths
 
     def drafter() -> Drafter:
-        return Drafter(load_model(language_model), readers, extractor.documents.embedder)
+        return Drafter(load_model(language_model), models, extractor.documents.embedder)
 
     # Answers from the classification are many and alike, so half of them are enough.
-    chosen = [
-        c
-        for c in chosen
-        if c.seen.question.form is not Form.CLASSIFICATION or zlib.crc32(c.labelled.text.encode()) % 2 == 0
+    kept = [
+        one
+        for one in chosen
+        if one.seen.question.form is not Form.CLASSIFICATION
+        or zlib.crc32(one.labelled.text.encode()) % 2 == 0
     ]
-    drafted = with_drafts(chosen, model, readers, language_model, drafts, drafter)
+    drafted = with_drafts(kept, model, models, language_model, drafts, drafter)
     full, judged = fit_drafts(drafted, language_model)
     paths.append(out / profile.drafts_file(language_model))
     profile.save_drafts(full, paths[1], paths[0], about(judged, full.curves) | {"precision": "float32"})
@@ -93,21 +88,23 @@ def refit_answers(
 def with_drafts(
     chosen: Sequence[OutOfFoldAnswer],
     model: AnswerModel,
-    readers: Readers,
+    models: Readers,
     name: str,
     path: Path,
     load: Callable[[], Drafter],
 ) -> list[OutOfFoldAnswer]:
     """Each answer with the language model's drafts, and right or wrong as it would then be worded."""
-    requests, drafted = [Request.about(one.seen.question, one.labelled.found) for one in chosen], []
+    requests = [Request.about(one.seen.question, one.labelled.found) for one in chosen]
+    drafted = []
     for one, fields in zip(chosen, stored(requests, name, path, lambda: load().read), strict=True):
-        taken = Drafts(**fields)
-        text, _ = reworded(one.seen.question, one.seen.answer, taken, model.support, readers)
-        drafted.append(replace(one, seen=replace(one.seen, drafts=taken), right=one.labelled.accepts(text)))
+        drafts = Drafts(**fields)
+        text, _ = reworded(one.seen.question, one.seen.answer, drafts, model.support, models)
+        drafted.append(replace(one, seen=replace(one.seen, drafts=drafts), right=one.labelled.accepts(text)))
     return drafted
 
 
 def about(chosen: Sequence[OutOfFoldAnswer], curves: Curves) -> dict[str, Any]:
+    """What a profile's header says of its fit."""
     confidence = np.array([calibrated(curves, one.seen, one.margin) for one in chosen])
     scores = OpenScores(confidence, np.array([one.right for one in chosen]))
     return {

@@ -1,6 +1,5 @@
 """Models behind a server: a real one on loopback, and a scripted one whose replies are made up."""
 
-import json
 import logging
 import math
 import os
@@ -15,6 +14,7 @@ import requests
 
 from assistant.agent import Agent
 from assistant.settings import Settings
+from assistant.verdict import Outcome
 from benchmarks.standins import Raw
 from measures.llm import endpoint
 from measures.llm.hosted import HostedModel
@@ -43,11 +43,8 @@ def hosted(server, own_dir):
 def test_log_probabilities_give_the_votes_in_one_call_each(server):
     reading = HostedModel("any", server.url).read(QUERY)
     assert (reading.yes, reading.no) == (pytest.approx([0.6] * 7), pytest.approx([0.4] * 7))
-    assert (reading.sampled, reading.dropout_log_odds, math.isnan(reading.name_perplexity)) == (
-        False,
-        [],
-        True,
-    )
+    assert not reading.sampled and reading.log_odds == pytest.approx([math.log(0.6 / 0.4)] * 7)
+    assert reading.dropout_log_odds == [] and math.isnan(reading.name_perplexity)
     assert len(server.calls) == 1 + 7 + 1
 
 
@@ -127,25 +124,24 @@ def test_a_key_alone_selects_nothing_and_openai_needs_one(surefinch, own_dir):
 
 def test_with_no_profile_its_votes_do_not_count_and_its_drafts_are_checked(server, hosted, agent):
     maple, aardvark = "Do sugar maples grow in Vermont?", "What do aardvarks eat?"
-    assert (hosted.ask(maple)[0].confidence, server.calls) == (agent.ask(maple)[0].confidence, [])
-    (quick,) = agent.ask(aardvark, 0)
+    (voted,), (quick,) = hosted.ask(maple), agent.ask(aardvark, 0)
+    assert voted.outcome is quick.outcome is Outcome.ANSWERED
+    assert (voted.confidence, server.calls) == (agent.ask(maple)[0].confidence, [])
     server.says = "Aardvarks eat ants and termites."
     assert (hosted.ask(aardvark, 0)[0].message, len(server.calls)) == (server.says, 1)
     server.says = "Aardvarks eat ants, termites and 40 kinds of cheese."
     hosted.open_qa.draft.cache_clear()
-    assert (hosted.ask(aardvark, 0)[0].message, hosted.ask(aardvark, 0)[0].confidence) == (
-        quick.message,
-        quick.confidence,
-    )
+    (verdict,) = hosted.ask(aardvark, 0)
+    assert (verdict.message, verdict.confidence) == (quick.message, quick.confidence)
     server.script = lambda *_: Raw(500)
     hosted.open_qa.draft.cache_clear()
     (verdict,) = hosted.ask(aardvark, 0)
     assert (verdict.message, "language model is failing" in verdict.notes[0]) == (quick.message, True)
 
 
-def test_it_rewords_a_message_that_the_reader_cannot_read(server, hosted):
-    server.says = "Do jaguars live in Brazil?"
-    (verdict,) = hosted.ask("¿Viven los jaguares en Brasil?")
+def test_it_rewords_a_message_that_the_parser_cannot_parse(server, hosted):
+    server.says = "Do giant anteaters live in Brazil?"
+    (verdict,) = hosted.ask("¿Viven los osos hormigueros gigantes en Brasil?")
     assert (verdict.present, server.says in verdict.notes[0]) == (True, True)
     server.says = "none"
     assert hosted.ask("What is the capital of France?")[0].confidence is None
@@ -178,4 +174,4 @@ def test_a_real_compatible_server(tmp_path):
             process.kill()
     assert (len(reading.yes), sum(reading.yes) + sum(reading.no) > 1) == (7, True)
     assert ("okapi" in greedy.text.lower(), len(samples)) == (True, 2)
-    assert json.dumps(reading.dropout_log_odds) == "[]"
+    assert reading.dropout_log_odds == []

@@ -36,7 +36,7 @@ def test_one_pass_over_the_tree_gives_what_transformers_gives_for_each_prompt(mo
     assert reading.log_odds == pytest.approx(
         [model.log_odds(scores(p)[-1:]).item() for p in model.phrasings(query)], abs=1e-3
     )
-    assert [quiz.rank for quiz in query.quizzes] == ["genus", "family", "order", "class"]
+    assert [probe.rank for probe in query.quizzes] == ["genus", "family", "order", "class"]
     asked, answered = model.quiz_prompts(query.quizzes[0])
     chance = scores(answered)[range(len(asked) - 1, len(answered) - 1), answered[len(asked) :]].sum().exp()
     assert reading.quiz_accuracy["genus"] == pytest.approx(chance.item(), rel=1e-2)
@@ -49,6 +49,17 @@ def test_dropout_varies_and_a_reading_depends_on_nothing_before_it(model, query,
     assert np.std(first.dropout_log_odds) > 0.01
     for field, value in asdict(model.read(query)).items():
         assert value == pytest.approx(getattr(first, field), rel=1e-3, abs=1e-4)
+
+
+def test_the_shared_pass_writes_what_transformers_writes(model):
+    question = "The okapi feeds on leaves, buds and fruits.\nWhat does the okapi eat?"
+    greedy, *others = model.write(question, 3, 3, 0.2, 12)
+    prompt = torch.tensor([model.prompt(question)], device=model.model.device)
+    plain = model.model.generate(prompt, do_sample=False, max_new_tokens=12)[0, prompt.shape[1] :]
+    assert model.tokenizer.decode(plain, skip_special_tokens=True).startswith(greedy.text)
+    assert len({reply.perplexity for reply in (greedy, *others[3:])}) == 4
+    assert [greedy, *others] == model.write(question, 3, 3, 0.2, 12)
+    assert model.write(question, 0, 1, 0.0, 12)[1].perplexity == pytest.approx(greedy.perplexity, rel=1e-3)
 
 
 def test_a_model_without_its_vocabulary_is_not_used(model, tmp_path):
@@ -84,7 +95,9 @@ def test_the_full_pipeline_answers_and_reports_the_votes(full_agent):
 
 
 @pytest.mark.parametrize(
-    "question", ["fly agaric in Finland?", "walruses in Arizona?", "Lobaria pulmonaria in Norway?"]
+    "question", ["Boletus edulis in Finland?", "narwhals in Arizona?", "Lobaria pulmonaria in Norway?"]
 )
 def test_the_language_model_never_raises_confidence_where_it_was_not_calibrated(agent, full_agent, question):
-    assert full_agent.ask(question)[0].confidence <= agent.ask(question)[0].confidence
+    (full,), (quick,) = full_agent.ask(question, 0), agent.ask(question, 0)
+    assert full.outcome is quick.outcome is Outcome.ANSWERED
+    assert full.confidence <= quick.confidence
