@@ -1,1 +1,1 @@
-"""Language models, uncertainty measures, confidence models, fitting and scoring."""
+"""Uncertainty measures, the models that turn them into a calibrated confidence, and their fitting."""

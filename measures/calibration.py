@@ -1,52 +1,75 @@
-"""From a model's margin to log-odds that held-out rows support."""
+"""Calibration: from a model's margin (its raw log-odds) to the log-odds that held-out rows support."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-Curve = NDArray[np.floating]
-"""Calibrated log-odds of presence at each of `KNOTS`. It never falls."""
+from measures.arrays import Indices, Mask, Names, Values
+
+Curve = Values
+"""The calibrated log-odds at each margin of `KNOTS`. A curve never falls."""
 
 KNOTS = np.linspace(-8, 8, 65)
 HIGHEST_CONFIDENCE = 0.99
 PRIOR_VARIANCE = 0.1
-"""The prior variance of a calibration's slopes about those of the wider one."""
+"""How far a curve's slopes are expected to differ from those of its parent curve."""
 SUPPORT_Z = 1.0
+"""The standard errors that are taken off an observed precision before it is claimed."""
 UNDECIDED = 1e-3
+"""Log-odds that still lean one way, but reach no threshold above 50%."""
 
 
-def apply(curve: Curve, margin: NDArray[np.floating]) -> NDArray[np.floating]:
+def apply(curve: Curve, margin: Values) -> Values:
     return np.interp(margin, KNOTS, curve)
 
 
-def fit(
-    margin: NDArray[np.floating],
-    present: NDArray[np.bool_],
-    parent: Curve = KNOTS,
-    prior_variance: float = PRIOR_VARIANCE,
-) -> Curve:
-    """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`."""
+def apply_each(curves: Mapping[str, Curve], keys: Names, margin: Values) -> Values:
+    """Calibrate each row by the curve that its key names."""
+    log_odds = np.empty(len(keys))
+    for key in np.unique(keys).tolist():
+        log_odds[keys == key] = apply(curves[key], margin[keys == key])
+    return log_odds
+
+
+def fit_logistic(
+    terms: Values,
+    outcome: Mask,
+    bounds: Sequence[tuple[float | None, float | None]],
+    row_weights: Values | float = 1.0,
+    prior_mean: ArrayLike = 0.0,
+    prior_variance: ArrayLike = np.inf,
+) -> Values:
+    """The weight of each column of `terms` in a logistic regression, within `bounds`, under a normal prior.
+
+    scikit-learn's regression can neither bound a weight nor shrink it towards anything but zero.
+    """
     from scipy.optimize import minimize
 
-    def basis(log_odds: NDArray[np.floating]) -> NDArray[np.floating]:
+    def loss_and_gradient(weights: Values) -> tuple[float, Values]:
+        log_odds, change = terms @ weights, weights - np.asarray(prior_mean)
+        pull = change / np.asarray(prior_variance)
+        loss = np.sum(row_weights * (np.logaddexp(0, log_odds) - outcome * log_odds)) + change @ pull / 2
+        return float(loss), terms.T @ (row_weights * (expit(log_odds) - outcome)) + pull
+
+    return minimize(loss_and_gradient, np.full(len(bounds), prior_mean), jac=True, bounds=bounds).x
+
+
+def fit(
+    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
+) -> Curve:
+    """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`."""
+
+    def terms(log_odds: Values) -> Values:
         return np.column_stack([np.maximum(log_odds, 0), np.minimum(log_odds, 0), np.ones(len(log_odds))])
 
-    inputs, unchanged = basis(apply(parent, margin)), np.array([1.0, 1.0, 0.0])
-
-    def loss(weights: NDArray[np.floating]) -> tuple[float, NDArray[np.floating]]:
-        log_odds, change = inputs @ weights, weights - unchanged
-        value = np.sum(np.logaddexp(0, log_odds) - present * log_odds) + change @ change / prior_variance / 2
-        return value, inputs.T @ (expit(log_odds) - present) + change / prior_variance
-
-    weights = minimize(loss, unchanged, jac=True, bounds=[(0.01, None), (0.01, None), (None, None)]).x
-    return basis(parent) @ weights
+    bounds, unchanged = [(0.01, None), (0.01, None), (None, None)], [1.0, 1.0, 0.0]
+    weights = fit_logistic(terms(apply(parent, margin)), present, bounds, 1.0, unchanged, prior_variance)
+    return terms(parent) @ weights
 
 
-def supported(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
+def supported(confidence: Values, right: Mask) -> float:
     """The highest precision that the most confident of these answers show, less its sampling error."""
     if not len(right):
         return 0.5
@@ -55,25 +78,31 @@ def supported(confidence: NDArray[np.floating], right: NDArray[np.bool_]) -> flo
     return float(np.clip(wilson(precision, count, -SUPPORT_Z).max(), 0.5 + UNDECIDED, HIGHEST_CONFIDENCE))
 
 
-def ceiling(margin: NDArray[np.floating], right: NDArray[np.bool_]) -> float:
-    """The same, as log-odds."""
+def ceiling(margin: Values, right: Mask) -> float:
+    """The `supported` precision as log-odds."""
     return float(logit(supported(margin, right)))
 
 
-def wilson(share: NDArray[np.floating], count: NDArray[np.integer], z: float) -> NDArray[np.floating]:
+def wilson(share: Values, count: Indices, z: float) -> Values:
     """One end of Wilson's score interval: the lower for a negative `z`."""
     spread = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
     return (share + z**2 / (2 * count) + spread) / (1 + z**2 / count)
 
 
-def capped(curve: Curve, margin: NDArray[np.floating], present: NDArray[np.bool_]) -> Curve:
+def capped(curve: Curve, margin: Values, present: Mask) -> Curve:
     """The curve, claiming no more for "yes" or for "no" than these rows support."""
     yes = apply(curve, margin) > 0
     return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes]), ceiling(margin[yes], present[yes]))
 
 
-def no_surer(log_odds: NDArray[np.floating], before: NDArray[np.floating]) -> NDArray[np.floating]:
-    """The same answer as before, with at most the same confidence."""
+def fit_capped(
+    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
+) -> Curve:
+    return capped(fit(margin, present, parent, prior_variance), margin, present)
+
+
+def no_surer(log_odds: Values, before: Values) -> Values:
+    """`log_odds`, held to the answer that `before` gives and to at most its confidence."""
     floor = before * UNDECIDED
     return np.clip(log_odds, np.minimum(before, floor), np.maximum(before, floor))
 

@@ -1,14 +1,16 @@
-"""One uncertainty measure, declared. Higher always means less sure, and NaN means that it is missing."""
+"""How an uncertainty measure is declared, for occurrence and for open questions alike."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Generic, TypeVar
 
-Observed = TypeVar("Observed")
+T = TypeVar("T")
 
 
 class Needs(StrEnum):
+    """The input without which a measure cannot be taken."""
+
     EVIDENCE = "retrieved evidence"
     RECORDS = "services or imports"
     HISTORY = "past results"
@@ -16,10 +18,13 @@ class Needs(StrEnum):
 
 
 @dataclass(frozen=True)
-class Measure(Generic[Observed]):
+class Measure(Generic[T]):
+    """`take` computes the measure. Higher always means less sure, and NaN means missing."""
+
     name: str
     family: str
-    """The topic under which it is explained to users."""
+    """The topic under which the measure's effect is explained to users."""
     explanation: str
+    """The measure's entry in docs/confidence.md."""
     needs: Needs
-    take: Callable[[Observed], Any]
+    take: Callable[[T], Any]

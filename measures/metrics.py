@@ -1,13 +1,12 @@
 """How well confidences keep the promise. A row that was not assessed has a confidence of NaN."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import bdtr, expit
+
+from measures.arrays import Mask, Values
 
 THRESHOLDS = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 SIGNIFICANCE = 0.025
@@ -16,14 +15,12 @@ BINS = 10
 
 @dataclass(frozen=True)
 class Precision:
+    """How many answers ("yes", "no" or "any") were given at a threshold, and how many were right."""
+
     threshold: float
     answer: str
     count: int
     right: int
-
-    @property
-    def share(self) -> float:
-        return self.right / self.count
 
     @property
     def kept(self) -> bool:
@@ -31,7 +28,7 @@ class Precision:
         return bool(bdtr(self.right, self.count, self.threshold) >= SIGNIFICANCE)
 
 
-def calibration_error(confidence: NDArray[np.floating], outcome: NDArray[Any], lowest: float = 0) -> float:
+def calibration_error(confidence: Values, outcome: Mask | Values, lowest: float = 0) -> float:
     """Expected calibration error over ten equal bins up to 1 (Mora-Cross and Calderón, eq. 1 and 2)."""
     bins = np.clip(((confidence - lowest) / (1 - lowest) * BINS).astype(int), 0, BINS - 1)
     return float(np.abs(np.bincount(bins, confidence - outcome)).sum() / len(confidence))
@@ -39,13 +36,13 @@ def calibration_error(confidence: NDArray[np.floating], outcome: NDArray[Any], l
 
 @dataclass(frozen=True)
 class OpenScores:
-    """Answers of any kind, each right or wrong."""
+    """Scores for answers of any kind, each right or wrong."""
 
-    confidence: NDArray[np.floating]
-    right: NDArray[np.bool_]
+    confidence: Values
+    right: Mask
 
     @property
-    def _assessed(self) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
+    def _assessed(self) -> tuple[Values, Mask]:
         rows = ~np.isnan(self.confidence)
         return self.confidence[rows], self.right[rows]
 
@@ -69,7 +66,7 @@ class OpenScores:
         return float(count[reachable & precise].max(initial=0) / len(self.right))
 
     def right_in_top(self, share: float) -> float:
-        """The precision of the most confident share. Those tied at its edge count evenly."""
+        """The precision of the most confident `share` of the answers. Ties at its edge count evenly."""
         confidence, right = self._assessed
         if not (count := share * len(right)):
             return np.nan
@@ -78,36 +75,34 @@ class OpenScores:
         return float((right[above].sum() + (count - above.sum()) * right[confidence == edge].mean()) / count)
 
     def precisions(self, answer: str = "any") -> list[Precision]:
-        """At each threshold that answers anything."""
+        """The precision at each threshold that answers anything."""
         given = {threshold: self.right[self.confidence >= threshold] for threshold in THRESHOLDS}
-        return [
-            Precision(t, answer, len(right), int(right.sum())) for t, right in given.items() if len(right)
-        ]
+        return [Precision(t, answer, len(rows), int(rows.sum())) for t, rows in given.items() if len(rows)]
 
 
 @dataclass(frozen=True)
 class Scores:
-    """Predictions of presence."""
+    """Scores for predictions of presence, against the labels in `present`."""
 
-    predicted: NDArray[np.bool_]
-    confidence: NDArray[np.floating]
-    present: NDArray[np.bool_]
+    predicted: Mask
+    confidence: Values
+    present: Mask
 
     @classmethod
-    def of(cls, log_odds: NDArray[np.floating], present: NDArray[np.bool_]) -> Scores:
+    def of(cls, log_odds: Values, present: Mask) -> Self:
         return cls(log_odds > 0, expit(np.abs(log_odds)), present)
 
     @property
-    def assessed(self) -> NDArray[np.bool_]:
+    def assessed(self) -> Mask:
         return ~np.isnan(self.confidence)
 
     @property
-    def right(self) -> NDArray[np.bool_]:
+    def right(self) -> Mask:
         return self.assessed & (self.predicted == self.present)
 
     @property
     def accuracy(self) -> float:
-        """Over every row, so one that was not assessed counts as wrong."""
+        """The share of all rows that are right, so a row that was not assessed counts as wrong."""
         return float(self.right.mean())
 
     @property
@@ -130,5 +125,5 @@ class Scores:
         return calibration_error(self.confidence[self.assessed], self.right[self.assessed], lowest=0.5)
 
     def precisions(self) -> list[Precision]:
-        """For "yes" and "no" at each threshold that answers anything."""
+        """The precision of "yes" and of "no" at each threshold that answers anything."""
         return self.side(True).precisions("yes") + self.side(False).precisions("no")

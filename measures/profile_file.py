@@ -1,12 +1,10 @@
-"""A profile on disk: one safetensors file, with a JSON header and a checksum."""
-
-from __future__ import annotations
+"""A profile (a fitted model and what it is valid for) on disk: a safetensors file with a JSON header."""
 
 import hashlib
 import json
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,27 +15,28 @@ from safetensors.numpy import save as serialised
 
 from retrieval.errors import UnusableInputError
 from retrieval.storage import replacing
+from retrieval.text import Text
 
 T = TypeVar("T")
 Arrays = dict[str, NDArray[Any]]
 FORMAT = 2
-"""Format 1 is read too. It differs in that a profile which `calibrate` made lacks its labelled `ROWS`."""
+"""Format 1 is read too. In that format, a profile which `calibrate` made lacks its labelled `ROWS`."""
 ROWS = "rows"
 SHIPPED = Path(__file__).with_name("profiles")
 
 
 def find(name: str, data_dir: Path) -> Path | None:
     """The user's own profile if there is one, or else the shipped one."""
-    return next(
-        (path for folder in (data_dir / "profiles", SHIPPED) if (path := folder / name).exists()), None
-    )
+    return next(filter(Path.exists, (data_dir / "profiles" / name, SHIPPED / name)), None)
 
 
 def stem_for(language_model: str) -> str:
+    """A model's name as it stands in a file name."""
     return re.sub(r"[^\w.-]+", "--", language_model)
 
 
 def checksum(path: Path) -> str:
+    """The profile's checksum, once it has been verified. Other profiles refer to this one by it."""
     return str(load(path, lambda _header, _arrays: read_header(path)["checksum"]))
 
 
@@ -55,34 +54,43 @@ def save(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
 
 
 def load(path: Path, build: Callable[[dict[str, Any], Arrays], T]) -> T:
+    """The model that `build` makes of the header and arrays.
+
+    `build` refuses a profile by raising `ValueError(text)`, and the user is shown that text as the cause.
+    """
     try:
         header = read_header(path)
         if header["format"] > FORMAT:
-            raise ValueError(
-                f"it has format {header['format']}, and this release reads up to format {FORMAT}"
-            )
+            raise ValueError(Text("profiles.cause.later_format", format=header["format"], latest=FORMAT))
         with safe_open(path, "numpy") as file:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         if header.pop("checksum") != _checksum(header, arrays):
-            raise ValueError("it is damaged (its checksum does not match)")
+            raise ValueError(Text("profiles.cause.checksum"))
         return build(header, arrays)
-    except (SafetensorError, KeyError, json.JSONDecodeError, OSError, ValueError) as error:
-        cause = error if type(error) is ValueError else f"it is damaged ({error})"
-        remedy = (
-            "Reinstall Surefinch."
-            if path.parent == SHIPPED
-            else "Refit it, or delete it to use the shipped one."
-        )
-        raise UnusableInputError(f"The profile {path} cannot be used: {cause}. {remedy}") from error
+    except (SafetensorError, KeyError, OSError, RuntimeError, ValueError) as error:
+        is_refusal = type(error) is ValueError
+        cause = error.args[0] if is_refusal else Text("profiles.cause.damaged", error=str(error))
+        remedy = Text("profiles.remedy.shipped") if path.parent == SHIPPED else Text("profiles.remedy.own")
+        raise UnusableInputError(Text("profiles.unusable", path=path, cause=cause, remedy=remedy)) from error
+
+
+def digests(data: Mapping[str, object]) -> dict[str, str]:
+    """A digest of each file's parsed contents, so that comments and layout do not count."""
+    texts = {name: json.dumps(contents, sort_keys=True) for name, contents in data.items()}
+    return {name: hashlib.sha256(text.encode()).hexdigest()[:8] for name, text in texts.items()}
+
+
+def check_data(fitted_on: Mapping[str, str], current: Mapping[str, str]) -> None:
+    """Within `load`, refuse a profile if the `digests` of the data behind its features have changed."""
+    if changed := tuple(name for name in current if current[name] != fitted_on.get(name)):
+        raise ValueError(Text("profiles.cause.other_data", files=changed))
 
 
 def stored_rows(path: Path) -> tuple[dict[str, Any], Arrays]:
     """The header and the arrays of a profile that holds its labelled rows."""
     header, arrays = load(path, lambda *both: both)
     if ROWS not in arrays:
-        raise UnusableInputError(
-            f"The profile {path} holds no labelled rows. Give the file that it was made from."
-        )
+        raise UnusableInputError(Text("profiles.no_rows", path=path))
     return header, arrays
 
 
@@ -94,12 +102,17 @@ def _checksum(header: dict[str, Any], arrays: Arrays) -> str:
 
 
 def under(folder: str, arrays: Arrays) -> Arrays:
-    return {
-        name.partition("/")[2]: values for name, values in arrays.items() if name.startswith(f"{folder}/")
-    }
+    """The arrays named "folder/key", by key."""
+    return {name.partition("/")[2]: arrays[name] for name in arrays if name.startswith(f"{folder}/")}
+
+
+def in_folder(folder: str, arrays: Arrays) -> Arrays:
+    """The reverse of `under`."""
+    return {f"{folder}/{key}": values for key, values in arrays.items()}
 
 
 def pack(data: bytes) -> NDArray[np.uint8]:
+    """Bytes as a compressed array, since safetensors stores nothing but arrays."""
     return np.frombuffer(zlib.compress(data), dtype=np.uint8)
 
 
@@ -116,7 +129,7 @@ def unpack_json(packed: NDArray[np.uint8]) -> Any:
 
 
 def trees(packed: NDArray[np.uint8]) -> Any:
-    """XGBoost's own binary JSON, which holds no code."""
+    """An `xgboost.Booster`, from XGBoost's binary JSON, which holds no code."""
     import xgboost
 
     return xgboost.Booster(model_file=bytearray(unpack(packed)))

@@ -1,1 +1,1 @@
-"""The probability of presence from documents and relatives, with no language model."""
+"""The probability that a taxon lives in a place: features, the models that weigh them, and their profiles."""

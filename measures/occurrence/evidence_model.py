@@ -1,28 +1,26 @@
 """The evidence model: calibrated log-odds of presence, with no language model.
 
-There are two sets of trees. The specialist knows the places and faunas of the fitting data, and speaks only
+There are two sets of trees. The specialist knows the places and faunas of the fitting data, and is used only
 in the domains where it was calibrated. Everywhere else the generalist goes by text and distance alone, and
 claims no more than it could keep on sources that it was fitted without.
 """
-
-from __future__ import annotations
 
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from measures import calibration
-from measures.occurrence.features import SCALE, Features, matrix
+from measures.arrays import Indices, Mask, Names, Values
+from measures.occurrence.features import Features, is_county, is_within_country, matrix
 from measures.occurrence.objections import is_extinct
 from measures.occurrence.range_model import RangeModel, bag, members, universe
 from measures.occurrence.range_text import INSIDE, Columns
+from measures.trees import Trees
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
@@ -31,6 +29,7 @@ OTHER_CLADE = "other life"
 FAR_KM = 3500
 EVERYDAY, EXTINCT = "everyday", "extinct"
 WELL_KNOWN_LEAD = 300
+"""A species with a common name and a lead of this many characters counts as well known."""
 FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
 
 
@@ -40,6 +39,7 @@ def clade(taxon: Taxon) -> str:
 
 
 def domain(taxon: Taxon, place: Place) -> str:
+    """The kind of organism and of place that a pair is calibrated under, such as "bees/country"."""
     return f"{clade(taxon)}/{universe(place)}"
 
 
@@ -48,7 +48,7 @@ def is_animal(taxon: Taxon) -> bool:
 
 
 def everyday_domain(taxon: Taxon, place: Place, features: Features) -> str:
-    """The domain of a well-known species where no public list covers it, and otherwise nothing."""
+    """The domain of a well-known species where no public list covers it, and otherwise ""."""
     page = features.summary(taxon).page
     if taxon.is_group or not page.common_name or len(page.lead) < WELL_KNOWN_LEAD:
         return ""
@@ -64,17 +64,17 @@ class Stratum(StrEnum):
     """The taxon's page names the place, or one inside it."""
     GROUP = "group"
     RELATIVES = "relatives"
-    """It has no page that says where it lives."""
+    """The taxon has no page that says where it lives."""
     SPREADING = "spreading"
-    """Its page says that people have spread it, so places that go unnamed may have it too."""
+    """People have spread the taxon, so places that its page does not name may have it too."""
     FAR = "far"
-    """Its page puts it in another country than the state or county asked about, or on another continent."""
+    """The page names only countries other than that of the state or county, or another continent."""
     NEAR = "near"
 
 
-def strata(columns: Columns) -> NDArray[np.str_]:
+def strata(columns: Columns) -> Names:
     own_page = ~np.isnan(columns["named.inside"]) & (columns["taxon.namesake"] == 0)
-    abroad = (columns["place.scale"] < SCALE[Level.COUNTRY]) & (columns["named.in_country"] < 0.01)
+    abroad = is_within_country(columns) & (columns["named.in_country"] < 0.01)
     spreading = columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0
     conditions = {  # The first that applies.
         Stratum.NAMED: own_page & (columns["named.inside"] > INSIDE),
@@ -83,46 +83,45 @@ def strata(columns: Columns) -> NDArray[np.str_]:
         Stratum.SPREADING: spreading,
         Stratum.FAR: (abroad & (columns["distance.km"] > 0)) | (columns["distance.km"] > FAR_KM),
     }
-    return np.select(list(conditions.values()), [basis.value for basis in conditions], Stratum.NEAR.value)
+    return np.select(list(conditions.values()), [stratum.value for stratum in conditions], Stratum.NEAR.value)
+
+
+def margin(trees: Trees, columns: Columns, rows: Mask | slice = slice(None)) -> Values:
+    """The trees' uncalibrated log-odds for these rows."""
+    return trees.margins(matrix(columns, trees.feature_names, rows))
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A batch of pairs as the evidence model sees them."""
+    """The evidence model's prediction for a batch of pairs, with the feature `columns` behind it."""
 
-    log_odds: NDArray[np.floating]
+    log_odds: Values
     """Calibrated, for pairs of which half are present."""
-    limits: NDArray[np.floating]
+    limits: Values
     """The lowest and highest log-odds that each pair's calibration supports."""
-    specialist: NDArray[np.bool_]
-    from_country: NDArray[np.bool_]
-    """The log-odds are those of absence from the whole country."""
-    guarded: NDArray[np.bool_]
+    specialist: Mask
+    from_country: Mask
+    """Whether the log-odds are those of absence from the whole country."""
+    guarded: Mask
     """The taxon is extinct, or people have spread it. Most labels miss both, so no profile may override."""
     columns: Columns
 
-    def subset(self, rows: NDArray[np.integer]) -> Evidence:
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        arrays = (self.log_odds, self.limits, self.specialist, self.from_country, self.guarded)
-        log_odds, limits, specialist, from_country, guarded = (values[rows] for values in arrays)
-        return Evidence(log_odds, limits, specialist, from_country, guarded, columns)
+    def subset(self, rows: Indices) -> "Evidence":
+        arrays = {name: values[rows] for name, values in vars(self).items() if name != "columns"}
+        return Evidence(**arrays, columns={name: values[rows] for name, values in self.columns.items()})
 
 
 @dataclass(frozen=True)
 class Specialist:
-    trees: Any
-    county_trees: Any
-    """Few species have county maps, and trees that serve every level neglect them. The two are averaged."""
+    trees: Trees
+    county_trees: Trees
+    """Few species have county maps, so `trees` neglect counties. For a county, the two are averaged."""
 
-    def trees_for(self, columns: Columns, row: int) -> list[Any]:
-        return [self.trees, *[self.county_trees] * bool(columns["place.scale"][row] == SCALE[Level.COUNTY])]
-
-    def margin(self, columns: Columns, rows: NDArray[np.bool_]) -> NDArray[np.floating]:
-        margins, county = margin(self.trees, columns, rows), columns["place.scale"] == SCALE[Level.COUNTY]
-        if county[rows].any():
-            margins[county[rows]] = (
-                margins[county[rows]] + margin(self.county_trees, columns, rows & county)
-            ) / 2
+    def margin(self, columns: Columns, rows: Mask | slice = slice(None)) -> Values:
+        chosen = {name: values[rows] for name, values in columns.items()}
+        margins = margin(self.trees, chosen)
+        if (county := is_county(chosen)).any():
+            margins[county] = (margins[county] + margin(self.county_trees, chosen, county)) / 2
         return margins
 
 
@@ -130,11 +129,11 @@ class Specialist:
 class EvidenceModel:
     ranges: RangeModel
     specialist: Specialist
-    generalist: Any
+    generalist: Trees
     curves: dict[str, calibration.Curve]
-    """For the specialist, by domain and kind of evidence."""
+    """The specialist's calibration, by domain and stratum."""
     transfer_curves: dict[str, calibration.Curve]
-    """For the generalist, by place level and kind of evidence."""
+    """The generalist's calibration, by kind of place and stratum."""
 
     def predict(
         self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool = False
@@ -144,20 +143,32 @@ class EvidenceModel:
         # What is absent from a country is absent from its parts, and the country may be better calibrated.
         countries = [place.within(Level.COUNTRY) or place for place in places]
         remote = evidence.columns["distance.km"] > FAR_KM
-        open_rows = np.flatnonzero(~evidence.specialist & (strata(evidence.columns) != Stratum.NAMED))
+        unsettled = np.flatnonzero(~evidence.specialist & (strata(evidence.columns) != Stratum.NAMED))
         rows = [
             row
-            for row in open_rows.tolist()
+            for row in unsettled.tolist()
             if countries[row] != places[row] and self._trusts_country(taxa[row], countries[row], remote[row])
         ]
         if rows:
-            whole = self._predict(
-                [taxa[row] for row in rows], [countries[row] for row in rows], features, native
-            )
+            whole = self._predict([taxa[n] for n in rows], [countries[n] for n in rows], features, native)
             lower = whole.log_odds < np.minimum(evidence.log_odds[rows], 0)
             inherited = np.array(rows)[lower]
-            evidence.log_odds[inherited], evidence.from_country[inherited] = whole.log_odds[lower], True
+            evidence.log_odds[inherited] = whole.log_odds[lower]
+            evidence.from_country[inherited] = True
         return evidence
+
+    def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
+        """How far each topic of features.toml moved one pair towards "present", by tree SHAP."""
+        used = [self.specialist.trees if evidence.specialist[row] else self.generalist]
+        if evidence.specialist[row] and is_county(evidence.columns)[row]:
+            used.append(self.specialist.county_trees)
+        names = used[0].feature_names
+        values = matrix(evidence.columns, names, slice(row, row + 1))
+        *shap_values, _bias = np.mean([trees.shap_values(values)[0] for trees in used], axis=0).tolist()
+        totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
+        for name, shap_value in zip(names, shap_values, strict=True):
+            totals[FEATURES["topics"][name.partition(".")[0]]] += shap_value
+        return totals
 
     def _trusts_country(self, taxon: Taxon, country: Place, remote: bool) -> bool:
         """Distance alone rules out no plant: the state lists hold many whose pages name only Europe."""
@@ -170,75 +181,53 @@ class EvidenceModel:
         columns |= self.ranges.columns(
             taxa, places, lambda taxon: bag(taxon, features), lambda group: members(group, features)
         )
-        shown = columns
-        if native:
-            shown = columns | {
-                name: np.full(len(taxa), np.nan) for name in columns if name.startswith("introduced.")
-            }
-        rows = list(zip(taxa, places, strata(shown).tolist(), strict=True))
-        own = [f"{domain(taxon, place)}/{basis}" for taxon, place, basis in rows]
-        # The specialist's lists mix native and introduced ranges unevenly, so it is not asked about either.
-        specialist = np.array([key in self.curves and not native for key in own])
-        specialist &= ~(columns["introduced.inside"] > INSIDE)
-        keys = np.array(
-            [
-                key if special else self._transfer_key(*row, features, native)
-                for key, special, row in zip(own, specialist, rows, strict=True)
-            ]
-        )
-        log_odds, limits = np.empty(len(taxa)), np.empty((len(taxa), 2))
-        for margins, curves, chosen in (
-            (self.specialist.margin, self.curves, specialist),
-            (partial(margin, self.generalist), self.transfer_curves, ~specialist),
-        ):
-            if chosen.any():
-                log_odds[chosen] = margins(shown, chosen)
-            for key in np.unique(keys[chosen]):
-                some, curve = chosen & (keys == key), curves[key]
-                log_odds[some], limits[some] = calibration.apply(curve, log_odds[some]), curve[[0, -1]]
-        guarded = columns["introduced.inside"] > INSIDE
-        if not native:
-            # Country lists leave introductions out, so cannot vouch for a widely spread taxon's absence.
-            counts_introductions = specialist & (columns["place.scale"] < SCALE[Level.COUNTRY])
-            unvouched = (columns["taxon.spread"] > 0) & ~counts_introductions
-            floor = self.transfer_curves[f"{Level.COUNTRY}/{Stratum.SPREADING}"][0]
-            floored = unvouched & (
-                specialist | ~np.char.startswith(keys, EVERYDAY)
-            )  # Those labels count them.
-            limits[floored, 0] = np.maximum(limits[floored, 0], floor)
-            travelled = np.array([features.summary(taxon).travelled for taxon in taxa])
-            limits[unvouched & travelled, 0] = -calibration.UNDECIDED
-            log_odds = np.maximum(log_odds, limits[:, 0])
-            extinct = is_extinct(columns)
-            log_odds[extinct] = limits[extinct] = self.transfer_curves[EXTINCT][0]
-            specialist &= ~extinct
-            guarded |= unvouched | extinct
-        return Evidence(log_odds, limits, specialist, np.zeros(len(taxa), dtype=bool), guarded, columns)
+        hidden = [name for name in columns if native and name.startswith("introduced.")]
+        inputs = columns | dict.fromkeys(hidden, np.full(len(taxa), np.nan))
 
-    def _transfer_key(self, taxon: Taxon, place: Place, basis: str, features: Features, native: bool) -> str:
-        """Well-known species, and states that a source covers, have their own. An island is a state."""
-        everyday = [] if native else [everyday_domain(taxon, place, features)]
+        introduced = columns["introduced.inside"] > INSIDE
+        rows = zip(taxa, places, strata(inputs).tolist(), introduced.tolist(), strict=True)
+        chosen = [self._curve_key(*row, features, native) for row in rows]
+        keys, specialist = np.array(chosen), np.array([key in self.curves for key in chosen])
+        margins = np.empty(len(taxa))
+        if specialist.any():
+            margins[specialist] = self.specialist.margin(inputs, specialist)
+        if not specialist.all():
+            margins[~specialist] = margin(self.generalist, inputs, ~specialist)
+        curves = self.curves | self.transfer_curves
+        log_odds = calibration.apply_each(curves, keys, margins)
+        distinct, position = np.unique(keys, return_inverse=True)
+        limits = np.array([curves[key][[0, -1]] for key in distinct])[position]
+
+        evidence = Evidence(log_odds, limits, specialist, np.zeros(len(taxa), bool), introduced, columns)
+        if not native:
+            widely_introduced = np.array([features.summary(taxon).widely_introduced for taxon in taxa])
+            self._guard(evidence, widely_introduced, everyday=np.char.startswith(keys, EVERYDAY))
+        return evidence
+
+    def _curve_key(
+        self, taxon: Taxon, place: Place, stratum: str, introduced: bool, features: Features, native: bool
+    ) -> str:
+        """The key of the narrowest calibration that covers the pair. An island counts as a state."""
+        # The specialist's lists mix native and introduced ranges unevenly, so it is not asked about either.
+        if not (native or introduced) and (key := f"{domain(taxon, place)}/{stratum}") in self.curves:
+            return key
+        everyday = "" if native else everyday_domain(taxon, place, features)
         level = Level.STATE if place.level is Level.FEATURE else place.level
-        keys = (f"{name}/{basis}" for name in (*everyday, universe(place), level))
+        keys = (f"{name}/{stratum}" for name in (everyday, universe(place), level))
         return next(key for key in keys if key in self.transfer_curves)
 
-    def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
-        """How far each topic of `features.toml` moved one pair towards "present", by tree SHAP."""
-        import xgboost
+    def _guard(self, evidence: Evidence, widely_introduced: Mask, everyday: Mask) -> None:
+        """Correct `evidence` in place for what most labels miss: introductions and extinctions."""
+        log_odds, limits, columns = evidence.log_odds, evidence.limits, evidence.columns
+        # Country lists leave introductions out, so cannot vouch for the absence of a widely spread taxon.
+        unvouched = (columns["taxon.spread"] > 0) & ~(evidence.specialist & is_within_country(columns))
+        floored = unvouched & ~everyday  # The everyday labels do count introductions.
+        floor = self.transfer_curves[f"{Level.COUNTRY}/{Stratum.SPREADING}"][0]
+        limits[floored, 0] = np.maximum(limits[floored, 0], floor)
+        limits[unvouched & widely_introduced, 0] = -calibration.UNDECIDED
+        np.maximum(log_odds, limits[:, 0], out=log_odds)
 
-        special = evidence.specialist[row]
-        sets = self.specialist.trees_for(evidence.columns, row) if special else [self.generalist]
-        names = sets[0].feature_names
-        values = xgboost.DMatrix(matrix(evidence.subset(np.array([row])).columns, names), feature_names=names)
-        *shap_values, _bias = np.mean(
-            [trees.predict(values, pred_contribs=True)[0] for trees in sets], axis=0
-        ).tolist()
-        totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
-        for name, push in zip(names, shap_values, strict=True):
-            totals[FEATURES["topics"][name.partition(".")[0]]] += push
-        return totals
-
-
-def margin(trees: Any, columns: Columns, rows: NDArray[np.bool_]) -> NDArray[np.floating]:
-    values = matrix({name: columns[name][rows] for name in trees.feature_names}, trees.feature_names)
-    return trees.inplace_predict(values, predict_type="margin", validate_features=False)
+        extinct = is_extinct(columns)
+        log_odds[extinct] = limits[extinct] = self.transfer_curves[EXTINCT][0]
+        evidence.specialist[extinct] = False
+        evidence.guarded[unvouched | extinct] = True

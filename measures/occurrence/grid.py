@@ -1,18 +1,17 @@
-"""Confidence for a whole map or list, where few pairs are present and nobody had a reason to ask each."""
+"""Confidence for a grid: a whole map or list, where few pairs are present and nobody chose to ask each."""
 
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from measures import calibration
+from measures.arrays import Names, Values
 from measures.occurrence.evidence_model import Evidence, EvidenceModel, Stratum, domain, margin, strata
-from measures.occurrence.features import SCALE
+from measures.occurrence.features import is_county, is_within_country
 from measures.occurrence.range_text import Columns
+from measures.trees import Trees
 from retrieval.places.gazetteer import Level, Place
 from retrieval.taxa.taxonomy import Taxon
 
@@ -20,23 +19,24 @@ PAIR_MARGIN = "pair.margin"
 
 
 def grid_columns(evidence: Evidence, evidence_model: EvidenceModel) -> Columns:
-    every = np.ones(len(evidence.log_odds), dtype=bool)
-    return evidence.columns | {PAIR_MARGIN: evidence_model.specialist.margin(evidence.columns, every)}
+    """The inputs of the grid trees: every feature, and the specialist's margin for the single pair."""
+    return evidence.columns | {PAIR_MARGIN: evidence_model.specialist.margin(evidence.columns)}
 
 
-def transfer_key(place: Place, basis: str) -> str:
-    level = Level.COUNTRY if place.level in (Level.COUNTRY, Level.REGION) else Level.STATE
-    return f"{level}/{Stratum.NAMED if basis == Stratum.NAMED else 'other'}"
+def transfer_keys(places: Sequence[Place], columns: Columns) -> Names:
+    """Each pair's key in `GridModel.transfer_curves`."""
+    levels = [Level.COUNTRY if p.level in (Level.COUNTRY, Level.REGION) else Level.STATE for p in places]
+    return np.char.add(levels, np.where(strata(columns) == Stratum.NAMED, f"/{Stratum.NAMED}", "/other"))
 
 
 @dataclass(frozen=True)
 class GridModel:
-    trees: Any
-    """They restate the specialist's margin for complete grids, allowing for how widely the species ranges."""
+    trees: Trees
+    """Restate the specialist's margin for complete grids, allowing for how widely the species ranges."""
     curves: dict[str, calibration.Curve]
-    """For those trees, by domain."""
+    """The calibration of `trees`, by domain."""
     transfer_curves: dict[str, calibration.Curve]
-    """For the generalist's margin: the most cautious of the checklists, by level and kind of evidence."""
+    """The calibration of the generalist's margin: that of the most cautious checklist."""
 
     def log_odds(
         self,
@@ -44,32 +44,23 @@ class GridModel:
         places: Sequence[Place],
         evidence: Evidence,
         evidence_model: EvidenceModel,
-    ) -> NDArray[np.floating]:
+    ) -> Values:
         """Where no checklist is like the grid, neither answer is surer than it is for a single pair."""
         columns, single = evidence.columns, evidence.log_odds
-        domains = np.array([domain(taxon, place) for taxon, place in zip(taxa, places, strict=True)])
+        domains = np.array(list(map(domain, taxa, places)))
         covered = evidence.specialist & np.isin(domains, list(self.curves)) & (columns["taxon.group"] == 0)
         log_odds = single.copy()
         if covered.any():
-            margins = margin(self.trees, grid_columns(evidence, evidence_model), np.ones_like(covered))
-            for name in np.unique(domains[covered]):
-                rows = covered & (domains == name)
-                log_odds[rows] = calibration.apply(self.curves[name], margins[rows])
+            margins = margin(self.trees, grid_columns(evidence, evidence_model), covered)
+            log_odds[covered] = calibration.apply_each(self.curves, domains[covered], margins)
             # Country lists leave introductions out, and the county maps are of a few dozen trees.
-            scale, spread = columns["place.scale"], columns["taxon.spread"] > 0
-            unvouched = covered & (
-                (spread & (scale >= SCALE[Level.COUNTRY])) | (scale == SCALE[Level.COUNTY])
-            )
+            may_be_introduced = (columns["taxon.spread"] > 0) & ~is_within_country(columns)
+            unvouched = covered & (may_be_introduced | is_county(columns))
             floor = np.minimum(single[unvouched], -calibration.UNDECIDED)
             log_odds[unvouched] = np.maximum(log_odds[unvouched], floor)
         if (rows := ~covered & (single > 0)).any():
-            keys = np.array([transfer_key(*pair) for pair in zip(places, strata(columns), strict=True)])
-            margins = np.zeros(len(single))
-            margins[rows] = margin(evidence_model.generalist, columns, rows)
-            for key in np.unique(keys[rows]):
-                some = rows & (keys == key)
-                curve = self.transfer_curves.get(key, np.zeros_like(calibration.KNOTS))
-                log_odds[some] = np.minimum(
-                    np.maximum(calibration.apply(curve, margins[some]), calibration.UNDECIDED), single[some]
-                )
+            curves = defaultdict(lambda: np.zeros_like(calibration.KNOTS), self.transfer_curves)
+            margins = margin(evidence_model.generalist, columns, rows)
+            calibrated = calibration.apply_each(curves, transfer_keys(places, columns)[rows], margins)
+            log_odds[rows] = np.minimum(np.maximum(calibrated, calibration.UNDECIDED), single[rows])
         return log_odds

@@ -1,13 +1,16 @@
-"""The profiles for occurrence: each a fitted model and what it is valid for."""
+"""Saving and loading the profiles for occurrence, and refusing those that are out of date.
 
-from __future__ import annotations
+The evidence profile records the edition of the data behind its features. Each other profile records the
+checksum of the evidence profile that it was fitted on top of.
+"""
 
 import hashlib
+import tomllib
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -20,13 +23,31 @@ from measures.occurrence.grid import GridModel
 from measures.occurrence.range_model import RangeModel
 from measures.occurrence.records_model import RecordsModel
 from measures.occurrence.uncertainty import Vote
-from retrieval.library import edition
+from measures.trees import Trees
+from retrieval.library import STATUS_FILE, edition
+from retrieval.taxa.spelling import WORDS
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.taxa.unlisted import unlisted_genera
+from retrieval.text import Text
 
+T = TypeVar("T")
 EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
-RECORDS_FILE, CALIBRATED = "records.safetensors", "calibrated"
-SPECIES_FILE = "species.safetensors"
+RECORDS_FILE, SPECIES_FILE = "records.safetensors", "species.safetensors"
+CALIBRATED = "calibrated"
 RECORDS_FIELDS = ("counts", "gaps", "gap_domains", "listing_domains")
+RELEASED_DATA = {"status.toml": "f7539d96", "genera.txt": "0f2846ad", "words.toml": "7b6ea130"}
+"""The `feature_data` of release 0.1.0, whose evidence profiles do not record it. Never update this."""
+
+
+def feature_data() -> dict[str, str]:
+    """Digests of the data that feeds features, besides the files that `edition()` covers."""
+    return file.digests(
+        {
+            "status.toml": tomllib.loads(STATUS_FILE.read_text(encoding="utf-8")),
+            "genera.txt": unlisted_genera(),
+            "words.toml": WORDS["wrong_pages"],  # The rest of the file only decides which taxon a name means.
+        }
+    )
 
 
 def confidence_file(language_model: str) -> str:
@@ -34,39 +55,32 @@ def confidence_file(language_model: str) -> str:
 
 
 def calibrated_file(model: ConfidenceModel) -> str:
-    """A new calibration replaces an earlier one only for the same model, sources and domains."""
+    """A name by which a calibration replaces an earlier one only for the same model, sources and domains."""
     scope = hashlib.sha256(repr((sorted(model.sources), model.domains)).encode()).hexdigest()[:8]
     return f"{CALIBRATED}--{file.stem_for(model.language_model or 'quick')}--{scope}.safetensors"
 
 
 def save_evidence(model: EvidenceModel, path: Path, about: Mapping[str, Any]) -> None:
     ranges = model.ranges
-    header = {"index": edition(), "about": about, "places": ranges.places, "universes": ranges.universes}
-    arrays: file.Arrays = {f"ranges/{name}": values for name, values in ranges.weights.items()}
-    arrays |= {f"curves/{key}": curve for key, curve in model.curves.items()}
-    arrays |= {f"transfer/{key}": curve for key, curve in model.transfer_curves.items()}
-    arrays |= {
-        "specialist": file.pack(model.specialist.trees.save_raw()),
-        "counties": file.pack(model.specialist.county_trees.save_raw()),
-        "generalist": file.pack(model.generalist.save_raw()),
-    }
-    file.save(path, header, arrays | {"vocabulary": file.pack("\n".join(ranges.vocabulary).encode())})
+    header = {"about": about, "places": ranges.places, "universes": ranges.universes}
+    arrays = _curve_arrays(model) | file.in_folder("ranges", ranges.weights)
+    arrays["specialist"] = file.pack(model.specialist.trees.model)
+    arrays["counties"] = file.pack(model.specialist.county_trees.model)
+    arrays["generalist"] = file.pack(model.generalist.model)
+    arrays["vocabulary"] = file.pack("\n".join(ranges.vocabulary).encode())
+    file.save(path, header | {"index": edition(), "data": feature_data()}, arrays)
 
 
 def load_evidence(path: Path) -> EvidenceModel:
     def build(header: dict[str, Any], arrays: file.Arrays) -> EvidenceModel:
         if header["index"] != edition():
-            raise ValueError("it was fitted on another edition of the place and range indexes")
+            raise ValueError(Text("profiles.cause.other_edition"))
+        file.check_data(header.get("data", RELEASED_DATA), feature_data())
         tokens = file.unpack(arrays["vocabulary"]).decode().split("\n")
-        weights = file.under("ranges", arrays)
-        ranges = RangeModel(
-            {token: row for row, token in enumerate(tokens)}, header["places"], header["universes"], weights
-        )
-        trees = (
-            Specialist(file.trees(arrays["specialist"]), file.trees(arrays["counties"])),
-            file.trees(arrays["generalist"]),
-        )
-        return EvidenceModel(ranges, *trees, file.under("curves", arrays), file.under("transfer", arrays))
+        vocabulary = {token: row for row, token in enumerate(tokens)}
+        ranges = RangeModel(vocabulary, header["places"], header["universes"], file.under("ranges", arrays))
+        specialist = Specialist(_trees(arrays, "specialist"), _trees(arrays, "counties"))
+        return EvidenceModel(ranges, specialist, _trees(arrays, "generalist"), **_curves(arrays))
 
     return file.load(path, build)
 
@@ -81,88 +95,92 @@ def save_confidence(
     header = {
         "language_model": model.language_model,
         "procedure": PROCEDURE,
-        "evidence": file.read_header(evidence)["checksum"],
         "about": about,
         "prediction": asdict(model.prediction),
         "history": model.history.rates,
         "scope": {name: getattr(model, name) for name in ("never_missing", "sampled", "sources", "domains")},
     }
-    trees = {f"trees/{side}": file.pack(trees.save_raw()) for side, trees in model.trees.items()}
-    file.save(path, header, trees | {"curve": model.curve} | (rows or {}))
+    trees = {f"trees/{side}": file.pack(trees.model) for side, trees in model.trees.items()}
+    _save_above(evidence, path, header, trees | {"curve": model.curve} | (rows or {}))
 
 
 def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
     def build(header: dict[str, Any], arrays: file.Arrays) -> ConfidenceModel:
         if header["procedure"] != PROCEDURE:
-            raise ValueError("it was fitted with other prompts or sampling settings")
-        _check_beneath(header, evidence)
-        prediction = Prediction(**header["prediction"] | {"vote": Vote(**header["prediction"]["vote"])})
-        trees = {side: file.trees(packed) for side, packed in file.under("trees", arrays).items()}
+            raise ValueError(Text("profiles.cause.other_procedure"))
         return ConfidenceModel(
             header["language_model"],
-            prediction,
+            Prediction(**header["prediction"] | {"vote": Vote(**header["prediction"]["vote"])}),
             History(header["history"]),
-            trees,
+            {side: _trees(arrays, f"trees/{side}") for side in file.under("trees", arrays)},
             arrays["curve"],
             **header["scope"],
             tested=header["format"] > 1 or header["scope"]["domains"] is None,
         )
 
-    return file.load(path, build)
+    return _load_above(evidence, path, build)
 
 
 def save_grids(model: GridModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
-    arrays: file.Arrays = {f"curves/{key}": curve for key, curve in model.curves.items()}
-    arrays |= {f"transfer/{key}": curve for key, curve in model.transfer_curves.items()}
-    header = {"evidence": file.read_header(evidence)["checksum"], "about": about}
-    file.save(path, header, arrays | {"trees": file.pack(model.trees.save_raw())})
+    _save_above(
+        evidence, path, {"about": about}, _curve_arrays(model) | {"trees": file.pack(model.trees.model)}
+    )
 
 
 def load_grids(path: Path, evidence: Path) -> GridModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> GridModel:
-        _check_beneath(header, evidence)
-        return GridModel(
-            file.trees(arrays["trees"]), file.under("curves", arrays), file.under("transfer", arrays)
-        )
-
-    return file.load(path, build)
+    return _load_above(
+        evidence, path, lambda _, arrays: GridModel(_trees(arrays, "trees"), **_curves(arrays))
+    )
 
 
 def save_records(model: RecordsModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
-    header = {"evidence": file.read_header(evidence)["checksum"], "about": about}
-    header |= {name: getattr(model, name) for name in RECORDS_FIELDS}
-    curves = {f"curves/{key}": curve for key, curve in model.count_curves.items()}
-    file.save(path, header, curves | {"listings": model.listings})
+    header = {"about": about} | {name: getattr(model, name) for name in RECORDS_FIELDS}
+    curves = file.in_folder("curves", model.count_curves)
+    _save_above(evidence, path, header, curves | {"listings": model.listings})
 
 
 def load_records(path: Path, evidence: Path) -> RecordsModel:
     def build(header: dict[str, Any], arrays: file.Arrays) -> RecordsModel:
-        _check_beneath(header, evidence)
-        curves = file.under("curves", arrays)
         fields = {name: header[name] for name in RECORDS_FIELDS}
-        return RecordsModel(count_curves=curves, listings=arrays["listings"], **fields)
+        return RecordsModel(count_curves=file.under("curves", arrays), listings=arrays["listings"], **fields)
 
-    return file.load(path, build)
+    return _load_above(evidence, path, build)
 
 
 def species_key(taxon: Taxon) -> int:
+    """A hash that a species shares with its subspecies and its synonyms."""
     return zlib.crc32((taxon.namesake or taxon.ranked.get("species", taxon)).name.encode())
 
 
 def save_species(taxa: Iterable[Taxon], path: Path, evidence: Path) -> None:
-    """The species that the evidence model learned from, as hashes."""
-    keys = np.array(sorted(set(map(species_key, taxa))), dtype=np.uint32)
-    file.save(path, {"evidence": file.read_header(evidence)["checksum"]}, {"keys": keys})
+    """Store the keys of the species that the evidence model learned from, which no calibration may reuse."""
+    _save_above(evidence, path, {}, {"keys": np.array(sorted(set(map(species_key, taxa))), dtype=np.uint32)})
 
 
 def load_species(path: Path, evidence: Path) -> frozenset[int]:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> frozenset[int]:
-        _check_beneath(header, evidence)
-        return frozenset(arrays["keys"].tolist())
-
-    return file.load(path, build)
+    return _load_above(evidence, path, lambda _, arrays: frozenset(arrays["keys"].tolist()))
 
 
-def _check_beneath(header: dict[str, Any], evidence: Path) -> None:
-    if header["evidence"] != file.read_header(evidence)["checksum"]:
-        raise ValueError(f"it was fitted on top of another evidence profile than {evidence}")
+def _save_above(evidence: Path, path: Path, header: dict[str, Any], arrays: file.Arrays) -> None:
+    file.save(path, header | {"evidence": file.read_header(evidence)["checksum"]}, arrays)
+
+
+def _load_above(evidence: Path, path: Path, build: Callable[[dict[str, Any], file.Arrays], T]) -> T:
+    def checked(header: dict[str, Any], arrays: file.Arrays) -> T:
+        if header["evidence"] != file.read_header(evidence)["checksum"]:
+            raise ValueError(Text("profiles.cause.other_evidence", evidence=evidence))
+        return build(header, arrays)
+
+    return file.load(path, checked)
+
+
+def _trees(arrays: file.Arrays, name: str) -> Trees:
+    return Trees(file.unpack(arrays[name]))
+
+
+def _curve_arrays(model: EvidenceModel | GridModel) -> file.Arrays:
+    return file.in_folder("curves", model.curves) | file.in_folder("transfer", model.transfer_curves)
+
+
+def _curves(arrays: file.Arrays) -> dict[str, file.Arrays]:
+    return {"curves": file.under("curves", arrays), "transfer_curves": file.under("transfer", arrays)}

@@ -1,6 +1,7 @@
-"""A small learned model from a taxon's words, places and classification to the places of the checklists."""
+"""The range model: a small neural network from a taxon's words, places and classification to its range.
 
-from __future__ import annotations
+It was trained on whole checklists, so it knows only their places, and partly memorises their species.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
+from measures.arrays import Indices, Values
 from measures.occurrence.features import Features
 from measures.occurrence.range_text import Columns
 from retrieval.places.gazetteer import Level, Place, split_area
@@ -28,18 +30,15 @@ COLUMNS = (
 MOST_MEMBERS, LARGEST_GROUP = 24, 3_000
 WORD = re.compile(r"[a-z]{3,}")
 LEAD_CHARACTERS = 900
-BATCHES = (30, 300, 30_000)
-"""Runs of NCBI numbers. They are given out as studies send taxa in, and a study's often share a region."""
+NCBI_RUNS = (30, 300, 30_000)
+"""Lengths of runs of NCBI numbers. A study's taxa are numbered together, and often share a region."""
 KIN_AREAS = 24
 
 
 def bag(taxon: Taxon, features: Features) -> Bag:
     """The taxon as weighted tokens. Each kind of token carries about the same weight in all."""
-    summary, range_index, places = (
-        features.summary(taxon),
-        features.range_index,
-        features.library.gazetteer.places,
-    )
+    summary, range_index = features.summary(taxon), features.range_index
+    places = features.library.gazetteer.places
     named, broad = [], []
     for _, column, role, _, _, container, _ in range_index.mentions[summary.rows].tolist():
         area = int(range_index.areas[column])
@@ -52,13 +51,14 @@ def bag(taxon: Taxon, features: Features) -> Bag:
         f"end:{epithet[-4:]}",
         *(f"start:{epithet[:n]}" for n in (4, 5, 7)),
     ]
-    groups, listed = [group for group in taxon.listed.ancestry() if group.is_group], taxon.namesake or taxon
+    groups = [group for group in taxon.listed.ancestry() if group.is_group]
+    listed = taxon.namesake or taxon
     kinds = (
         named,
         broad,
         WORD.findall(summary.page.lead[:LEAD_CHARACTERS].lower()) or ["page:none"],
         [f"called:{word}" for word in WORD.findall(listed.common_name.lower())],
-        [f"batch{size}:{listed.ncbi // size}" for size in BATCHES if listed.ncbi],
+        [f"batch{size}:{listed.ncbi // size}" for size in NCBI_RUNS if listed.ncbi],
         spelling if epithet else [],
         [f"genus:{taxon.name.split()[0]}", *(f"group:{group.ncbi}" for group in groups[:2])],
         [f"group:{group.ncbi}" for group in groups[2:10]] + [f"listed:{taxon.id >= 0}"],
@@ -83,9 +83,8 @@ def members(group: Taxon, features: Features) -> list[Taxon]:
 
 
 def encode(bags: Sequence[Bag], vocabulary: dict[str, int]) -> sparse.csr_array:
-    known = [
-        [(vocabulary[token], weight) for token, weight in bag.items() if token in vocabulary] for bag in bags
-    ]
+    """A sparse matrix with a row for each bag and a column for each token of the vocabulary."""
+    known = [[(vocabulary[token], bag[token]) for token in bag if token in vocabulary] for bag in bags]
     flat = np.array([item for row in known for item in row]).reshape(-1, 2)
     arrays = (flat[:, 1].astype(np.float32), flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, known)]))
     return sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
@@ -99,18 +98,21 @@ def universe(place: Place) -> str:
 
 @dataclass(frozen=True)
 class RangeModel:
+    """The log-odds of presence are the dot product of a taxon's embedding and a place's, plus a bias."""
+
     vocabulary: dict[str, int]
     places: dict[str, int]
     """The row of `weights["places"]` for each place code."""
     universes: list[str]
+    """The `universe` of each of those rows."""
     weights: dict[str, NDArray[Any]]
 
     @cached_property
-    def _rows_by_universe(self) -> dict[str, NDArray[np.integer]]:
+    def _rows_by_universe(self) -> dict[str, Indices]:
         names = np.array(self.universes)
         return {name: np.flatnonzero(names == name) for name in self.universes}
 
-    def embed(self, bags: Sequence[Bag]) -> NDArray[np.float32]:
+    def embed(self, bags: Sequence[Bag]) -> Values:
         encoded = encode(bags, self.vocabulary)
         used, column = np.unique(encoded.indices, return_inverse=True)
         vectors = self.weights["tokens"][used] * self.weights["token_scale"][used, None]
@@ -125,20 +127,19 @@ class RangeModel:
         bag_of: Callable[[Taxon], Bag],
         members_of: Callable[[Taxon], Sequence[Taxon]],
     ) -> Columns:
-        """A place that no checklist covered gives NaN."""
+        """The features named "learned.*". A place that no checklist covered gives NaN."""
         columns = {name: np.full(len(places), np.nan, dtype=np.float32) for name in COLUMNS}
         groups = {group: members_of(group) for group in dict.fromkeys(taxa) if group.is_group}
         number = {t: n for n, t in enumerate(dict.fromkeys(chain(taxa, *groups.values())))}
-        embeddings, taxon = self.embed(list(map(bag_of, number))), np.array([number[t] for t in taxa])
-        states = [place.within(Level.STATE) or place for place in places]
-        row, state = (
-            np.array([self.places.get(p.code or "", -1) for p in some]) for some in (places, states)
-        )
+        embeddings = self.embed(list(map(bag_of, number)))
+        taxon = np.array([number[t] for t in taxa])
+        row = np.array([self.places.get(p.code or "", -1) for p in places])
+        state = np.array([self.places.get((p.within(Level.STATE) or p).code or "", -1) for p in places])
         vectors, bias = self.weights["places"], self.weights["place_bias"]
         for name, rows in (("log_odds", row), ("state_log_odds", state)):
             log_odds = np.einsum("ij,ij->i", embeddings[taxon], vectors[rows]) + bias[rows]
             columns[name] = np.where(rows >= 0, log_odds, np.nan)
-        for rows in self._rows_by_universe.values():
+        for rows in self._rows_by_universe.values():  # Each place against the others of its universe.
             pairs = np.flatnonzero(np.isin(row, rows))
             distinct, position = np.unique(taxon[pairs], return_inverse=True)
             everywhere = embeddings[distinct] @ vectors[rows].T + bias[rows]

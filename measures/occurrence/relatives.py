@@ -1,24 +1,20 @@
-"""Where the pages of a taxon's relatives, or of a group's members, put them."""
-
-from __future__ import annotations
+"""Features from the areas that the pages of a taxon's relatives, or of a group's members, name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from measures.arrays import Indices, Values
 from measures.occurrence.range_text import INSIDE, Columns, arc_km
 from retrieval.ranges.range_index import RangeIndex, Shapes
 from retrieval.taxa.taxonomy import Taxon
 
-CIRCLES = ("kin", "family")
-
 
 @lru_cache(20_000)
 def circles(taxon: Taxon) -> tuple[Taxon, Taxon]:
-    """A species' genus, or a group itself; and the family, or the next wider group that it has."""
+    """The taxon's "kin" (a species' genus, or a group itself) and its "family" (or the next wider group)."""
     groups = [group for group in taxon.listed.ancestry() if group.is_group]
     kin = groups[0] if taxon.is_group else taxon.ranked.get("genus", groups[0])
     wider = (group for group in groups if group.rank in ("family", "order", "class", "phylum"))
@@ -26,74 +22,73 @@ def circles(taxon: Taxon) -> tuple[Taxon, Taxon]:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """How often some pages name each area."""
+class AreaCounts:
+    """For each of `areas`, the sums of the mention weights of `RangeIndex` over a group's pages."""
 
-    areas: NDArray[np.integer]
-    share: NDArray[np.floating]
-    lived: NDArray[np.floating]
-    specific: NDArray[np.floating]
+    areas: Indices
+    share: Values
+    lived: Values
+    specific: Values
     pages: float
     breadth: float
     log_km2: float
+    """The sum of each page's mean log area, as `breadth` is of each page's number of specific areas."""
 
 
 class Relatives:
     def __init__(self, range_index: RangeIndex) -> None:
         self.range_index = range_index
-        self.tally = lru_cache(20_000)(self._tally)
+        self._counts = lru_cache(20_000)(self._count)
 
-    def _tally(self, *spans: tuple[int, int]) -> Tally:
+    def _count(self, *spans: tuple[int, int]) -> AreaCounts:
+        index = self.range_index
         rows = np.concatenate([np.arange(*span) for span in spans])
-        rows = rows[self.range_index.lived[rows]]
-        areas, position = np.unique(self.range_index.mentions["area"][rows], return_inverse=True)
+        rows = rows[index.lived[rows]]
+        areas, position = np.unique(index.mentions["area"][rows], return_inverse=True)
         share, lived, specific = (
             np.bincount(position, weights[rows], len(areas)).astype(np.float32)
-            for weights in (self.range_index.share, self.range_index.lived, self.range_index.specific)
+            for weights in (index.share, index.lived, index.specific)
         )
-        log_km2 = float(share @ np.log(self.range_index.km2[areas]))
-        return Tally(areas, share, lived, specific, round(float(share.sum())), float(specific.sum()), log_km2)
+        pages, log_km2 = round(float(share.sum())), float(share @ np.log(index.km2[areas]))
+        return AreaCounts(areas, share, lived, specific, pages, float(specific.sum()), log_km2)
 
-    def of(self, group: Taxon, without: slice | None = None) -> Tally:
+    def of(self, group: Taxon, without: slice | None = None) -> AreaCounts:
+        """The counts over a group's pages, `without` the mentions on the asked taxon's own page."""
         rows = self.range_index.rows(group.id, group.last)
         if without is None or without.start == without.stop or not rows.start <= without.start < rows.stop:
-            return self.tally((rows.start, rows.stop))
-        return self.tally((rows.start, without.start), (without.stop, rows.stop))
+            return self._counts((rows.start, rows.stop))
+        return self._counts((rows.start, without.start), (without.stop, rows.stop))
 
-    def columns(
-        self, tallies: Sequence[Sequence[Tally]], shapes: Shapes, place: NDArray[np.integer]
-    ) -> Columns:
-        """`tallies` holds, for each pair, one tally for each of its circles."""
+    def columns(self, counted: Sequence[Sequence[AreaCounts]], shapes: Shapes, place: Indices) -> Columns:
+        """The features "kin.*" and "family.*", from each pair's counts for those two groups."""
         columns: Columns = {}
-        for circle, name in enumerate(CIRCLES):
-            keys = [(id(own[circle]), row) for own, row in zip(tallies, place.tolist(), strict=True)]
-            distinct = {key: own[circle] for key, own in zip(keys, tallies, strict=True)}
+        for name, of_pairs in zip(("kin", "family"), zip(*counted, strict=True), strict=True):
+            # Relatives share their cached counts, so each distinct group and place is worked out once.
+            keys = list(zip(map(id, of_pairs), place.tolist(), strict=True))
+            distinct = dict(zip(keys, of_pairs, strict=True))
             position = {key: index for index, key in enumerate(distinct)}
-            values = self._overlaps(
-                list(distinct.values()), shapes, np.array([row for _, row in distinct]), circle == 0
-            )
+            places = np.array([row for _, row in distinct])
+            values = self._overlaps(list(distinct.values()), shapes, places, is_kin=name == "kin")
             picks = [position[key] for key in keys]
             columns |= {f"{name}.{key}": column[picks] for key, column in values.items()}
         return columns
 
-    def _overlaps(
-        self, tallies: list[Tally], shapes: Shapes, place: NDArray[np.integer], closest: bool
-    ) -> Columns:
-        counts = np.array([len(tally.areas) for tally in tallies])
+    def _overlaps(self, counted: list[AreaCounts], shapes: Shapes, place: Indices, is_kin: bool) -> Columns:
+        index = self.range_index
         area, share, lived, specific = (
-            np.concatenate([getattr(tally, key) for tally in tallies])
+            np.concatenate([getattr(counts, key) for counts in counted])
             for key in ("areas", "share", "lived", "specific")
         )
-        pair = np.repeat(np.arange(len(tallies)), counts)
-        cell = place[pair] * len(self.range_index.km2) + area
+        pair = np.repeat(np.arange(len(counted)), [len(counts.areas) for counts in counted])
+        cell = place[pair] * len(index.km2) + area
         shared, around = shapes.shared_km2.take(cell), shapes.shared_surroundings_km2.take(cell)
         touching = np.flatnonzero(shared + around)
-        pages = np.array([tally.pages or np.nan for tally in tallies])
+        pages = np.array([counts.pages or np.nan for counts in counted])
 
-        def per_page(values: NDArray[np.floating]) -> NDArray[np.floating]:
-            return np.bincount(pair[touching], values, len(tallies)) / pages
+        def per_page(values: Values) -> Values:
+            return np.bincount(pair[touching], values, len(counted)) / pages
 
-        shared, size = shared[touching], self.range_index.km2[area[touching]]
+        shared, size = shared[touching], index.km2[area[touching]]
         inside, cover = shared / size, shared / shapes.km2[place[pair[touching]]]
         columns = {
             "pages": np.nan_to_num(pages),
@@ -102,19 +97,15 @@ class Relatives:
             "naming": per_page(lived[touching] * (inside > INSIDE)),
             "cover": per_page(specific[touching] * cover),
             "nearby": per_page(share[touching] * (shared + around[touching]) / size),
-            "breadth": np.array([tally.breadth for tally in tallies]) / pages,
-            "log_km2": np.array([tally.log_km2 for tally in tallies]) / pages,
+            "breadth": np.array([counts.breadth for counts in counted]) / pages,
+            "log_km2": np.array([counts.log_km2 for counts in counted]) / pages,
         }
-        if closest:
-            apart = arc_km(np.sum(self.range_index.centre[area] * shapes.centre[place[pair]], axis=1))
-            nearest = np.full(len(tallies), np.nan)
-            np.fmin.at(
-                nearest,
-                pair[specific > 0],
-                (apart - np.sqrt(self.range_index.km2[area] / np.pi))[specific > 0],
-            )
-            columns["km"] = nearest
-            columns["mean_km"] = np.bincount(pair, share * apart, len(tallies)) / pages
+        if is_kin:
+            to_centre = arc_km(np.sum(index.centre[area] * shapes.centre[place[pair]], axis=1))
+            to_edge = to_centre - np.sqrt(index.km2[area] / np.pi)
+            columns["km"] = np.full(len(counted), np.nan)
+            np.fmin.at(columns["km"], pair[specific > 0], to_edge[specific > 0])
+            columns["mean_km"] = np.bincount(pair, share * to_centre, len(counted)) / pages
             columns["named"] = columns["naming"] * pages
             columns["covering"] = columns["cover"] * pages
         return columns

@@ -1,1 +1,1 @@
-"""Fitting and calibrating profiles from labelled species-place pairs."""
+"""Fitting and calibrating the profiles on labelled data."""

@@ -1,40 +1,30 @@
-"""Fitting and calibrating the prediction and the two confidence models."""
-
-from __future__ import annotations
+"""Fitting and calibrating a confidence model: its prediction, and its trees for "yes" and for "no"."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import xgboost
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GroupKFold
 
 from measures import calibration
+from measures.arrays import Mask, Values
 from measures.history import KEYS, History
 from measures.llm.reading import Reading
 from measures.measure import Needs
 from measures.occurrence.confidence import SIDES, ConfidenceModel, Prediction, mean_votes
 from measures.occurrence.evidence_model import Evidence
-from measures.occurrence.range_text import Columns
 from measures.occurrence.uncertainty import BY_NAME, Observations, Vote, take_all
-from measures.training.pairs import Pair
+from measures.training.pairs import FOLDS, Pair, labels, species_folds, taxa_and_places
+from measures.trees import Trees
 
 TREES = {
-    "objective": "binary:logistic",
-    "base_score": 0.5,
-    "max_depth": 2,
-    "eta": 0.04,
-    "min_child_weight": 5,
+    "objective": "binary:logistic", "base_score": 0.5, "max_depth": 2, "eta": 0.04, "min_child_weight": 5,
     "colsample_bytree": 0.5,
-}
+}  # fmt: skip
 MOST_ROUNDS, ROUNDS_AT_ONCE = 500, 10
-FOLDS = 5
-LEAST_WEIGHT = 0.5
-"""Of the evidence, so that a model that knows far more than it is not scaled without limit."""
+LEAST_EVIDENCE_WEIGHT = 0.5
+"""Limits how far the votes are scaled up for a language model that knows far more than the evidence."""
 FEWEST_ON_A_SIDE = 20
 
 
@@ -47,69 +37,48 @@ def fit_confidence(
     with_evidence: bool = True,
     prior_variance: float = calibration.PRIOR_VARIANCE,
 ) -> ConfidenceModel:
-    """Each pair calibrates by the margin of trees that never saw its species. There may be no readings."""
-    model, margins = _fit(list(pairs), evidence, list(readings), language_model, measures, with_evidence)
-    present = np.array([pair.present for pair in pairs])
-    curve = calibration.capped(
-        calibration.fit(margins, present, prior_variance=prior_variance), margins, present
-    )
-    return replace(model, curve=curve, sampled=any(reading.sampled for reading in readings))
-
-
-def subset(
-    pairs: Sequence[Pair], evidence: Evidence, readings: Sequence[Reading], chosen: NDArray[np.bool_]
-) -> tuple[list[Pair], Evidence, list[Reading]]:
-    rows = np.flatnonzero(chosen).tolist()
-    return (
-        [pairs[row] for row in rows],
-        evidence.subset(np.array(rows)),
-        [readings[row] for row in rows if readings],
-    )
-
-
-def _fit(
-    pairs: list[Pair],
-    evidence: Evidence,
-    readings: list[Reading],
-    language_model: str,
-    measures: Sequence[str],
-    with_evidence: bool,
-) -> tuple[ConfidenceModel, NDArray[np.floating]]:
-    taxa, places = np.array([pair.taxon for pair in pairs]), np.array([pair.place for pair in pairs])
-    present, species = np.array([pair.present for pair in pairs]), np.array([taxon.name for taxon in taxa])
+    """A model calibrated on margins from trees that never saw the pair's species. `readings` may be empty."""
+    present = labels(pairs)
     prediction = fit_prediction(evidence, readings, present, with_evidence)
     start = prediction.log_odds(evidence, readings)
-    wrong = (start > 0) != present
+    predicted = start > 0
+    wrong = predicted != present
 
-    # A row's error rates come from other species, as they will for every claim asked later.
-    rates: Columns = {key: np.empty(len(pairs)) for key in KEYS}
-    for others, own in GroupKFold(FOLDS).split(species, groups=species):
-        history = History.of(list(taxa[others]), list(places[others]), wrong[others])
-        for key, values in history.error_rates(list(taxa[own]), list(places[own])).items():
-            rates[key][own] = values
-
-    seen = Observations(start > 0, evidence.log_odds, evidence.columns, readings, prediction.vote, rates)
+    rates = held_out_error_rates(pairs, wrong)
+    batch = Observations(predicted, evidence.log_odds, evidence.columns, readings, prediction.vote, rates)
     names = [name for name in measures if readings or BY_NAME[name].needs is not Needs.LANGUAGE_MODEL]
-    values = take_all(seen, names)
-    taken = (
-        np.isfinite(values).sum(axis=0) > 0
-    )  # The profile is valid without a measure that was always missing.
-    names, values, trees = list(compress(names, taken)), values[:, taken], {}
-    margins = start.copy()
+    values = take_all(batch, names)
+    # The profile does without a measure that was always missing.
+    ever_taken = np.isfinite(values).sum(axis=0) > 0
+    names, values = list(compress(names, ever_taken)), values[:, ever_taken]
+
+    trees, margins = {}, start.copy()
     for side, is_present in SIDES.items():
-        rows = seen.predicted == is_present
+        rows = predicted == is_present
         data = xgboost.DMatrix(
             values[rows], ~wrong[rows], base_margin=np.abs(start[rows]), feature_names=names
         )
-        trees[side], held_out = fit_monotone(data, species[rows])
+        trees[side], held_out = fit_monotone(data, list(compress(pairs, rows)))
         margins[rows] = held_out if is_present else -held_out
-    history = History.of(list(taxa), list(places), wrong)
-    whole = list(compress(names, np.isnan(values).sum(axis=0) == 0))
-    return ConfidenceModel(language_model, prediction, history, trees, calibration.KNOTS, whole), margins
+    history = History.of(*taxa_and_places(pairs), wrong)
+    curve = calibration.fit_capped(margins, present, prior_variance=prior_variance)
+    never_missing = list(compress(names, np.isnan(values).sum(axis=0) == 0))
+    sampled = any(reading.sampled for reading in readings)
+    return ConfidenceModel(language_model, prediction, history, trees, curve, never_missing, sampled)
+
+
+def held_out_error_rates(pairs: Sequence[Pair], wrong: Mask) -> dict[str, Values]:
+    """Each pair's error rates from other species only, as they will be for every claim asked later."""
+    rates: dict[str, Values] = {key: np.empty(len(pairs)) for key in KEYS}
+    for others, held in species_folds(pairs):
+        history = History.of(*taxa_and_places([pairs[row] for row in others]), wrong[others])
+        for key, values in history.error_rates(*taxa_and_places([pairs[row] for row in held])).items():
+            rates[key][held] = values
+    return rates
 
 
 def fit_prediction(
-    evidence: Evidence, readings: Sequence[Reading], present: NDArray[np.bool_], with_evidence: bool = True
+    evidence: Evidence, readings: Sequence[Reading], present: Mask, with_evidence: bool
 ) -> Prediction:
     """Fit a′, b′ and c′ (Elliott and Fortes, eq. 7–8), then the score's weight beside the evidence."""
     if not readings:
@@ -121,30 +90,26 @@ def fit_prediction(
         return Prediction(vote, 1, 0)
     both = np.column_stack([evidence.log_odds, vote.score(*votes)])
     evidence_weight, vote_weight = LogisticRegression().fit(both, present).coef_[0]
-    return Prediction(vote, max(float(vote_weight / max(evidence_weight, LEAST_WEIGHT)), 0.0))
+    return Prediction(vote, max(float(vote_weight / max(evidence_weight, LEAST_EVIDENCE_WEIGHT)), 0.0))
 
 
-def fit_monotone(data: xgboost.DMatrix, species: NDArray[np.str_]) -> tuple[Any, NDArray[np.floating]]:
-    """Trees in which more of any measure never raises confidence, grown while unseen species gain.
+def fit_monotone(data: xgboost.DMatrix, pairs: Sequence[Pair]) -> tuple[Trees, Values]:
+    """Trees in which more of any measure never raises confidence, and each row's held-out margin.
 
-    With them come each row's margin from trees that were grown without its species.
+    Trees are added while the loss on held-out species falls. `xgboost.cv` would not give those margins.
     """
-    parameters, margins = TREES | {"monotone_constraints": (-1,) * data.num_col()}, data.get_base_margin()
-    if len(set(species)) < FOLDS or len(species) < FEWEST_ON_A_SIDE:
-        return xgboost.train(parameters, data, 0), margins
-    folds = [(data.slice(a), data.slice(b), b) for a, b in GroupKFold(FOLDS).split(species, groups=species)]
-    boosters, right = (
-        [xgboost.Booster(parameters, [seen, unseen]) for seen, unseen, _ in folds],
-        data.get_label(),
-    )
-    least, rounds = np.inf, 0
-    while rounds < MOST_ROUNDS:
-        grown = np.empty(len(species))
-        for booster, (seen, unseen, rows) in zip(boosters, folds, strict=True):
-            for number in range(rounds, rounds + ROUNDS_AT_ONCE):
-                booster.update(seen, number)
-            grown[rows] = booster.predict(unseen, output_margin=True)
-        if (loss := np.sum(np.logaddexp(0, grown) - right * grown)) >= least:
-            break
-        least, margins, rounds = loss, grown, rounds + ROUNDS_AT_ONCE
-    return xgboost.train(parameters, data, rounds), margins
+    parameters = TREES | {"monotone_constraints": (-1,) * data.num_col()}
+    margins, least_loss, rounds = data.get_base_margin(), np.inf, 0
+    if len(pairs) >= FEWEST_ON_A_SIDE and len({pair.taxon.name for pair in pairs}) >= FOLDS:
+        folds = [(data.slice(fitting), data.slice(rows), rows) for fitting, rows in species_folds(pairs)]
+        boosters = [xgboost.Booster(parameters, [fitting, held]) for fitting, held, _ in folds]
+        while rounds < MOST_ROUNDS:
+            grown = np.empty(len(pairs))
+            for booster, (fitting, held, rows) in zip(boosters, folds, strict=True):
+                for number in range(rounds, rounds + ROUNDS_AT_ONCE):
+                    booster.update(fitting, number)
+                grown[rows] = booster.predict(held, output_margin=True)
+            if (loss := np.sum(np.logaddexp(0, grown) - data.get_label() * grown)) >= least_loss:
+                break
+            margins, least_loss, rounds = grown, loss, rounds + ROUNDS_AT_ONCE
+    return Trees(xgboost.train(parameters, data, rounds).save_raw()), margins

@@ -1,17 +1,14 @@
 """Five-fold cross-validation by species, as Elliott and Fortes scored their confidence models."""
 
-from __future__ import annotations
-
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from measures.arrays import Indices, Values
 from measures.llm.reading import Reading
 from measures.occurrence.evidence_model import Evidence
-from measures.training.confidence import FOLDS, fit_confidence, subset
-from measures.training.pairs import Pair
+from measures.training.confidence import fit_confidence
+from measures.training.pairs import Pair, species_folds, taxa_and_places
 
 
 def held_out_log_odds(
@@ -20,14 +17,20 @@ def held_out_log_odds(
     readings: Sequence[Reading],
     measures: Sequence[str],
     with_evidence: bool = True,
-) -> tuple[NDArray[np.floating], NDArray[np.integer]]:
-    """Each pair as judged by a profile that was fitted and calibrated without its species; and its fold."""
-    fold = np.array([zlib.crc32(pair.taxon.name[::-1].encode()) % FOLDS for pair in pairs])
-    log_odds = np.empty(len(pairs))
-    for held in np.unique(fold):
-        model = fit_confidence(*subset(pairs, evidence, readings, fold != held), "", measures, with_evidence)
-        own, known, taken = subset(pairs, evidence, readings, fold == held)
-        log_odds[fold == held] = model.calibrated(
-            [p.taxon for p in own], [p.place for p in own], known, taken
-        ).log_odds
+) -> tuple[Values, Indices]:
+    """Each pair's log-odds from a model fitted and calibrated without its species, and each pair's fold."""
+
+    def subset(rows: Indices) -> tuple[list[Pair], Evidence, list[Reading]]:
+        return (
+            [pairs[row] for row in rows],
+            evidence.subset(rows),
+            [readings[row] for row in rows if readings],
+        )
+
+    log_odds, fold = np.empty(len(pairs)), np.empty(len(pairs), dtype=int)
+    for number, (fitting, held) in enumerate(species_folds(pairs)):
+        model = fit_confidence(*subset(fitting), "", measures, with_evidence)
+        held_pairs, held_evidence, held_readings = subset(held)
+        log_odds[held] = model.calibrated(*taxa_and_places(held_pairs), held_evidence, held_readings).log_odds
+        fold[held] = number
     return log_odds, fold

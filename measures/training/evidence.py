@@ -1,61 +1,56 @@
 """Fitting and calibrating the evidence model."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, product
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import xgboost
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from measures import calibration
-from measures.occurrence.evidence_model import (
-    FEATURES,
-    EvidenceModel,
-    Specialist,
-    Stratum,
-    domain,
-    margin,
-    strata,
-)
-from measures.occurrence.features import SCALE, Features, matrix
+from measures.arrays import Indices, Mask, Names, Values
+from measures.occurrence import evidence_model
+from measures.occurrence.evidence_model import FEATURES, EvidenceModel, Specialist, Stratum, domain, margin
+from measures.occurrence.features import Features, is_county, matrix
 from measures.occurrence.range_model import Bag, RangeModel, bag, members, universe
 from measures.occurrence.range_text import Columns
+from measures.profile_file import in_folder
 from measures.training import range_model
 from measures.training.everyday import everyday_curves
 from measures.training.pairs import (
     ASSESSED_LEVELS,
     CALIBRATION_FOLD,
     FOLDS,
-    REGION_SOURCE,
     Checklist,
     Pair,
     fold_of,
+    labels,
+    taxa_and_places,
 )
-from retrieval.normalization import words
+from measures.trees import Trees
 from retrieval.places.gazetteer import Gazetteer, Level
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
-Mask = NDArray[np.bool_]
+Curves = dict[str, calibration.Curve]
+TREES = {"objective": "binary:logistic", "min_child_weight": 20, "colsample_bytree": 0.5}
 SPECIALIST = {"max_depth": 8, "eta": 0.06, "rounds": 480, "rows_per_source": 80_000}
 COUNTIES = {"max_depth": 5, "eta": 0.04, "rounds": 400, "rows_per_source": 20_000, "rows_per_species": 40}
 GENERALIST = {"max_depth": 6, "eta": 0.12, "rounds": 120, "rows_per_source": 6_000}
 ROWS_PER_SPECIES = 12
-FEWEST_DOMAIN_ROWS = 500
-FEWEST_BASIS_ROWS = 30
+"""A species' rows rise and fall together, so they count as at most this many."""
+FEWEST_DOMAIN_ROWS, FEWEST_STRATUM_ROWS = 500, 30
 ENOUGH_SOURCES, FEW_SOURCES_DISCOUNT = 4, 0.75
 """A new source is often harder than the hardest of only a few, so their log-odds are discounted."""
 
 
 @dataclass(frozen=True)
 class Examples:
-    """The labelled data with everything that no fitted model goes into, computed once."""
+    """The labelled data, with the features that depend on no fitted model and so are computed once."""
 
     pairs: list[Pair]
     checklists: list[Checklist]
@@ -64,182 +59,150 @@ class Examples:
     members: dict[Taxon, list[Taxon]]
 
     @classmethod
-    def gather(cls, pairs: Sequence[Pair], checklists: list[Checklist], features: Features) -> Examples:
+    def gather(cls, pairs: Sequence[Pair], checklists: list[Checklist], features: Features) -> Self:
         pairs = sorted(pairs, key=lambda pair: (pair.source, pair.taxon.name))
-        columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
-        taxa = dict.fromkeys(item.taxon for item in (*pairs, *checklists))  # type: ignore[attr-defined]
+        taxa = dict.fromkeys([pair.taxon for pair in pairs] + [checklist.taxon for checklist in checklists])
         groups = {taxon: members(taxon, features) for taxon in taxa if taxon.is_group}
         bags = {taxon: bag(taxon, features) for taxon in dict.fromkeys(chain(taxa, *groups.values()))}
-        return cls(pairs, checklists, columns, bags, groups)
-
-    def without(self, source: str) -> Examples:
-        """With nothing of the source: its pairs, its checklists, and the pairs for regions made from them."""
-        checklists = [checklist for checklist in self.checklists if checklist.source != source]
-        dropped = {checklist.taxon for checklist in self.checklists if checklist.source == source}
-        derived = np.array([pair.source == REGION_SOURCE and pair.taxon in dropped for pair in self.pairs])
-        keep = (self.source != source) & ~derived
-        pairs = list(compress(self.pairs, keep))
-        columns = {name: values[keep] for name, values in self.columns.items()}
-        return Examples(pairs, checklists, columns, self.bags, self.members)
+        return cls(pairs, checklists, features.columns(*taxa_and_places(pairs)), bags, groups)
 
     @cached_property
-    def source(self) -> NDArray[np.str_]:
+    def source(self) -> Names:
         return np.array([pair.source for pair in self.pairs])
 
     @cached_property
     def present(self) -> Mask:
-        return np.array([pair.present for pair in self.pairs])
+        return labels(self.pairs)
 
     @cached_property
-    def fold(self) -> NDArray[np.integer]:
+    def fold(self) -> Indices:
         return np.array([fold_of(pair.taxon) for pair in self.pairs])
-
-    @cached_property
-    def basis(self) -> NDArray[np.str_]:
-        return strata(self.columns)
 
 
 def fit_evidence(examples: Examples, ranges: Mapping[int, RangeModel], features: Features) -> EvidenceModel:
-    """It holds the range model that lacks the calibration species."""
+    """The evidence model, holding the range model that has not seen the calibration species."""
     columns = examples.columns | learned_columns(examples, ranges)
     specialist = fit_specialist(examples, columns)
-    curves = domain_curves(examples, specialist.margin(columns, np.ones(len(examples.pairs), dtype=bool)))
+    curves = domain_curves(examples, specialist.margin(columns))
     generalist, margins = fit_generalist(examples)
     transfer = transfer_curves(examples, margins) | everyday_curves(generalist, features)
     return EvidenceModel(ranges[CALIBRATION_FOLD], specialist, generalist, curves, transfer)
 
 
 def range_models(examples: Examples, gazetteer: Gazetteer) -> dict[int, RangeModel]:
-    """For each fold of the species, one that was trained without it."""
-    return {
-        fold: range_model.train(
-            [c for c in examples.checklists if fold_of(c.taxon) != fold], examples.bags, gazetteer
-        )
-        for fold in tqdm(range(FOLDS), desc="Fitting range models")
-    }
+    """For each fold of the species, a range model that was trained without it."""
+    models = {}
+    for fold in tqdm(range(FOLDS), str(Text("profiles.progress.range_models"))):
+        others = [checklist for checklist in examples.checklists if fold_of(checklist.taxon) != fold]
+        models[fold] = range_model.train(others, examples.bags, gazetteer)
+    return models
 
 
 def learned_columns(examples: Examples, models: Mapping[int, RangeModel]) -> Columns:
-    """Each pair's, from the model that never saw its species."""
-    learned: Columns = {}
+    """Each pair's range-model features, from the model that never saw its species."""
+    learned: Columns = defaultdict(lambda: np.empty(len(examples.pairs), dtype=np.float32))
     for fold, ranges in models.items():
-        rows = np.flatnonzero(examples.fold == fold)
-        taxa, places = zip(*((examples.pairs[r].taxon, examples.pairs[r].place) for r in rows), strict=True)
-        found = ranges.columns(taxa, places, examples.bags.__getitem__, examples.members.__getitem__)
-        for name, values in found.items():
-            learned.setdefault(name, np.empty(len(examples.pairs), dtype=np.float32))[rows] = values
-    return learned
+        rows = examples.fold == fold
+        taxa, places = taxa_and_places(list(compress(examples.pairs, rows)))
+        columns = ranges.columns(taxa, places, examples.bags.__getitem__, examples.members.__getitem__)
+        for name, values in columns.items():
+            learned[name][rows] = values
+    return dict(learned)
 
 
-def monotone(names: Sequence[str]) -> tuple[int, ...]:
-    return tuple(
-        (name in words(FEATURES["raising"])) - (name in words(FEATURES["lowering"])) for name in names
-    )
+def train_trees(
+    values: Values, present: Mask, weights: Values, names: list[str], rounds: int, **parameters: Any
+) -> Trees:
+    """Boosted trees that are monotone in the features that features.toml lists as raising or lowering."""
+    signs = dict.fromkeys(FEATURES["raising"].split(), 1) | dict.fromkeys(FEATURES["lowering"].split(), -1)
+    parameters["monotone_constraints"] = tuple(signs.get(name, 0) for name in names)
+    bins = parameters["max_bin"]
+    data = xgboost.QuantileDMatrix(values, present, weight=weights, feature_names=names, max_bin=bins)
+    return Trees(xgboost.train(TREES | parameters, data, rounds).save_raw())
 
 
-def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[str, Any]) -> Any:
-    """Large sources are thinned and small ones weighted up, so that none sets the rules for the rest."""
+def fit_trees(examples: Examples, columns: Columns, rows: Mask, settings: dict[str, Any]) -> Trees:
+    """Trees on these rows. Large sources are thinned and small ones weighted up, so that none dominates."""
     _, source, sizes = np.unique(examples.source[rows], return_inverse=True, return_counts=True)
     kept = np.minimum(sizes, settings["rows_per_source"])
     drawn = np.random.default_rng(0).random(len(source)) < (kept / sizes)[source]
     picks, weights = np.flatnonzero(rows)[drawn], np.sqrt(kept.mean() / kept)[source[drawn]]
-    # A species' rows rise and fall together. Unweighted, one oak's many counties could fill a leaf alone.
+    # Unweighted, one oak's many counties could fill a leaf alone.
     species = [(examples.pairs[row].source, examples.pairs[row].taxon) for row in picks]
     counts = Counter(species)
     weights *= [min(1, settings.get("rows_per_species", ROWS_PER_SPECIES) / counts[key]) for key in species]
+    parameters = {key: settings[key] for key in ("rounds", "max_depth", "eta")}
+    parameters |= {"base_score": 0.5, "max_bin": 128, "lambda": 10}
     names = list(columns)
-    values = matrix({name: columns[name][picks] for name in names}, names)
-    parameters = {
-        "objective": "binary:logistic",
-        "base_score": 0.5,
-        "max_bin": 128,
-        "max_depth": settings["max_depth"],
-        "eta": settings["eta"],
-        "min_child_weight": 20,
-        "lambda": 10,
-        "colsample_bytree": 0.5,
-        "monotone_constraints": monotone(names),
-    }
-    data = xgboost.QuantileDMatrix(
-        values, examples.present[picks], weight=weights, feature_names=names, max_bin=128
-    )
-    return xgboost.train(parameters, data, settings["rounds"])
+    return train_trees(matrix(columns, names, picks), examples.present[picks], weights, names, **parameters)
 
 
 def fit_specialist(examples: Examples, columns: Columns) -> Specialist:
-    """The county trees learn from the states of the same countries too."""
-    fitting = examples.fold != CALIBRATION_FOLD
-    counties = examples.columns["place.scale"] == SCALE[Level.COUNTY]
+    """Trees on every source, and county trees on counties and on the states of the same countries."""
+    fitting, counties = examples.fold != CALIBRATION_FOLD, is_county(examples.columns)
     mapped = {pair.place.within(Level.COUNTRY) for pair in compress(examples.pairs, counties)}
-    within = np.array([p.place.level is Level.STATE and p.place.parent in mapped for p in examples.pairs])
-    trees, fine = fit_trees(examples, columns, fitting, SPECIALIST), fitting & (counties | within)
-    return Specialist(trees, fit_trees(examples, columns, fine, COUNTIES) if fine.any() else trees)
+    states = np.array([p.place.level is Level.STATE and p.place.parent in mapped for p in examples.pairs])
+    trees = fit_trees(examples, columns, fitting, SPECIALIST)
+    local = fitting & (counties | states)
+    return Specialist(trees, fit_trees(examples, columns, local, COUNTIES) if local.any() else trees)
 
 
-def fit_generalist(examples: Examples) -> tuple[Any, NDArray[np.floating]]:
+def fit_generalist(examples: Examples) -> tuple[Trees, Values]:
     """The trees to ship, and each pair's margin from trees fitted without its whole source."""
-    hidden = words(FEATURES["specialist_only"])
-    columns = {
-        name: values for name, values in examples.columns.items() if name.partition(".")[0] not in hidden
-    }
+    hidden = FEATURES["specialist_only"].split()
+    columns = {name: values for name, values in examples.columns.items() if name.split(".")[0] not in hidden}
     fitting, margins = examples.fold != CALIBRATION_FOLD, np.empty(len(examples.pairs))
-    for source in tqdm(np.unique(examples.source), desc="Leaving out each source"):
+    for source in tqdm(np.unique(examples.source), str(Text("profiles.progress.leaving_out"))):
         own = examples.source == source
         margins[own] = margin(fit_trees(examples, columns, fitting & ~own, GENERALIST), columns, own)
     return fit_trees(examples, columns, fitting, GENERALIST), margins
 
 
-def basis_curves(
-    examples: Examples, margins: NDArray[np.floating], rows: Mask
-) -> dict[str, calibration.Curve]:
-    """A curve for each kind of evidence that these rows hold enough of."""
-    present, curves = examples.present, {}
-    overall = calibration.fit(margins[rows], present[rows])
-    for basis in Stratum:
-        if (some := rows & (examples.basis == basis)).sum() >= FEWEST_BASIS_ROWS:
-            curve = calibration.fit(margins[some], present[some], overall)
-            curves[basis.value] = calibration.capped(curve, margins[some], present[some])
-    return curves
+def stratum_curves(examples: Examples, margins: Values, rows: Mask) -> Curves:
+    """A curve for each stratum that these rows hold enough of, shrunk towards the curve of them all."""
+    overall = calibration.fit(margins[rows], examples.present[rows])
+    strata = evidence_model.strata(examples.columns)
+    return {
+        stratum.value: calibration.fit_capped(margins[some], examples.present[some], overall)
+        for stratum in Stratum
+        if (some := rows & (strata == stratum)).sum() >= FEWEST_STRATUM_ROWS
+    }
 
 
-def domain_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
+def domain_curves(examples: Examples, margins: Values) -> Curves:
+    """The specialist's curves, for each domain that has enough calibration rows."""
     domains = np.array([domain(pair.taxon, pair.place) for pair in examples.pairs])
-    curves: dict[str, calibration.Curve] = {}
+    curves: Curves = {}
     for name in np.unique(domains):
         if (rows := (domains == name) & (examples.fold == CALIBRATION_FOLD)).sum() >= FEWEST_DOMAIN_ROWS:
-            curves |= {
-                f"{name}/{basis}": curve for basis, curve in basis_curves(examples, margins, rows).items()
-            }
+            curves |= in_folder(name, stratum_curves(examples, margins, rows))
     return curves
 
 
-def transfer_curves(examples: Examples, margins: NDArray[np.floating]) -> dict[str, calibration.Curve]:
-    """For each level and kind of evidence, the most cautious curve of the left-out sources at that level."""
-    curves, by_level, transfer = {}, defaultdict(list), {}
+def transfer_curves(examples: Examples, margins: Values) -> Curves:
+    """For each level and stratum, the most cautious curve of the left-out sources at that level."""
+    by_source, sources_at, transfer = {}, defaultdict(list), {}
     for source in np.unique(examples.source).tolist():
         own = examples.source == source
-        curves[source] = basis_curves(examples, margins, own & (examples.fold == CALIBRATION_FOLD))
-        places = {examples.pairs[row].place for row in np.flatnonzero(own)}
+        by_source[source] = stratum_curves(examples, margins, own & (examples.fold == CALIBRATION_FOLD))
+        places = {pair.place for pair in compress(examples.pairs, own)}
         level = next(iter(places)).level
-        by_level[level].append(source)
+        sources_at[level].append(source)
         if level is Level.STATE:  # Other life in these same states is most like this source.
-            for name, (basis, curve) in product(
-                {universe(place) for place in places}, curves[source].items()
-            ):
-                transfer[f"{name}/{basis}"] = curve * FEW_SOURCES_DISCOUNT
-    by_level[Level.REGION] += by_level[Level.COUNTRY]
+            for name, stratum in product(set(map(universe, places)), by_source[source]):
+                transfer[f"{name}/{stratum}"] = by_source[source][stratum] * FEW_SOURCES_DISCOUNT
+    sources_at[Level.REGION] += sources_at[Level.COUNTRY]
 
-    def of(sources: Iterable[str], basis: Stratum) -> list[calibration.Curve]:
-        return [curves[source][basis] for source in sources if basis in curves[source]]
+    def curves_of(sources: Iterable[str], stratum: Stratum) -> list[calibration.Curve]:
+        return [by_source[source][stratum] for source in sources if stratum in by_source[source]]
 
-    for level, basis in product(ASSESSED_LEVELS, Stratum):
-        alike, anywhere = of(by_level[level], basis), of(curves, basis) or of(curves, Stratum.NEAR)
-        if not alike and basis is Stratum.GROUP:
-            anywhere += of(by_level[level], Stratum.NEAR)
+    for level, stratum in product(ASSESSED_LEVELS, Stratum):
+        alike = curves_of(sources_at[level], stratum)
+        anywhere = curves_of(by_source, stratum) or curves_of(by_source, Stratum.NEAR)
+        if not alike and stratum is Stratum.GROUP:
+            anywhere += curves_of(sources_at[level], Stratum.NEAR)
         curve = calibration.most_cautious(alike if len(alike) > 1 else anywhere)
-        if (
-            basis is Stratum.SPREADING
-        ):  # Only the lists of states count introductions, so they must have their say.
+        if stratum is Stratum.SPREADING:  # Only state lists count introductions, so they limit a "no".
             curve = np.maximum(curve, np.minimum(calibration.most_cautious(anywhere), 0))
-        transfer[f"{level}/{basis}"] = curve * (1 if len(alike) >= ENOUGH_SOURCES else FEW_SOURCES_DISCOUNT)
+        transfer[f"{level}/{stratum}"] = curve * (1 if len(alike) >= ENOUGH_SOURCES else FEW_SOURCES_DISCOUNT)
     return transfer

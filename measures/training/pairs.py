@@ -1,21 +1,24 @@
 """Labelled species-place pairs and checklists, read as the product would read them."""
 
-from __future__ import annotations
-
 import csv
 import gzip
 import random
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from measures.arrays import Indices, Mask
+from measures.occurrence.profile import species_key
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
 
 CALIBRATION_FOLD, FOLDS = 0, 5
 REGION_SOURCE = "regions"
@@ -26,6 +29,8 @@ ASSESSED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY, Level.REGION)
 
 @dataclass(frozen=True)
 class Pair:
+    """A taxon and a place, labelled by the data set `source`."""
+
     taxon: Taxon
     place: Place
     present: bool
@@ -43,22 +48,45 @@ class Checklist:
 
 
 def fold_of(taxon: Taxon) -> int:
-    """Species are split by name. No model is fitted on `CALIBRATION_FOLD`."""
-    species = taxon.namesake or taxon.ranked.get("species", taxon)
-    return zlib.crc32(species.name.encode()) % FOLDS
+    """A species' fold, by name so that all sources agree. No trees are fitted on `CALIBRATION_FOLD`."""
+    return species_key(taxon) % FOLDS
+
+
+def taxa_and_places(pairs: Sequence[Pair]) -> tuple[list[Taxon], list[Place]]:
+    return [pair.taxon for pair in pairs], [pair.place for pair in pairs]
+
+
+def labels(pairs: Sequence[Pair]) -> Mask:
+    return np.array([pair.present for pair in pairs])
+
+
+def species_folds(pairs: Sequence[Pair]) -> list[tuple[Indices, Indices]]:
+    """The fitting rows and the held-out rows of each fold, with no species on both sides."""
+    from sklearn.model_selection import GroupKFold
+
+    species = [pair.taxon.name for pair in pairs]
+    return list(GroupKFold(FOLDS).split(species, groups=species))
+
+
+def covered_places(checklists: Iterable[Checklist]) -> list[Place]:
+    """Every place where some checklist has a species, in the gazetteer's order."""
+    return sorted({place for checklist in checklists for place in checklist.present}, key=lambda p: p.index)
+
+
+def read_table(path: Path) -> Iterator[dict[str, str]]:
+    with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file)
 
 
 def tables(folder: Path) -> Iterator[tuple[str, Iterator[dict[str, str]]]]:
-    paths = sorted(folder.glob("*.csv.gz"))
-    if not paths:
-        raise UnusableInputError(f"{folder} holds no .csv.gz tables.")
-    for path in paths:
-        with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
-            yield path.name.removesuffix(".csv.gz"), csv.DictReader(file)
+    """The name and the rows of each .csv.gz file in the folder."""
+    if not (paths := sorted(folder.glob("*.csv.gz"))):
+        raise UnusableInputError(Text("profiles.no_tables", folder=folder))
+    return ((path.name.removesuffix(".csv.gz"), read_table(path)) for path in paths)
 
 
 def read_pairs(data: Path, library: Library) -> list[Pair]:
-    """Rows whose name or place would get a question, or be judged only by its container, are left out."""
+    """The pairs in fit/, except those whose name or place is unclear, or whose place is only a locality."""
     pairs = []
     for source, rows in tables(data / "fit"):
         for row in rows:
@@ -90,7 +118,7 @@ def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair
     Half of the absences are regions that overlap one where the species lives, as near misses are asked more.
     """
     points = {
-        p: set(e["points"]) for p, e in zip(library.gazetteer.places, library.gazetteer.entries, strict=True)
+        place: set(library.gazetteer.entries[place.index]["points"]) for place in library.gazetteer.places
     }
     regions = [place for place in points if place.level is Level.REGION]
     countries = [place for place in points if place.level is Level.COUNTRY]
@@ -115,7 +143,7 @@ def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair
 def county_pairs(checklists: Sequence[Checklist]) -> list[Pair]:
     """Counties drawn evenly from whole maps, more for wider ranges: the given pairs dwell on the edges."""
     maps = [c for c in checklists if next(iter(c.present)).level is Level.COUNTY]
-    counties = sorted(set().union(*(c.present for c in maps)), key=lambda place: place.index)
+    counties = covered_places(maps)
     return [
         Pair(c.taxon, county, county in c.present, c.source)
         for c in maps
@@ -127,10 +155,10 @@ def county_pairs(checklists: Sequence[Checklist]) -> list[Pair]:
 def sample_for_readings(pairs: Sequence[Pair], quotas: dict[str, int]) -> list[Pair]:
     """Pairs to put to the language model, of species that the evidence model has not seen."""
 
-    def lot(pair: Pair) -> int:
+    def shuffled(pair: Pair) -> int:
         return zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode())
 
-    unseen = sorted((pair for pair in pairs if fold_of(pair.taxon) == CALIBRATION_FOLD), key=lot)
+    unseen = sorted((pair for pair in pairs if fold_of(pair.taxon) == CALIBRATION_FOLD), key=shuffled)
     chosen: dict[tuple[Taxon, Place], Pair] = {}
     for source, quota in quotas.items():
         fresh = [pair for pair in unseen if pair.source == source and (pair.taxon, pair.place) not in chosen]

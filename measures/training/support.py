@@ -1,29 +1,28 @@
 """Fitting the sentence check, on the model-labelled sentences of sentences.jsonl."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from measures import calibration
+from measures.arrays import Mask, Values
 from measures.open_qa.readers import Readers
 from measures.open_qa.support import SupportModel, doubts
 
 SENTENCES_FILE = Path(__file__).with_name("sentences.jsonl")
-RIDGE = 1.0
+PRIOR_VARIANCE = 1.0
 
 
 @dataclass(frozen=True)
 class Sentence:
-    use: str
-    """"fit", or "test"."""
+    """A sentence that the model `writer` wrote from `source`, and whether the source supports it."""
+
+    use: Literal["fit", "test"]
     writer: str
     source: str
     text: str
@@ -35,19 +34,13 @@ def labelled_sentences(use: str) -> list[Sentence]:
     return [row for row in rows if row.use == use]
 
 
-def doubts_of(sentences: Sequence[Sentence], readers: Readers) -> NDArray[np.floating]:
+def doubts_of(sentences: Sequence[Sentence], readers: Readers) -> Values:
     return doubts([one.source for one in sentences], [one.text for one in sentences], readers)
 
 
-def fit_support(doubted: NDArray[np.floating], supported: NDArray[np.bool_]) -> SupportModel:
-    """Logistic regression with no negative weight, which scikit-learn cannot ask for."""
-
-    def loss(values: NDArray[np.floating]) -> float:
-        log_odds = values[0] - doubted @ values[1:]
-        return float(
-            np.sum(np.logaddexp(0, log_odds) - supported * log_odds) + RIDGE * values[1:] @ values[1:] / 2
-        )
-
-    bounds = [(None, None)] + [(0, None)] * doubted.shape[1]
-    bias, *weights = minimize(loss, np.zeros(len(bounds)), bounds=bounds).x.tolist()
+def fit_support(doubted: Values, supported: Mask) -> SupportModel:
+    """Ridge logistic regression in which no doubt can raise the chance of support."""
+    terms, count = np.column_stack([np.ones(len(doubted)), -doubted]), doubted.shape[1]
+    bounds, variances = [(None, None), *[(0, None)] * count], [np.inf, *[PRIOR_VARIANCE] * count]
+    bias, *weights = calibration.fit_logistic(terms, supported, bounds, prior_variance=variances).tolist()
     return SupportModel(weights, bias, calibration.supported(expit(bias - doubted @ weights), supported))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from measures import calibration
 from measures.metrics import Scores
@@ -15,13 +16,26 @@ def overconfident(seed, rows):
 @pytest.mark.parametrize("seed", range(3))
 def test_calibration_turns_a_broken_promise_into_a_kept_one(seed):
     margin, present = overconfident(seed, 5000)
-    curve = calibration.capped(calibration.fit(margin, present), margin, present)
+    curve = calibration.fit_capped(margin, present)
     margin, present = overconfident(seed + 100, 20_000)
     assert not all(p.kept for p in Scores.of(3 * margin, present).precisions())
     scores = Scores.of(calibration.apply(curve, margin), present)
     assert all(precision.kept for precision in scores.precisions())
     assert scores.calibration_error < 0.02 < Scores.of(margin, present).calibration_error
     assert (np.diff(curve) >= 0).all()
+
+
+def test_the_logistic_fit_is_scikit_learns_until_a_bound_holds_it():
+    random = np.random.default_rng(0)
+    terms, row_weights = random.normal(size=(300, 2)), random.uniform(0.5, 2, 300)
+    outcome = random.random(300) < expit(terms @ [1.5, -1])
+    expected = (
+        LogisticRegression(C=0.2, fit_intercept=False, tol=1e-8).fit(terms, outcome, row_weights).coef_[0]
+    )
+    free = calibration.fit_logistic(terms, outcome, [(None, None)] * 2, row_weights, prior_variance=0.2)
+    assert free == pytest.approx(expected, abs=1e-3)
+    raising, held = calibration.fit_logistic(terms, outcome, [(0, None)] * 2)
+    assert raising > 0.5 and held == 0
 
 
 def test_confidence_is_no_more_than_the_rows_support():

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import xgboost
 
 from measures.history import KEYS, History
 from measures.llm.reading import Reading
@@ -19,7 +18,7 @@ def test_the_papers_equations_on_a_worked_example():
         name_perplexity=9.0,
         quiz_accuracy={"genus": 0.75},
     )
-    seen = Observations(np.array([True, False]), np.array([2.0, 2.0]), {}, [reading] * 2, Vote(1, -1, 0), {})
+    batch = Observations(np.array([True, False]), np.array([2.0, 2.0]), {}, [reading] * 2, Vote(1, -1, 0), {})
     expected = {
         "a1_dissenting_votes": [2, 6],
         "a2_split_vote": [0.5, 0.5],
@@ -33,7 +32,7 @@ def test_the_papers_equations_on_a_worked_example():
     }
     measures = {measure.name: measure for measure in MEASURES}
     for name, values in expected.items():
-        assert measures[name].take(seen) == pytest.approx(values, nan_ok=True), name
+        assert measures[name].take(batch) == pytest.approx(values, nan_ok=True), name
 
 
 def test_history_is_by_group_and_missing_where_there_is_none(taxon, place):
@@ -53,10 +52,8 @@ def test_more_uncertainty_never_raises_the_shipped_confidence(full_agent, side):
     shape = (3000, len(trees.feature_names))
     less = random.normal(size=shape) * 10.0 ** random.integers(-3, 4, shape)
     more = less + np.abs(less) * random.exponential(2, shape) * (random.random(shape) < 0.3)
-    before, after = (
-        trees.predict(xgboost.DMatrix(x, feature_names=trees.feature_names)) for x in (less, more)
-    )
-    assert (after <= before + 1e-7).all()
+    before, after = trees.margins(less), trees.margins(more)
+    assert (after <= before + 1e-6).all()
     assert (after < before).any()
 
 

@@ -62,15 +62,15 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         trained_on[id(model)] = {fold_of(checklist.taxon) for checklist in checklists}
         return model
 
-    def weigh(model, taxa, *rest, weigh=EvidenceModel.weigh):
-        leaks.extend(trained_on[id(model.ranges)] & set(map(fold_of, taxa)))
-        return weigh(model, taxa, *rest)
+    def predict(model, taxa, *rest, predict=EvidenceModel.predict):
+        leaks.append(trained_on[id(model.ranges)] & set(map(fold_of, taxa)))
+        return predict(model, taxa, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(refit, "stored_readings", lambda queries, *_: list(map(read, queries)))
         patch.setattr(refit, "QUOTAS", dict.fromkeys(("familiar", "reptiles", "birds"), 400))
         patch.setattr(range_model, "train", train)
-        patch.setattr(EvidenceModel, "weigh", weigh)
+        patch.setattr(EvidenceModel, "predict", predict)
         patch.setattr(range_model, "EPOCHS", 4)
         patch.setattr(grids, "ROUNDS", 20)
         patch.setattr(grids, "ROWS_PER_SOURCE", 4000)
@@ -82,7 +82,7 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
 
 def test_no_profile_is_fitted_on_species_that_its_range_model_has_seen(fitted):
     *_, leaks = fitted
-    assert leaks == []
+    assert leaks and not any(leaks)
 
 
 def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fitted):
@@ -98,6 +98,7 @@ def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fit
             for v, pair in zip(verdicts, pairs, strict=True)
             if v.confidence
         ]
+        assert len(scored) > len(pairs) * 0.8
         return np.mean(scored, axis=0)
 
     (quick_right, quick_confidence), (full_right, _) = run(quick), run(full)
