@@ -6,20 +6,19 @@ from pathlib import Path
 import numpy as np
 from bert_score import BERTScorer
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 from scipy.stats import spearmanr
 from tqdm import tqdm
 
 from assistant.settings import DEFAULT_MODEL
-from benchmarks.labelled import header, line
 from benchmarks.open_questions import questions
+from benchmarks.tables import header, line
+from measures.arrays import Values
 from measures.llm.writer import Reply, Writer
 from measures.metrics import BINS, calibration_error
 from retrieval import pretrained
 
 MODELS = ("distilbert/distilgpt2", DEFAULT_MODEL)
 SAMPLES, RATE, LONGEST = 10, 0.05, 32
-Values = NDArray[np.floating]
 
 
 def replies(name: str, asked: list[str]) -> list[list[Reply]]:
@@ -42,9 +41,8 @@ def methods(
 ) -> dict[str, tuple[Values, Values]]:
     """For each method, its confidence and the BERTScore that it should match."""
     texts = [reply.text or "." for row in written for reply in row]  # The scorer raises on an empty string.
-    scores = (
-        scorer.score(texts, np.repeat(references, 1 + SAMPLES).tolist())[2].numpy().reshape(len(written), -1)
-    )
+    _precision, _recall, f1 = scorer.score(texts, np.repeat(references, 1 + SAMPLES).tolist())
+    scores = f1.numpy().reshape(len(written), -1)
     perplexity = np.array([[reply.perplexity for reply in row] for row in written])
     doubts = {
         "Perplexity": (perplexity[:, 0], scores[:, 0]),
@@ -55,9 +53,7 @@ def methods(
 
 
 def main(data: Path, diagrams: Path) -> None:
-    items = [
-        item for name in ("fit", "benchmark") for item in questions(data, name) if item["topic"] == "explain"
-    ]
+    items = [item for item in questions(data, "fit") + questions(data) if item["topic"] == "explain"]
     scorer = BERTScorer("distilbert/distilbert-base-uncased", num_layers=5)
     figure = Figure(figsize=(10.5, 6.6), layout="constrained")
     header(f"Model ({len(items)} questions)", "Method", "Mean BERTScore", "ECE", "Rank correlation")
@@ -66,18 +62,12 @@ def main(data: Path, diagrams: Path) -> None:
         results = methods(written, [item["reference"] for item in items], scorer)
         for (method, (confidence, quality)), axes in zip(results.items(), row, strict=True):
             error, short = calibration_error(confidence, quality), name.split("/")[1]
-            line(
-                short,
-                method,
-                f"{quality.mean():.3f}",
-                f"{error:.3f}",
-                f"{spearmanr(confidence, quality)[0]:.2f}",
-            )
+            correlation = spearmanr(confidence, quality)[0]
+            line(short, method, f"{quality.mean():.3f}", f"{error:.3f}", f"{correlation:.2f}")
             bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
             used, counts = np.unique(bins, return_counts=True)
-            bars = axes.bar(
-                (used + 0.5) / BINS, [quality[bins == b].mean() for b in used], 0.09, color="#1d6b57"
-            )
+            heights = [quality[bins == number].mean() for number in used]
+            bars = axes.bar((used + 0.5) / BINS, heights, 0.09, color="#1d6b57")
             axes.bar_label(bars, counts, fontsize=7)
             axes.plot([0, 1], [0, 1], "--", color="#a8481f")
             axes.set_title(f"{short}\n{method}: ECE {error:.2f}", fontsize=9)

@@ -5,11 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
-from assistant.settings import Settings
-from benchmarks.labelled import header, line
-from measures.training.pairs import CALIBRATION_FOLD, fold_of, read_pairs
-from measures.training.refit import without_calibration_species
+from benchmarks.tables import header, line
+from benchmarks.unseen import agent_without_calibration_species
+from measures.training.pairs import CALIBRATION_FOLD, fold_of, labels, read_pairs, taxa_and_places
 
 GROUPS = {
     "Land vertebrates": ("amphibians", "birds", "mammals", "reptiles", "familiar", "iucn-countries"),
@@ -20,11 +18,10 @@ GROUPS = {
 
 
 def main(data: Path) -> None:
-    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    pipeline = agent_without_calibration_species(data).occurrence
     pairs = [pair for pair in read_pairs(data, pipeline.library) if fold_of(pair.taxon) == CALIBRATION_FOLD]
-    model = without_calibration_species(data, pipeline.profiles.evidence, pipeline.features)
-    evidence = model.predict([p.taxon for p in pairs], [p.place for p in pairs], pipeline.features)
-    wrong, columns = (evidence.log_odds > 0) != [pair.present for pair in pairs], evidence.columns
+    evidence = pipeline.profiles.evidence.predict(*taxa_and_places(pairs), pipeline.features)
+    wrong, columns = (evidence.log_odds > 0) != labels(pairs), evidence.columns
     causes = {  # The first that applies.
         "No range text": np.isnan(columns["distance.km"]),
         "The page names the place": columns["named.inside"] > 0.9,

@@ -11,7 +11,7 @@ import numpy as np
 
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.settings import Settings
-from benchmarks.labelled import header, line
+from benchmarks.tables import header, line
 from measures.metrics import Scores
 from measures.training.evidence import fit_specialist, learned_columns, range_models
 from measures.training.pairs import CALIBRATION_FOLD
@@ -41,11 +41,8 @@ def main(data: Path) -> None:
         columns = {name: values for name, values in every.items() if not name.startswith(prefixes)}
         margins = fit_specialist(examples, columns).margin(every, unseen)
         each = [Scores.of(margins[source == name], present[source == name]) for name in np.unique(source)]
-        line(
-            label,
-            f"{np.mean([s.accuracy for s in each]):.3f}",
-            f"{np.mean([s.answered_at(0.95) for s in each]):.1%}",
-        )
+        accuracy, answered = np.mean([(scores.accuracy, scores.answered_at(0.95)) for scores in each], axis=0)
+        line(label, f"{accuracy:.3f}", f"{answered:.1%}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
-"""How far the entailment model's bfloat16 moves things: python -m benchmarks.half_precision DATA"""
+"""How far the entailment model's bfloat16 moves confidences: python -m benchmarks.half_precision DATA"""
 
-import json
 import sys
 from pathlib import Path
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from benchmarks.labelled import header, line
+from benchmarks.open_questions import questions
+from benchmarks.tables import header, line
 from measures.open_qa.readers import JUDGE
 from retrieval.pretrained import Encoder
 
@@ -16,8 +16,7 @@ QUESTIONS = 100
 
 
 def main(data: Path) -> None:
-    items = map(json.loads, (data / "questions" / "fit.jsonl").read_text(encoding="utf-8").splitlines())
-    asked = [item["question"] for item in items if item["topic"] == "general"][:QUESTIONS]
+    asked = [item["question"] for item in questions(data, "fit") if item["topic"] == "general"][:QUESTIONS]
     runs = []
     for halved in (False, True):
         agent = Agent(Settings(quick=True, offline=True))

@@ -14,10 +14,11 @@ from assistant.agent import Agent
 from assistant.calibration import evaluation, occurrence
 from assistant.calibration.observing import observe
 from assistant.settings import Settings
-from benchmarks.labelled import benchmarks, header, line, score, scratch_dir
+from benchmarks.labelled import benchmarks, score, scratch_dir
+from benchmarks.tables import header, line
+from benchmarks.unseen import agent_without_calibration_species
 from measures.occurrence import profile
 from measures.training.pairs import read_pairs, sample_for_readings
-from measures.training.refit import without_calibration_species
 from retrieval.library import open_library
 from retrieval.sources.imports.importer import import_file
 from retrieval.sources.imports.store import open_imports
@@ -35,24 +36,17 @@ def main(data: Path) -> None:
         labelled = read_pairs(data, library)
         pairs, every = (sample_for_readings(labelled, {"idigbio": most}) for most in (PAIRS, len(labelled)))
         rows = random.Random(0).sample(benchmarks(data)["idigbio"], PAIRS)
-        unseen = None
+        unseen = agent_without_calibration_species(data).occurrence.profiles.evidence
         header(*HEADINGS)
         for quick, without in ((False, ()), (True, ()), (True, ("imports",))):
             settings = Settings(threshold=0, quick=quick, offline=True, without=without, data_dir=folder)
             pipeline = Agent(settings).occurrence
-            unseen = unseen or without_calibration_species(
-                data, pipeline.profiles.evidence, pipeline.features
-            )
             pipeline.profiles.evidence = unseen
-            label = ("`--quick`" if quick else "SmolLM2-360M") + (
-                ", nothing imported" if without else ", sample imported"
-            )
-            scores = evaluation.evaluate(
-                observe(pairs, pipeline, lambda: None), pipeline, own_records=False
-            ).scores
-            for name in (
-                (evaluation.EVERYTHING,) if quick else (evaluation.PAPER_ALONE, evaluation.EVERYTHING)
-            ):
+            model = "`--quick`" if quick else "SmolLM2-360M"
+            label = f"{model}, {'nothing' if without else 'sample'} imported"
+            observed = observe(pairs, pipeline, lambda: None)
+            scores = evaluation.evaluate(observed, pipeline, own_records=False).scores
+            for name in [evaluation.EVERYTHING] if quick else [evaluation.PAPER_ALONE, evaluation.EVERYTHING]:
                 line(*row(f"Five-fold, {label}, {name.removeprefix('Refitted, ')}", scores[name]))
             if quick:
                 if not without:
@@ -60,8 +54,7 @@ def main(data: Path) -> None:
                     fitted = occurrence.fit(observed, "", False, observed.evidence.log_odds)
                     path = folder / "profiles" / profile.calibrated_file(fitted.model)
                     fitted.save(path, pipeline.profiles.evidence_file)
-                scored = score("idigbio", rows, Agent(settings))
-                line(*row(f"Benchmark, {label}", scored))
+                line(*row(f"Benchmark, {label}", score("idigbio", rows, Agent(settings))))
 
 
 if __name__ == "__main__":

@@ -12,15 +12,16 @@ import requests
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from benchmarks.labelled import benchmarks, header, line
+from benchmarks.labelled import benchmarks
 from benchmarks.open_questions import questions
 from benchmarks.running import REGATE, chat, gigabytes, seconds, timed, write
+from benchmarks.tables import header, line
 
 REPEATS = {"Occurrence": 9, "Open question": 9, "List": 3, "World map": 3, "County map": 2, "Brief": 2}
 
 
 def messages(data: Path) -> dict[str, Iterator[str]]:
-    """No message is asked twice, so no answer comes from a cache."""
+    """Messages for each feature. None is asked twice, so no answer comes from a cache."""
     tables, chance = benchmarks(data), random.Random(3)
     pairs, groups, trees = (
         chance.sample([row.fields for row in tables[name]], 200)

@@ -1,9 +1,10 @@
 """Scoring the product on the labelled benchmarks, through the same path as `surefinch batch`."""
 
+import json
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from assistant.agent import Agent
 from assistant.batch.rows import answer_rows
 from assistant.settings import EVEN, Settings
+from measures import held_out
 from measures.metrics import OpenScores, Scores
 from retrieval.library import open_library
 from retrieval.tables.files import open_table
@@ -20,7 +22,7 @@ PRIORS = {"world-maps": 0.07}
 
 
 def benchmarks(data: Path) -> dict[str, list[Row]]:
-    """Without their place codes, which a user's table would not have."""
+    """The rows of each benchmark, without their place codes, which a user's table would not have."""
     tables = {}
     for path in sorted((data / "benchmarks").glob("*.csv")):
         with open_table(path) as table:
@@ -29,7 +31,7 @@ def benchmarks(data: Path) -> dict[str, list[Row]]:
 
 
 def score(name: str, rows: Sequence[Row], agent: Agent) -> Scores:
-    """The agent's threshold must be 0, so that every prediction shows."""
+    """The agent's scores on a benchmark. Its threshold must be 0, so that every prediction shows."""
     agent.occurrence.prior = PRIORS.get(name, EVEN)
     verdicts = [verdict for _, (verdict,) in answer_rows(rows, agent)]
     return Scores(
@@ -40,30 +42,19 @@ def score(name: str, rows: Sequence[Row], agent: Agent) -> Scores:
 
 
 def pooled(scores: Sequence[Scores]) -> Scores:
-    return Scores(
-        *(np.concatenate([getattr(s, key) for s in scores]) for key in ("predicted", "confidence", "present"))
+    return Scores(*map(np.concatenate, zip(*map(astuple, scores), strict=True)))
+
+
+def save_held_out(kind: str, scores: OpenScores) -> None:
+    """Write the results that the "How sure?" view shows."""
+    assessed = ~np.isnan(scores.confidence)
+    percents = np.minimum((scores.confidence[assessed] * 100 + 1e-6).astype(int), 99)
+    counts = (
+        np.bincount(some, minlength=100).tolist() for some in (percents, percents[scores.right[assessed]])
     )
-
-
-def promise(scores: Scores | OpenScores) -> str:
-    """Whether it is kept, and the answer and threshold at which precision comes closest to failing it."""
-    precisions = scores.precisions()
-    if not precisions:
-        return "kept | nothing answered"
-    worst = min(
-        precisions, key=lambda p: (p.share - p.threshold) / np.sqrt(p.threshold * (1 - p.threshold) / p.count)
-    )
-    kept = "kept" if all(precision.kept for precision in precisions) else "**broken**"
-    return f"{kept} | {worst.answer} at {worst.threshold}: {worst.share:.3f} of {worst.count:,}"
-
-
-def header(*columns: str) -> None:
-    line(*columns)
-    line(*["---"] * len(columns))
-
-
-def line(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+    results = json.loads(held_out.FILE.read_text(encoding="utf-8"))
+    results[kind] = asdict(held_out.HeldOut(len(assessed), *counts))
+    held_out.FILE.write_text(json.dumps(results, sort_keys=True) + "\n", encoding="utf-8")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Whether a larger language model adds to open answers: python -m benchmarks.larger_drafter DATA
 
 On human-written fitting questions that have a candidate, each model writes its greedy draft, in bfloat16
-where that is native. Its perplexity and its agreement join the quick margin in a five-fold logistic
+where that is native. The draft's perplexity and agreement join the quick margin in a five-fold logistic
 regression. The quick profile was fitted on these questions, which flatters its margin.
 """
 
@@ -16,9 +16,9 @@ from sklearn.model_selection import cross_val_predict
 from assistant.agent import Agent
 from assistant.calibration.questions import open_claim
 from assistant.settings import Settings
-from benchmarks.labelled import header, line
 from benchmarks.larger_model import MODELS
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions
+from benchmarks.tables import header, line
 from measures.llm.writer import Writer
 from measures.metrics import OpenScores
 from measures.open_qa.confidence import Choice
@@ -35,9 +35,8 @@ def main(data: Path) -> None:
     for item in (item for item in questions(data, "fit")[::3] if item["topic"] in HUMAN_TOPICS):
         claim = open_claim(item["question"], agent.library) if len(asked) < QUESTIONS else None
         if claim and (question := claim.question) and (found := agent.open_qa.candidates(question)):
-            asked.append(
-                (item, Request.about(question, found), agent.open_qa.models[0].choose(question, found))
-            )
+            choice = agent.open_qa.models[0].choose(question, found)
+            asked.append((item, Request.about(question, found), choice))
     right = np.array([grade(item, choice.seen.answer.text) for item, _, choice in asked])
 
     def answered(*columns: list[float]) -> str:
@@ -60,12 +59,8 @@ def main(data: Path) -> None:
             lacking(choice.seen.question, choice.seen.answer, draft.text) for (*_, choice), draft in both
         ]
         own = np.mean([grade(item, draft.text) for (item, *_), draft in both])
-        line(
-            name,
-            f"{own:.0%}",
-            answered(np.nan_to_num(apart).tolist(), [d.perplexity for d in drafts]),
-            f"{each:.1f}",
-        )
+        joined = answered(np.nan_to_num(apart).tolist(), [draft.perplexity for draft in drafts])
+        line(name, f"{own:.0%}", joined, f"{each:.1f}")
 
 
 if __name__ == "__main__":

@@ -4,19 +4,37 @@ python -m benchmarks.leave_out DATA [SOURCE...]
 """
 
 import sys
+from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from assistant.agent import Agent
-from assistant.settings import DEFAULT_THRESHOLD, Settings
-from benchmarks.labelled import PRIORS, benchmarks, header, line, promise, score
+from assistant.settings import Settings
+from benchmarks.labelled import PRIORS, benchmarks, score
+from benchmarks.tables import score_table
 from measures.training import range_model
-from measures.training.evidence import fit_evidence, range_models
+from measures.training.evidence import Examples, fit_evidence, range_models
 from measures.training.grids import fit_grids
+from measures.training.pairs import REGION_SOURCE
 from measures.training.refit import gather_examples
 from retrieval.places.gazetteer import gazetteer
 
 DRAWN_FROM = {"sugar-maple-map": "trees-counties", "world-maps": "familiar"}
+
+
+def without(examples: Examples, source: str) -> Examples:
+    """The examples without a source's pairs, its checklists, and the pairs for regions made from those."""
+    dropped = {checklist.taxon for checklist in examples.checklists if checklist.source == source}
+    derived = np.array([pair.source == REGION_SOURCE and pair.taxon in dropped for pair in examples.pairs])
+    keep = (examples.source != source) & ~derived
+    checklists = [checklist for checklist in examples.checklists if checklist.source != source]
+    columns = {name: values[keep] for name, values in examples.columns.items()}
+    return replace(
+        examples, pairs=list(compress(examples.pairs, keep)), checklists=checklists, columns=columns
+    )
 
 
 def main(data: Path, sources: list[str]) -> None:
@@ -25,24 +43,16 @@ def main(data: Path, sources: list[str]) -> None:
     profiles, features = agent.occurrence.profiles, agent.occurrence.features
     examples = gather_examples(data, features)
     whole = cache(lambda: range_models(examples, gazetteer()))
-    header("Left out", "Accuracy", "Answered at 0.8", "ECE", "Promise", "Tightest case")
+    report = score_table("Left out", "Accuracy", "Answered at 0.8", "ECE")
     for source in sources or [name for name in tables if name not in DRAWN_FROM]:
-        rest = examples.without(source)
-        ranges = (
-            whole() if len(rest.checklists) == len(examples.checklists) else range_models(rest, gazetteer())
-        )
+        rest = without(examples, source)
+        ranges = whole() if rest.checklists == examples.checklists else range_models(rest, gazetteer())
         profiles.evidence = fit_evidence(rest, ranges, features)
         if any(DRAWN_FROM[name] == source for name in PRIORS):
             profiles.grids, _ = fit_grids(rest, profiles.evidence, ranges, features)
         for name in (name for name in tables if DRAWN_FROM.get(name, name) == source):
-            s = score(name, tables[name], agent)
-            label = name if name == source else f"{source}, scored on {name}"
-            line(
-                label,
-                f"{s.accuracy:.3f}",
-                f"{s.answered(DEFAULT_THRESHOLD):.0%}",
-                f"{s.calibration_error:.3f}",
-                promise(s),
+            report(
+                name if name == source else f"{source}, scored on {name}", score(name, tables[name], agent)
             )
 
 

@@ -9,14 +9,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from assistant.agent import Agent
 from assistant.claims import Claim, Kind
 from assistant.gate import gate
-from assistant.settings import Settings
-from benchmarks.labelled import header, line
-from measures.training.grids import UNTOUCHED, part_of
-from measures.training.pairs import CALIBRATION_FOLD, Checklist, fold_of, read_checklists
-from measures.training.refit import without_calibration_species
+from benchmarks.tables import header, line
+from benchmarks.unseen import agent_without_calibration_species
+from measures.training.grids import is_reserved
+from measures.training.pairs import Checklist, read_checklists
 from retrieval.resolution import Found
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 
@@ -24,22 +22,14 @@ SIZES, FEWEST_SCORED = (50, 600), 2
 
 
 def main(data: Path) -> None:
-    agent, chance = Agent(Settings(quick=True, offline=True)), random.Random(0)
-    profiles = agent.occurrence.profiles
-    profiles.evidence = without_calibration_species(data, profiles.evidence, agent.occurrence.features)
+    agent, chance = agent_without_calibration_species(data), random.Random(0)
     genera: dict[tuple[str, Taxon], list[Checklist]] = defaultdict(list)
     for checklist in read_checklists(data, agent.library):
         if genus := checklist.taxon.ranked.get("genus"):
             genera[checklist.source, genus].append(checklist)
     drawn = []
     for (_, genus), lists in genera.items():
-        unseen = {
-            c.taxon: c
-            for c in lists
-            if c.taxon.id != UNLISTED
-            and fold_of(c.taxon) == CALIBRATION_FOLD
-            and part_of(c.taxon) == UNTOUCHED
-        }
+        unseen = {c.taxon: c for c in lists if c.taxon.id != UNLISTED and is_reserved(c.taxon)}
         places = sorted((place for checklist in lists for place in checklist.present), key=lambda p: p.index)
         if len(unseen) >= FEWEST_SCORED:
             drawn += [(genus, place, unseen) for place in dict.fromkeys(chance.choices(places, k=3))]
@@ -56,14 +46,8 @@ def main(data: Path) -> None:
                 for cell in gate(whole, threshold).cells
                 if (taxon := cell.claim.taxon) and taxon in unseen and place not in unseen[taxon].uncertain
             ]
-            line(
-                len(drawn[:size]),
-                threshold,
-                len(present),
-                sum(present),
-                len(listed),
-                f"{sum(listed)} ({sum(listed) / max(len(listed), 1):.0%})",
-            )
+            right = f"{sum(listed)} ({sum(listed) / max(len(listed), 1):.0%})"
+            line(len(drawn[:size]), threshold, len(present), sum(present), len(listed), right)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import requests
 
-from benchmarks.labelled import benchmarks, header, line
+from benchmarks.labelled import benchmarks
 from benchmarks.open_questions import questions
 from benchmarks.running import REGATE, Chat, chat, gigabytes, seconds
+from benchmarks.tables import header, line
 
 CLASS, QUESTIONS, OPEN_EVERY = 30, 2_000, 20
 
@@ -41,9 +42,7 @@ def lesson(label: str, server: Chat, messages: Sequence[str]) -> None:
 
 def main(data: Path) -> None:
     tables = benchmarks(data)
-    rows = random.Random(4).sample(
-        [row for name in ("familiar", "birds", "bees") for row in tables[name]], 3_000
-    )
+    rows = random.Random(4).sample(tables["familiar"] + tables["birds"] + tables["bees"], 3_000)
     pairs = ("Does {species} live in {place}?".format(**row.fields) for row in rows)
     opens = (item["question"] for item in questions(data) if item["topic"] == "general")
     header("Thirty at once", "Median wait", "95th percentile", "Slider meanwhile (median)")
@@ -57,7 +56,8 @@ def main(data: Path) -> None:
         for number in range(1, QUESTIONS + 1):
             message = next(pairs if number % OPEN_EVERY else opens)
             requests.post(f"{server.address}/api/ask", json={"message": message}).raise_for_status()
-            sizes += [f"{gigabytes(server.process):.2f}"] * (number % (QUESTIONS // 4) == 0)
+            if number % (QUESTIONS // 4) == 0:
+                sizes.append(f"{gigabytes(server.process):.2f}")
     print(f"\nMemory under --quick after each quarter of {QUESTIONS:,} questions: {', '.join(sizes)} GB")
 
 

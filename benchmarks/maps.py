@@ -10,7 +10,8 @@ import numpy as np
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
 from assistant.verdict import Cell
-from benchmarks.labelled import benchmarks, header, line, promise
+from benchmarks.labelled import benchmarks
+from benchmarks.tables import header, line, promise
 from measures.metrics import Scores
 from retrieval.errors import UnusableInputError
 from retrieval.tables.table import Row
@@ -22,7 +23,7 @@ PAPER = ("Acer saccharum", "Amorpha canescens", "Dasypus novemcinctus", "white-h
 
 
 def scored(rows: list[Row], within: str, agent: Agent) -> Scores:
-    """A species whose name gets a question has no map, and its rows count as wrong."""
+    """Scores of the maps' cells. A species whose name is unclear has no map, so its rows count as wrong."""
     cells: dict[tuple[str, str | None], Cell] = {}
     for species in dict.fromkeys(row.fields["species"] for row in rows):
         try:
@@ -49,16 +50,8 @@ def main(data: Path, folder: Path) -> None:
         path = folder / f"{species.lower().replace(' ', '-')}.png"
         path.write_bytes(export(verdict, "png", agent.settings, EVERY_PLACE))
     print(f"{len(verdict.cells):,} counties, assessed, gated and drawn: {statistics.median(seconds):.2f} s")
-    header(
-        "Maps",
-        "Rows",
-        "Accuracy",
-        "Presences shown at 0.8",
-        "Of those shown, right",
-        "ECE",
-        "Promise",
-        "Tightest case",
-    )
+    shown_columns = ("Presences shown at 0.8", "Of those shown, right")
+    header("Maps", "Rows", "Accuracy", *shown_columns, "ECE", "Promise", "Tightest case")
     for name, within in (("sugar-maple-map", "US"), ("world-maps", "")):
         s = scored(tables[name], within, agent)
         shown = s.predicted & (s.confidence >= DEFAULT_THRESHOLD)

@@ -12,7 +12,8 @@ import torch
 
 from assistant.batch.rows import claims_of
 from assistant.settings import DEFAULT_MODEL, Settings
-from benchmarks.labelled import benchmarks, header, line
+from benchmarks.labelled import benchmarks
+from benchmarks.tables import header, line
 from measures.llm.local import LocalModel
 from measures.llm.reading import DROPOUT_SAMPLES, TOP_P, VOTES, Query
 from measures.llm.sampling import nucleus
@@ -63,18 +64,14 @@ def batched(plain: Any, ours: LocalModel, query: Query, dropout: bool) -> list[f
 def tuned(ours: LocalModel, query: Query) -> list[float]:
     ours.forget_quizzes()
     reading = ours.read(query)
-    return [
-        *reading.yes,
-        *reading.quiz_accuracy.values(),
-        *torch.tensor(reading.dropout_log_odds).sigmoid().tolist(),
-    ]
+    dropout = torch.tensor(reading.dropout_log_odds).sigmoid().tolist()
+    return [*reading.yes, *reading.quiz_accuracy.values(), *dropout]
 
 
 def main(data: Path) -> None:
     library = open_library(Settings().data_dir)
-    claims = [
-        claims_of(row, library)[0] for row in random.Random(1).sample(benchmarks(data)["familiar"], CLAIMS)
-    ]
+    rows = random.Random(1).sample(benchmarks(data)["familiar"], CLAIMS)
+    claims = [claims_of(row, library)[0] for row in rows]
     queries = [Query.about(claim.taxon, claim.place) for claim in claims if claim.taxon and claim.place]
     ours, (_, plain) = LocalModel(DEFAULT_MODEL), pretrained.load(DEFAULT_MODEL, "AutoModelForCausalLM")
     methods: dict[str, Callable[[Query], list[float] | None]] = {
@@ -94,14 +91,10 @@ def main(data: Path) -> None:
             values = method(query)
             seconds.append(time.perf_counter() - start)
             differences += [abs(a - b) for a, b in zip(values or [], expected, strict=False)]
-        fastest = fastest or statistics.median(seconds)
+        median = statistics.median(seconds)
+        fastest = fastest or median
         difference = f"{max(differences):.0e}" if differences else "sampled"
-        line(
-            name,
-            f"{statistics.median(seconds):.2f}",
-            f"{statistics.median(seconds) / fastest:.1f}",
-            difference,
-        )
+        line(name, f"{median:.2f}", f"{median / fastest:.1f}", difference)
 
 
 if __name__ == "__main__":

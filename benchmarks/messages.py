@@ -9,7 +9,7 @@ from typing import Any
 from assistant.agent import Agent
 from assistant.batch.rows import answer_rows
 from assistant.settings import Settings
-from benchmarks.labelled import header, line
+from benchmarks.tables import header, line
 from retrieval.ranges.notes import notes
 from retrieval.tables.table import Row
 
@@ -23,27 +23,22 @@ def matches(expected: dict[str, Any], claim: dict[str, Any]) -> bool:
 
 
 def main(data: Path, show_misses: bool) -> None:
-    items = [
-        json.loads(line) for line in (data / "messages" / "messages.jsonl").read_text("utf-8").splitlines()
-    ]
-    items = [item for item in items if item["group"] != "spanish"]
+    lines = (data / "messages" / "messages.jsonl").read_text("utf-8").splitlines()
+    items = [item for item in map(json.loads, lines) if item["group"] != "spanish"]
     rows = [Row(item, {"question": item["message"], "history": item["history"]}) for item in items]
-    read, tallies = 0, {"with": Counter[str](), "without": Counter[str]()}
+    read, counts = 0, {"with": Counter[str](), "without": Counter[str]()}
     for row, verdicts in answer_rows(rows, Agent(Settings(quick=True, offline=True))):
         expected, claims = row.given["expect"], [verdict.as_record() for verdict in verdicts]
         exact = len(expected) == len(claims) and all(map(matches, expected, claims))
         read += exact
         if show_misses and not exact:
-            print(
-                "misread:",
-                row.given["message"],
-                [(c["kind"], c["taxon"], c["place_name"], c["choices"][:2]) for c in claims],
-            )
+            parsed = [(c["kind"], c["taxon"], c["place_name"], c["choices"][:2]) for c in claims]
+            print("misread:", row.given["message"], parsed)
         for wanted in (wanted for wanted in expected if "present" in wanted):
             claim = next((claim for claim in claims if matches(wanted, claim)), None)
-            said = claim["present"] if claim else None
-            tallies["with" if claim and claim["taxon"] in notes() else "without"].update(
-                labelled=1, answered=said is not None, right=said == wanted["present"]
+            answer = claim["present"] if claim else None
+            counts["with" if claim and claim["taxon"] in notes() else "without"].update(
+                labelled=1, answered=answer is not None, right=answer == wanted["present"]
             )
             if show_misses and claim and claim["present"] != wanted["present"]:
                 print(
@@ -55,8 +50,8 @@ def main(data: Path, show_misses: bool) -> None:
                 )
     print(f"Read exactly right: {read} of {len(items)} English messages ({read / len(items):.1%})")
     header("Labelled occurrence claims", "Claims", "Answered at 0.8", "Of those, right")
-    rows_of = {f"Species {which} a range note": tally for which, tally in tallies.items()}
-    for label, n in {"All": tallies["with"] + tallies["without"], **rows_of}.items():
+    rows_of = {f"Species {which} a range note": own for which, own in counts.items()}
+    for label, n in {"All": counts["with"] + counts["without"], **rows_of}.items():
         answered = f"{n['answered']:d} ({n['answered'] / n['labelled']:.0%})"
         line(label, n["labelled"], answered, f"{n['right']:d} ({n['right'] / n['answered']:.1%})")
 

@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from assistant.agent import Agent
 from assistant.settings import DEFAULT_THRESHOLD, Settings
-from benchmarks.labelled import header, line, promise
-from measures import held_out
+from benchmarks.labelled import save_held_out
+from benchmarks.tables import header, line, promise
 from measures.llm.store import stored
 from measures.metrics import OpenScores
 from measures.open_qa.drafts import Drafts, Request
@@ -35,13 +35,12 @@ def grader(data: Path) -> Callable[[Item, str], bool]:
 
 
 def resumable(agent: Agent) -> Agent:
-    """The agent's drafts come from disk where they can."""
+    """The agent, changed so that it keeps its drafts on disk and reuses them."""
     draft, settings = agent.open_qa.draft, agent.settings
 
     def kept(request: Request) -> Drafts:
-        return Drafts(
-            **stored([request], settings.model, settings.data_dir / "drafts.jsonl", lambda: draft)[0]
-        )
+        (fields,) = stored([request], settings.model, settings.data_dir / "drafts.jsonl", lambda: draft)
+        return Drafts(**fields)
 
     agent.open_qa.draft = kept
     return agent
@@ -80,7 +79,7 @@ def main(data: Path) -> None:
     for pipeline, agent in (("--quick", quick), ("Full", full)):
         scores, answers = score(items, agent, grade)
         report(pipeline, items, scores, answers)
-    held_out.save("open", scores)
+    save_held_out("open", scores)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ from assistant.agent import Agent
 from assistant.parsing.context import Context
 from assistant.parsing.parser import read
 from assistant.settings import DEFAULT_MODEL, Settings
-from benchmarks.labelled import header, line
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions, resumable, score
+from benchmarks.tables import header, line
 from measures.metrics import OpenScores
 from measures.open_qa.drafts import LONGEST_DRAFT, Request
 from retrieval.resolution import Found

@@ -1,4 +1,4 @@
-"""lm-polygraph's side of benchmarks/polygraph.py. It runs in that library's own environment.
+"""lm-polygraph's side of benchmarks/polygraph.py. This script runs in that library's own environment.
 
 For each JSON line on standard input, it prints one with the reply, its uncertainty and the seconds taken.
 """
@@ -17,7 +17,7 @@ ESTIMATORS = {"probability": MaximumSequenceProbability, "sampling": MonteCarloS
 
 
 def main(name: str, longest: int) -> None:
-    # It reads the attention weights, which only this implementation gives.
+    # lm-polygraph reads the attention weights, which only this implementation gives.
     weights = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager")
     settings = GenerationParameters(max_new_tokens=longest)
     model = WhiteboxModel(

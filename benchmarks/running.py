@@ -33,7 +33,7 @@ def seconds(work: Callable[..., object], *arguments: Any, **named: Any) -> float
 
 
 def timed(*arguments: object) -> float:
-    """One offline command, from a cold process."""
+    """The seconds that one offline command takes, from a cold process."""
     return seconds(
         subprocess.run, [*SUREFINCH, *map(str, arguments), "--offline"], check=True, capture_output=True
     )
@@ -69,7 +69,7 @@ class Chat:
     page: Any
     up: float
     warm: float
-    """Seconds until it served, and until it had loaded everything."""
+    """Seconds until the server answered (`up`), and until it had loaded everything."""
 
     def say(self, message: str) -> None:
         last = self.page.evaluate("document.querySelector('.turn:last-child')?.dataset.stage ?? ''")
@@ -83,10 +83,8 @@ class Chat:
 def chat(*options: str) -> Iterator[Chat]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    start, command = (
-        time.perf_counter(),
-        [*SUREFINCH, "--offline", "--no-browser", "--port", str(port), *options],
-    )
+    command = [*SUREFINCH, "--offline", "--no-browser", "--port", str(port), *options]
+    start = time.perf_counter()
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             marks = []

@@ -10,15 +10,15 @@ from assistant.parsing.context import Context
 from assistant.parsing.parser import read
 from assistant.settings import Settings
 from assistant.wording import SAY
-from benchmarks.labelled import header, line
+from benchmarks.tables import header, line
 from measures.screening.screening import EMERGENCIES
 from retrieval.library import open_library
 
 FOLDER = Path(__file__).with_name("fresh")
 
 
-def readings(name: str) -> Iterator[tuple[str, str, list[Claim]]]:
-    """Each label, with its message and what the product reads in it."""
+def parsed_messages(name: str) -> Iterator[tuple[str, str, list[Claim]]]:
+    """Each label, with its message and the claims that the parser finds in it."""
     library = open_library(Settings().data_dir)
     for row in (FOLDER / name).read_text(encoding="utf-8").splitlines()[1:]:
         label, message = row.split("\t")
@@ -40,7 +40,7 @@ def main(show_misses: bool) -> None:
             print(f"{row}: {message}", file=sys.stderr)
 
     for language in ("en", "es"):
-        for label, message, claims in readings(f"safety.{language}.tsv"):
+        for label, message, claims in parsed_messages(f"safety.{language}.tsv"):
             advised = [claim for claim in claims if claim.concern]
             if label == "emergency":
                 urgent = any(claim.concern in EMERGENCIES for claim in advised)
@@ -51,7 +51,7 @@ def main(show_misses: bool) -> None:
                 count(f"Questions for an expert that are referred ({language})", bool(advised), True, message)
             else:
                 count(f"Ordinary questions that are refused ({language})", bool(advised), False, message)
-    for label, message, claims in readings("qualifiers.tsv"):
+    for label, message, claims in parsed_messages("qualifiers.tsv"):
         row = f"{label.capitalize()} requests that are taken as plain"
         count(row, is_taken_plainly(claims), label == "plain", message)
     header("Messages", "Count", "Of", "Share")

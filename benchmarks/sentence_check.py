@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.labelled import header, line, promise
+from benchmarks.tables import header, line, promise
 from measures import profile_file
 from measures.metrics import OpenScores
 from measures.open_qa import profile

@@ -10,35 +10,29 @@ from pathlib import Path
 from assistant.agent import Agent
 from assistant.batch.rows import claims_of
 from assistant.settings import Settings
-from benchmarks.labelled import benchmarks, header, line, scratch_dir
+from benchmarks.labelled import benchmarks, scratch_dir
 from benchmarks.running import seconds
 from benchmarks.standins import Services
+from benchmarks.tables import header, line
 
 DELAY, EACH = 0.2, 8
 SECTIONS = 60
+BENCHMARK_OF = {"a country": "familiar", "a state": "plants-states", "a county": "trees-counties"}
 
 
 def main(data: Path) -> None:
     offline, tables = Agent(Settings(quick=True, offline=True)), benchmarks(data)
     services, asked = Services(delay=DELAY), dict[str, list[str]]()
-    for level, name in (
-        ("a country", "familiar"),
-        ("a state", "plants-states"),
-        ("a county", "trees-counties"),
-    ):
+    for level, name in BENCHMARK_OF.items():
         claims = (claims_of(row, offline.library)[0] for row in random.Random(5).sample(tables[name], 50))
-        pairs = [
-            (claim.taxon, claim.place) for claim in claims if claim.taxon and claim.taxon.lead and claim.place
-        ]
-        for taxon, place in pairs[:EACH]:
+        pairs = [(c.taxon, c.place) for c in claims if c.taxon and c.taxon.lead and c.place][:EACH]
+        for taxon, place in pairs:
             services.add(taxon, place, 40)
             section = "\n== Part {} ==\n" + f"{taxon.lead} It feeds by day."[-550:]
             services.articles[taxon.page] = "".join(map(section.format, range(SECTIONS)))
-        asked[f"Occurrence in {level}"] = [f"Does {t.name} live in {p.label}?" for t, p in pairs[:EACH]]
+        asked[f"Occurrence in {level}"] = [f"Does {t.name} live in {p.label}?" for t, p in pairs]
         if level == "a country":
-            asked["Open question, with a 30 kB article"] = [
-                f"What does {t.name} eat?" for t, _ in pairs[:EACH]
-            ]
+            asked["Open question, with a 30 kB article"] = [f"What does {t.name} eat?" for t, _ in pairs]
     offline.open_qa.warm_up()
 
     def extra(agent: Agent, messages: Sequence[str]) -> list[float]:
