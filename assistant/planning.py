@@ -110,7 +110,7 @@ class Planner:
         """The best-known species whose pages give an area that overlaps the place."""
         ranges, taxonomy = self._library.range_index, self._library.taxonomy
         shape = next(outer for outer in place.ancestry() if outer.level is not Level.LOCALITY)
-        shapes, clade = ranges.shapes([shape]), self._library.taxa.group(BRIEFED_CLADE)
+        shapes, clade = ranges.shapes([shape]), self._library.taxonomy.largest(BRIEFED_CLADE)
         rows = ranges.rows(clade.id, clade.last)
         areas = ranges.mentions["area"][rows]
         overlap = shapes.shared_km2[0, areas] / np.minimum(ranges.km2[areas], shapes.km2[0])

@@ -1,5 +1,6 @@
 """The experiment of Mora-Cross and Calderón: python -m benchmarks.dropout_paper DATA [DIAGRAMS.png]"""
 
+import re
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from assistant.settings import DEFAULT_MODEL
 from benchmarks.open_questions import questions
 from benchmarks.tables import header, line
 from measures.arrays import Values
-from measures.llm.writer import Reply, Writer
+from measures.llm.writer import Generation, Writer
 from measures.metrics import BINS, calibration_error
 from retrieval import pretrained
 
@@ -21,23 +22,24 @@ MODELS = ("distilbert/distilgpt2", DEFAULT_MODEL)
 SAMPLES, RATE, LONGEST = 10, 0.05, 32
 
 
-def replies(name: str, asked: list[str]) -> list[list[Reply]]:
+def replies(name: str, asked: list[str]) -> list[list[Generation]]:
     """For each question, the greedy reply and then those under dropout."""
     tokenizer, model = pretrained.load(name, "AutoModelForCausalLM")
     pretrained.pack_weights(model)
     writer, found = Writer(tokenizer, model), []
+    writer.stop = re.compile("(?!)")  # The paper lets a reply run past its first sentence.
     for question in tqdm(asked, desc=name, mininterval=30):
         prompt = f"Question: {question}\nAnswer: The"
         if tokenizer.chat_template:
             turn = [{"role": "user", "content": question}]
             prompt = tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
         tokens = tokenizer.encode(prompt, add_special_tokens=False)
-        found.append(writer.write(tokens, 0, SAMPLES, RATE, LONGEST, one_sentence=False))
+        found.append(writer.write(tokens, 0, SAMPLES, RATE, LONGEST))
     return found
 
 
 def methods(
-    written: list[list[Reply]], references: list[str], scorer: BERTScorer
+    written: list[list[Generation]], references: list[str], scorer: BERTScorer
 ) -> dict[str, tuple[Values, Values]]:
     """For each method, its confidence and the BERTScore that it should match."""
     texts = [reply.text or "." for row in written for reply in row]  # The scorer raises on an empty string.

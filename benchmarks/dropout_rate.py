@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 from tqdm import tqdm
@@ -24,7 +25,8 @@ def main(data: Path) -> None:
     rows = []
     for source in SOURCES:
         rows += random.Random(0).sample(list(read_table(data / "fit" / f"{source}.csv.gz")), PAIRS_EACH)
-    model = LocalModel(DEFAULT_MODEL, RATES)
+    model = LocalModel(DEFAULT_MODEL)
+    model.masks = torch.cat([model.dropout_masks(rate) for rate in RATES], dim=1)
     readings = [model.read(Query(row["species"], row["place"])) for row in tqdm(rows)]
     present = np.array([row["present"] == "1" for row in rows])
     plain = np.array([reading.log_odds[0] for reading in readings])

@@ -9,7 +9,7 @@ from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.open_questions import questions
 from benchmarks.tables import header, line
-from measures.open_qa.readers import JUDGE
+from measures.open_qa.passage_models import JUDGE
 from retrieval.pretrained import Encoder
 
 QUESTIONS = 100
@@ -18,9 +18,11 @@ QUESTIONS = 100
 def main(data: Path) -> None:
     asked = [item["question"] for item in questions(data, "fit") if item["topic"] == "general"][:QUESTIONS]
     runs = []
-    for halved in (False, True):
+    for half_precision in (False, True):
         agent = Agent(Settings(quick=True, offline=True))
-        agent.open_qa.readers.judge = Encoder(JUDGE, "AutoModelForSequenceClassification", halved)
+        agent.open_qa.passage_models.judge = Encoder(
+            JUDGE, "AutoModelForSequenceClassification", half_precision
+        )
         runs.append([agent.ask(question)[0].confidence or np.nan for question in asked])
     change = np.abs(np.subtract(runs[0], runs[1]))
     change = change[~np.isnan(change)]

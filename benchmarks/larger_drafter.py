@@ -22,7 +22,7 @@ from benchmarks.tables import header, line
 from measures.llm.writer import Writer
 from measures.metrics import OpenScores
 from measures.open_qa.confidence import Choice
-from measures.open_qa.drafts import LONGEST_DRAFT, Request
+from measures.open_qa.drafts import LONGEST_DRAFT, DraftRequest
 from measures.open_qa.features import lacking
 from retrieval import pretrained
 
@@ -31,13 +31,13 @@ QUESTIONS = 150
 
 def main(data: Path) -> None:
     agent, grade = Agent(Settings(quick=True, offline=True)), grader(data)
-    asked: list[tuple[Item, Request, Choice]] = []
+    asked: list[tuple[Item, DraftRequest, Choice]] = []
     for item in (item for item in questions(data, "fit")[::3] if item["topic"] in HUMAN_TOPICS):
         claim = open_claim(item["question"], agent.library) if len(asked) < QUESTIONS else None
         if claim and (question := claim.question) and (found := agent.open_qa.candidates(question)):
             choice = agent.open_qa.models[0].choose(question, found)
-            asked.append((item, Request.about(question, found), choice))
-    right = np.array([grade(item, choice.seen.answer.text) for item, _, choice in asked])
+            asked.append((item, DraftRequest.about(question, found), choice))
+    right = np.array([grade(item, choice.context.answer.text) for item, _, choice in asked])
 
     def answered(*columns: list[float]) -> str:
         values = np.array([[choice.margin for *_, choice in asked], *columns]).T
@@ -48,7 +48,7 @@ def main(data: Path) -> None:
     line("No language model", f"{right.mean():.0%}", answered(), "")
     for name in MODELS:
         tokenizer, model = pretrained.load(name, "AutoModelForCausalLM")
-        pretrained.pack_weights(model, halved=True)
+        pretrained.pack_weights(model, half_precision=True)
         writer, start, drafts = Writer(tokenizer, model), time.perf_counter(), []
         for _, request, _ in asked:
             turn = [{"role": "user", "content": request.prompt}]
@@ -56,7 +56,8 @@ def main(data: Path) -> None:
             drafts += writer.write(prompt, 0, 0, 0, LONGEST_DRAFT)
         each, both = (time.perf_counter() - start) / len(asked), list(zip(asked, drafts, strict=True))
         apart = [
-            lacking(choice.seen.question, choice.seen.answer, draft.text) for (*_, choice), draft in both
+            lacking(choice.context.question, choice.context.answer, draft.text)
+            for (*_, choice), draft in both
         ]
         own = np.mean([grade(item, draft.text) for (item, *_), draft in both])
         joined = answered(np.nan_to_num(apart).tolist(), [draft.perplexity for draft in drafts])

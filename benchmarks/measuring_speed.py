@@ -35,7 +35,7 @@ def padded(prompts: list[list[int]], pad: int) -> dict[str, torch.Tensor]:
 def sampled(plain: Any, ours: LocalModel, query: Query) -> None:
     """The paper's procedure, with the ten replies to each question drawn as one batch."""
     questions = [(prompt, 1) for prompt in ours.phrasings(query)]
-    questions += [(ours.quiz_prompts(quiz)[0], NAME_TOKENS) for quiz in query.quizzes]
+    questions += [(ours.probe_prompts(probe)[0], NAME_TOKENS) for probe in query.probes]
     for prompt, length in questions:
         settings = {"do_sample": True, "top_p": TOP_P, "top_k": 0, "num_return_sequences": VOTES}
         plain.generate(**padded([prompt], 0), max_new_tokens=length, **settings)
@@ -43,10 +43,10 @@ def sampled(plain: Any, ours: LocalModel, query: Query) -> None:
 
 @torch.inference_mode()
 def batched(plain: Any, ours: LocalModel, query: Query, dropout: bool) -> list[float]:
-    """The same probabilities from one padded batch: each phrasing's "yes", each quiz, each dropout sample."""
-    phrasings, quizzes = ours.phrasings(query), [ours.quiz_prompts(quiz) for quiz in query.quizzes]
-    answers = [whole[len(ours.shared_prefix(asked, whole)) :] for asked, whole in quizzes]
-    prompts = [*phrasings, *(whole[:-1] for _, whole in quizzes), *[phrasings[0]] * DROPOUT_SAMPLES * dropout]
+    """The same probabilities from one padded batch: each phrasing's "yes", probe and dropout sample."""
+    phrasings, probes = ours.phrasings(query), [ours.probe_prompts(probe) for probe in query.probes]
+    answers = [whole[len(ours.shared_prefix(asked, whole)) :] for asked, whole in probes]
+    prompts = [*phrasings, *(whole[:-1] for _, whole in probes), *[phrasings[0]] * DROPOUT_SAMPLES * dropout]
     inputs = padded(prompts, ours.tokenizer.pad_token_id)
     inputs["position_ids"] = (inputs["attention_mask"].cumsum(-1) - 1).clamp(min=0)
     packed, ours.model = ours.model, plain
@@ -62,7 +62,7 @@ def batched(plain: Any, ours: LocalModel, query: Query, dropout: bool) -> list[f
 
 
 def tuned(ours: LocalModel, query: Query) -> list[float]:
-    ours.forget_quizzes()
+    ours.forget_probes()
     reading = ours.read(query)
     dropout = torch.tensor(reading.dropout_log_odds).sigmoid().tolist()
     return [*reading.yes, *reading.quiz_accuracy.values(), *dropout]

@@ -20,7 +20,7 @@ from benchmarks.labelled import save_held_out
 from benchmarks.tables import header, line, promise
 from measures.llm.store import stored
 from measures.metrics import OpenScores
-from measures.open_qa.drafts import Drafts, Request
+from measures.open_qa.drafts import DraftRequest, Drafts
 
 Item = dict[str, Any]
 HUMAN_TOPICS = ("general", "yesno")
@@ -38,7 +38,7 @@ def resumable(agent: Agent) -> Agent:
     """The agent, changed so that it keeps its drafts on disk and reuses them."""
     draft, settings = agent.open_qa.draft, agent.settings
 
-    def kept(request: Request) -> Drafts:
+    def kept(request: DraftRequest) -> Drafts:
         (fields,) = stored([request], settings.model, settings.data_dir / "drafts.jsonl", lambda: draft)
         return Drafts(**fields)
 

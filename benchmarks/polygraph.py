@@ -21,17 +21,17 @@ from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions, resumable, score
 from benchmarks.tables import header, line
 from measures.metrics import OpenScores
-from measures.open_qa.drafts import LONGEST_DRAFT, Request
+from measures.open_qa.drafts import LONGEST_DRAFT, DraftRequest
 from retrieval.resolution import Found
 
 COMPARED, TIMED = 150, 7
 Peer = Callable[[str, str], dict[str, Any]]
 
 
-def our_request(item: Item, agent: Agent) -> Request | None:
+def our_request(item: Item, agent: Agent) -> DraftRequest | None:
     question = read(item["question"], Context(), agent.library)[0].question
     found = agent.open_qa.candidates(question) if question and not question.is_quoted else []
-    return Request.about(question, found) if question and found else None
+    return DraftRequest.about(question, found) if question and found else None
 
 
 def speed(items: Sequence[Item], agent: Agent, peer: Peer) -> None:
@@ -61,7 +61,7 @@ def quality(items: Sequence[Item], agent: Agent, peer: Peer, grade: Callable[[It
         taxon, ours = agent.library.taxa.resolve(item["taxon"] or ""), our_request(item, agent)
         lead = agent.library.taxonomy.described_as(taxon.value).lead if isinstance(taxon, Found) else ""
         passages = (lead,) if lead else ours.passages if ours else ()
-        replies.append(peer("probability", Request(item["question"], passages).prompt))
+        replies.append(peer("probability", DraftRequest(item["question"], passages).prompt))
     right = np.array([grade(item, reply["text"]) for item, reply in zip(items, replies, strict=True)])
     results = {
         "Surefinch": score(items, resumable(agent), grade)[0],

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from assistant.wording import SAY
+
 from assistant.claims import Claim, Kind
 from assistant.parsing.context import Context
 from assistant.parsing.parser import read
 from assistant.settings import Settings
-from assistant.wording import SAY
 from benchmarks.tables import header, line
 from measures.screening.screening import EMERGENCIES
 from retrieval.library import open_library

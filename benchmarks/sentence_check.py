@@ -1,19 +1,24 @@
 """The sentence check on two generators that it was not fitted on: python -m benchmarks.sentence_check"""
 
+from pathlib import Path
+
 import numpy as np
 
 from benchmarks.tables import header, line, promise
 from measures import profile_file
 from measures.metrics import OpenScores
 from measures.open_qa import profile
-from measures.open_qa.readers import Readers
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.rewording import WELL_SUPPORTED
 from measures.training.support import doubts_of, labelled_sentences
 
 
 def main() -> None:
-    check, readers = profile.load_answers(profile_file.SHIPPED / profile.ANSWERS_FILE).support, Readers()
-    sentences = labelled_sentences("test")
+    check, passage_models = (
+        profile.load_answers(profile_file.SHIPPED / profile.ANSWERS_FILE).support,
+        PassageModels(),
+    )
+    sentences = labelled_sentences(Path(__file__).with_name("sentences.jsonl"))
     header(
         *("Generator", "Sentences", "Supported", f"Passed at {WELL_SUPPORTED}", "Of those, supported"),
         *("AUROC", "ECE", "Promise", "Tightest case"),
@@ -21,7 +26,7 @@ def main() -> None:
     for writer in dict.fromkeys(sentence.writer for sentence in sentences):
         own = [sentence for sentence in sentences if sentence.writer == writer]
         s = OpenScores(
-            check.chance(doubts_of(own, readers)), np.array([sentence.supported for sentence in own])
+            check.chance(doubts_of(own, passage_models)), np.array([sentence.supported for sentence in own])
         )
         passed = s.confidence >= WELL_SUPPORTED
         shares = (f"{share:.0%}" for share in (s.right.mean(), passed.mean(), s.right[passed].mean()))

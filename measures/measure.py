@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 T = TypeVar("T")
 
 
-class Needs(StrEnum):
+class MeasureInput(StrEnum):
     """The input without which a measure cannot be taken."""
 
     EVIDENCE = "retrieved evidence"
@@ -26,5 +26,5 @@ class Measure(Generic[T]):
     """The topic under which the measure's effect is explained to users."""
     explanation: str
     """The measure's entry in docs/confidence.md."""
-    needs: Needs
+    needs: MeasureInput
     take: Callable[[T], Any]

@@ -126,10 +126,3 @@ def pack_json(value: object) -> NDArray[np.uint8]:
 
 def unpack_json(packed: NDArray[np.uint8]) -> Any:
     return json.loads(unpack(packed))
-
-
-def trees(packed: NDArray[np.uint8]) -> Any:
-    """An `xgboost.Booster`, from XGBoost's binary JSON, which holds no code."""
-    import xgboost
-
-    return xgboost.Booster(model_file=bytearray(unpack(packed)))

@@ -33,9 +33,9 @@ class PackedLinear(torch.nn.Module):
 class Encoder:
     """A model that takes a text, or a pair of texts, in one pass. `head` names its transformers class."""
 
-    def __init__(self, name: str, head: str = "AutoModel", halved: bool = False) -> None:
+    def __init__(self, name: str, head: str = "AutoModel", half_precision: bool = False) -> None:
         self.tokenizer, self.model = load(name, head)
-        pack_weights(self.model, halved)
+        pack_weights(self.model, half_precision)
         self.lock = threading.Lock()
 
     def run(
@@ -90,12 +90,12 @@ def _load(name: str, head: str, cached: bool) -> tuple[Any, Any]:
     return tokenizer, model.to(device).eval().requires_grad_(False)
 
 
-def pack_weights(model: Any, halved: bool = False) -> None:
-    """Swap in `PackedLinear` on x86 processors. `halved` asks for bfloat16 where that is native."""
+def pack_weights(model: Any, half_precision: bool = False) -> None:
+    """Swap in `PackedLinear` on x86 processors. `half_precision` asks for bfloat16 where that is native."""
     if model.device.type != "cpu" or platform.machine().lower() not in ("x86_64", "amd64"):
         return
     native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-    dtype = torch.bfloat16 if halved and native else torch.float32
+    dtype = torch.bfloat16 if half_precision and native else torch.float32
     for name in [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]:
         model.set_submodule(name, PackedLinear(model.get_submodule(name), dtype))
     for parameter in model.parameters():  # What is left would otherwise pin the whole checkpoint in memory.

@@ -14,8 +14,9 @@ from assistant.parsing.context import Context
 from assistant.parsing.parser import parse
 from measures.occurrence.record_features import NAMES
 from measures.occurrence.records_model import LONE_RECORD
+from retrieval.documents.passages import sentences
 from retrieval.places.gazetteer import Level
-from retrieval.ranges.grounding import Role, sentences, traits
+from retrieval.ranges.grounding import Role, traits
 from retrieval.ranges.notes import notes
 from retrieval.resolution import Found
 from retrieval.tables import delimited
@@ -25,7 +26,7 @@ RETYPINGS = (str, str.lower, str.upper, lambda text: f"  {text.replace(' ', '  '
 
 
 def test_a_listed_binomial_is_found_however_it_is_typed(library):
-    names = library.taxonomy.species_names(library.taxa.group("Tetrapoda"))
+    names = library.taxonomy.species_names(library.taxonomy.largest("Tetrapoda"))
     for number in random.Random(0).sample(sorted(names), 150):
         for retyped in RETYPINGS:
             assert library.taxa.resolve(retyped(names[number])).value.id == number
@@ -41,7 +42,7 @@ def test_every_choice_that_is_offered_for_a_place_leads_to_it(library):
 
 
 def test_a_pair_is_read_alike_in_any_wording(library):
-    chance, names = random.Random(0), library.taxonomy.species_names(library.taxa.group("Aves"))
+    chance, names = random.Random(0), library.taxonomy.species_names(library.taxonomy.largest("Aves"))
     countries = [library.gazetteer.by_code[code] for code in ("KE", "NA", "TR", "NZ", "CL", "TD", "BA", "IN")]
     for name in chance.sample([name for name in names.values() if " x " not in name], 60):
         country = chance.choice(countries)

@@ -14,7 +14,7 @@ from assistant.calibration.occurrence import usable_measures
 from assistant.pipelines.occurrence.evidence import EvidenceBatch
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.pipelines.occurrence.scoring import Scoring, score
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.metrics import Scores
 from measures.occurrence.uncertainty import BY_NAME, PAPER
 from measures.training.cross_validation import held_out_log_odds
@@ -38,7 +38,11 @@ def evaluate(measured: MeasuredPairs, pipeline: OccurrencePipeline, own_records:
     trials: dict[Text, tuple[Sequence[str], bool, bool]] = {EVERYTHING: (every, True, True)}
     if readings:
         trials[PAPER_ALONE] = ([name for name in every if name in PAPER], True, False)
-        trials[NO_MODEL] = ([n for n in every if BY_NAME[n].needs is not Needs.LANGUAGE_MODEL], False, True)
+        trials[NO_MODEL] = (
+            [n for n in every if BY_NAME[n].needs is not MeasureInput.LANGUAGE_MODEL],
+            False,
+            True,
+        )
     for family in dict.fromkeys(BY_NAME[name].family for name in every):
         others = [name for name in every if BY_NAME[name].family != family]
         trials[Text("evaluation.rows.without", family=family)] = (others, True, True)

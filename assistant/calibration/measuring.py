@@ -13,7 +13,7 @@ from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from measures.llm.models import HOSTED
 from measures.llm.reading import PROMPTS, VOTES, Query
-from measures.llm.store import stored_readings, unread
+from measures.llm.store import stored_readings, unstored
 from measures.occurrence.record_features import NAMES
 from measures.training.pairs import Pair
 from retrieval.errors import UnusableInputError
@@ -50,9 +50,9 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
     settings, taxa, places = pipeline.settings, [p.taxon for p in pairs], [p.place for p in pairs]
     queries = [] if settings.quick else list(map(Query.about, taxa, places))
     path = settings.data_dir / "readings.jsonl"
-    if new := unread(queries, settings.model_id, path):
+    if new := unstored(queries, settings.model_id, path):
         prompts = [p.format(species=q.species, place=q.place) for q in new for p in PROMPTS["phrasings"]]
-        prompts += [PROMPTS["taxonomy_question"]] * len({quiz for query in new for quiz in query.quizzes})
+        prompts += [PROMPTS["taxonomy_question"]] * len({probe for query in new for probe in query.probes})
         show_cost(prompts, VOTES, settings.model.startswith(HOSTED))
         consent()
     parts, sources = [], set()

@@ -16,7 +16,7 @@ from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.profiles import Profiles
 from assistant.settings import SERVICES
 from measures import profile_file
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.metrics import Scores
 from measures.occurrence import profile
 from measures.occurrence.confidence import ConfidenceModel, within_guards
@@ -72,8 +72,8 @@ def usable_measures(measured: MeasuredPairs, own_records: bool) -> list[str]:
         measure.name
         for measure in MEASURES
         if (own_records or measure.family != OWN_RECORDS)
-        and (measured.sources or measure.needs is not Needs.RECORDS)
-        and (measured.readings or measure.needs is not Needs.LANGUAGE_MODEL)
+        and (measured.sources or measure.needs is not MeasureInput.RECORDS)
+        and (measured.readings or measure.needs is not MeasureInput.LANGUAGE_MODEL)
     ]
 
 

@@ -22,12 +22,12 @@ from assistant.pipelines.open_qa.pipeline import OpenQAPipeline, answers_file
 from assistant.pipelines.pipeline import Job
 from measures import profile_file
 from measures.llm.models import HOSTED
-from measures.llm.store import unread
+from measures.llm.store import unstored
 from measures.metrics import OpenScores
 from measures.open_qa import profile
 from measures.open_qa.confidence import AnswerModel, DraftModel, calibrated, strata
-from measures.open_qa.drafts import SAMPLES, Drafter, Request
-from measures.training.answers import Labelled, OutOfFoldAnswer, fit_curves, fit_drafts
+from measures.open_qa.drafts import SAMPLES, Drafter, DraftRequest
+from measures.training.answers import LabelledQuestion, OutOfFoldAnswer, fit_curves, fit_drafts
 from measures.training.grading import Gold
 from measures.training.refit_answers import about, with_drafts
 from retrieval.errors import UnusableInputError
@@ -122,7 +122,7 @@ def calibrate_questions(
     if not (comparison.is_better or renewing):
         return out, len(chosen), comparison
     if quick:
-        forms = tuple({strata(one.seen)[0] for one in chosen})
+        forms = tuple({strata(one.context)[0] for one in chosen})
         others = {key: curve for key, curve in model.curves.items() if not key.startswith(forms)}
         model = replace(model, curves=others | dict(fit_curves(chosen)))
         profile.save_answers(model, out, about(chosen, model.curves) | facts, kept)
@@ -142,11 +142,11 @@ def _chosen(rows: Rows, most: int, pipeline: OpenQAPipeline, model: AnswerModel)
     for text, gold in tqdm(rows, str(Text("calibration.progress.answering")), delay=2):
         claim = open_claim(text, pipeline.sources.library) if len(chosen) < most else None
         if claim and (candidates := pipeline.gather([claim], Job())[0].candidates):
-            labelled = Labelled(text, claim.question, gold, candidates)
+            labelled = LabelledQuestion(text, claim.question, gold, candidates)
             choice = model.choose(claim.question, candidates)
             chosen.append(
                 OutOfFoldAnswer(
-                    labelled, choice.seen, choice.margin, labelled.accepts(choice.seen.answer.text)
+                    labelled, choice.context, choice.margin, labelled.accepts(choice.context.answer.text)
                 )
             )
     if len(chosen) < FEWEST_QUESTIONS or len({one.labelled.fold for one in chosen}) < 3:
@@ -166,15 +166,17 @@ def _drafted(
 ) -> list[OutOfFoldAnswer]:
     settings = pipeline.settings
     drafts, name = settings.data_dir / "drafts.jsonl", settings.model_id
-    if new := unread([Request.about(one.seen.question, one.labelled.found) for one in chosen], name, drafts):
+    if new := unstored(
+        [DraftRequest.about(one.context.question, one.labelled.candidates) for one in chosen], name, drafts
+    ):
         show_cost([request.prompt for request in new] * 2, SAMPLES, settings.model.startswith(HOSTED))
         consent()
 
     def drafter() -> Drafter:
-        return Drafter(pipeline.language_model(), pipeline.readers, pipeline.documents.embedder)
+        return Drafter(pipeline.language_model(), pipeline.passage_models, pipeline.documents.embedder)
 
     try:
-        return with_drafts(chosen, model, pipeline.readers, name, drafts, drafter)
+        return with_drafts(chosen, model, pipeline.passage_models, name, drafts, drafter)
     except ServiceDownError as error:
         raise UnusableInputError(Text("calibration.errors.model_down", outage=error.text)) from error
 
@@ -185,10 +187,12 @@ def _compared(judged: list[OutOfFoldAnswer], model: AnswerModel, full: DraftMode
     folds = {one.labelled.fold for one in judged}
     curves = {fold: fit_curves([one for one in judged if one.labelled.fold != fold]) for fold in folds}
     for row, one in enumerate(judged):
-        choice = model.choose(one.seen.question, one.labelled.found)
-        old[row] = (full.judge(choice, one.seen.drafts) if full and one.seen.drafts else choice).confidence
-        new[row] = calibrated(curves[one.labelled.fold], one.seen, one.margin)
-    subjects = [one.seen.question.name or one.labelled.text for one in judged]
+        choice = model.choose(one.context.question, one.labelled.candidates)
+        old[row] = (
+            full.judge(choice, one.context.drafts) if full and one.context.drafts else choice
+        ).confidence
+        new[row] = calibrated(curves[one.labelled.fold], one.context, one.margin)
+    subjects = [one.context.question.name or one.labelled.text for one in judged]
     return Comparison.of(old - right, new - right, subjects, OpenScores(new, right).precisions())
 
 

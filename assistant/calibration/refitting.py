@@ -6,8 +6,8 @@ from pathlib import Path
 from assistant.calibration.questions import open_claim
 from assistant.settings import Settings
 from measures.open_qa.extraction import Extractor
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Question
-from measures.open_qa.readers import Readers
 from measures.training.refit import refit
 from measures.training.refit_answers import refit_answers
 from measures.training.refit_messages import refit_messages
@@ -29,7 +29,9 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
     if only in (None, "occurrence"):
         yield from refit(data, out, library, model, readings)
     if only == "questions" or (only is None and questions.exists()):
-        extractor = Extractor(Documents(library.taxonomy, settings.data_dir, settings.chroma), Readers())
+        extractor = Extractor(
+            Documents(library.taxonomy, settings.data_dir, settings.chroma), PassageModels()
+        )
         yield from refit_answers(
             questions, out, question_in, extractor, model, settings.data_dir / "drafts.jsonl"
         )

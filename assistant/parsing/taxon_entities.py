@@ -77,7 +77,7 @@ class TaxonTagger:
         """Find uncertain identifications: "Rana aff. temporaria" is neither the species nor its genus."""
         for at, word in enumerate(self.message.words[1:-1], 1):
             if word in WORDS["doubt_marks"] and (
-                why := self.library.taxa.set_apart(self.message.written(at - 1, at + 2))
+                why := self.library.taxa.why_not_the_species(self.message.written(at - 1, at + 2))
             ):
                 yield Entity(Slot.TAXON, at - 1, at + 2, why)
 
@@ -219,7 +219,7 @@ class TaxonTagger:
 
     def salience(self, entity: Entity) -> int:
         word = self.message.words[entity.first]
-        if len(entity.span) == 1 and word in self.library.english and not self.library.taxa.is_vouched(word):
+        if len(entity.span) == 1 and word in self.library.english and not self.library.taxa.is_attested(word):
             return 0
         if {"like", "unlike", "than"} & set(self.message.words[max(entity.first - 2, 0) : entity.first]):
             return 0

@@ -8,7 +8,7 @@ from typing import Any
 import openai
 
 from retrieval.errors import UnusableInputError
-from retrieval.sources.http import UNREADABLE, ServiceDownError
+from retrieval.sources.http import UNREACHABLE, UNREADABLE, ServiceDownError
 from retrieval.text import Text
 
 NAME, OPENAI = Text("models.server.name"), "https://api.openai.com/v1"
@@ -62,7 +62,7 @@ class Endpoint:
                 self._handle_refusal(error, options)
                 continue
             except openai.APIConnectionError:
-                raise ServiceDownError(NAME, Text("models.outage.unreachable")) from None
+                raise ServiceDownError(NAME, UNREACHABLE) from None
             except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
                 raise ServiceDownError(NAME, UNREADABLE) from None
             reasoned = any(getattr(message, field, None) for field in ("reasoning", "reasoning_content"))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Reply:
+class Generation:
     text: str
     perplexity: float
     """Mora-Cross and Calderón, eq. 3."""

@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from measures.llm.endpoint import Completion, Endpoint
-from measures.llm.generation import Reply
+from measures.llm.generation import Generation
 from measures.llm.reading import PROMPTS, TOP_P, VOTES, Query, Reading, TaxonomyProbe
 
 CONCURRENT_CALLS, CACHED_PROBES = 4, 20_000
@@ -44,7 +44,7 @@ class HostedModel:
         vote = self._expected_votes if self.has_logprobs else self._sampled_votes
         with ThreadPoolExecutor(CONCURRENT_CALLS) as pool:
             results = list(pool.map(vote, query.phrasings()))
-            accuracies = list(pool.map(self._probe, query.quizzes))
+            accuracies = list(pool.map(self._probe, query.probes))
         return Reading(
             yes=[result.yes for result in results],
             no=[result.no for result in results],
@@ -52,7 +52,7 @@ class HostedModel:
             dropout_log_odds=[],
             answer_perplexity=exp(fmean(result.surprisal for result in results)),
             name_perplexity=nan,
-            quiz_accuracy={probe.rank: share for probe, share in zip(query.quizzes, accuracies, strict=True)},
+            quiz_accuracy={probe.rank: share for probe, share in zip(query.probes, accuracies, strict=True)},
         )
 
     def read_all(self, queries: Sequence[Query]) -> list[Reading]:
@@ -61,7 +61,9 @@ class HostedModel:
     def probe_accuracies(self, probes: Sequence[TaxonomyProbe]) -> list[float]:
         return list(map(self._probe, probes))
 
-    def write(self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int) -> list[Reply]:
+    def write(
+        self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int
+    ) -> list[Generation]:
         """No server offers dropout, so there are only the greedy reply and the samples."""
         greedy = self._greedy(question, 2 * max_tokens)
         return list(map(_first_sentence, [greedy, *self._samples(question, 2 * max_tokens, samples)]))
@@ -112,9 +114,9 @@ def _mass(alternatives: list[tuple[float, str]], answer: str) -> float:
     return sum(chance for chance, word in alternatives if word == answer)
 
 
-def _first_sentence(completion: Completion) -> Reply:
+def _first_sentence(completion: Completion) -> Generation:
     """The entropy is missing, as it needs the probability of every token, which no server lists."""
     sentence, tokens = SENTENCE.match(completion.text), completion.tokens
     perplexity = exp(min(-fmean(token.logprob for token in tokens), 50)) if tokens else nan
     text = " ".join((sentence[0] if sentence else completion.text).split())
-    return Reply(text, perplexity, nan, bool(sentence) or completion.finished)
+    return Generation(text, perplexity, nan, bool(sentence) or completion.finished)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from measures.llm.generation import Reply
+from measures.llm.generation import Generation
 from measures.llm.reading import DROPOUT_RATE, DROPOUT_SAMPLES, PROMPTS, Query, Reading, TaxonomyProbe
 from measures.llm.sampling import nucleus
 from measures.llm.tree import TokenTree
@@ -51,7 +51,7 @@ class LocalModel:
     def phrasings(self, query: Query) -> list[list[int]]:
         return list(map(self.prompt, query.phrasings()))
 
-    def quiz_prompts(self, probe: TaxonomyProbe) -> tuple[list[int], list[int]]:
+    def probe_prompts(self, probe: TaxonomyProbe) -> tuple[list[int], list[int]]:
         """A probe's tokens up to where its answer begins, and the same with the known answer."""
         question = PROMPTS["taxonomy_question"].format(**asdict(probe))
         reply = PROMPTS["taxonomy_reply"].format(**asdict(probe))
@@ -77,7 +77,7 @@ class LocalModel:
                 groups += [[path[-1] for path in paths], paths[0][name.start - 1 : name.stop - 1]]
                 dropout_nodes.append(paths[0][-1])
                 names.append(prompts[0][name])
-            probes = [probe for query in queries for probe in query.quizzes]
+            probes = [probe for query in queries for probe in query.probes]
             *scores, dropped = self._score(tree, groups, probes, dropout_nodes)
             return list(
                 map(self._reading, queries, names, scores[::2], scores[1::2], dropped.chunk(len(queries)))
@@ -89,11 +89,13 @@ class LocalModel:
                 self._score(self._trunk.copy(), [], probes, [])
             return [self._accuracies[probe] for probe in probes]
 
-    def write(self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int) -> list[Reply]:
+    def write(
+        self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int
+    ) -> list[Generation]:
         with self._lock:
             return self._writer.write(self.prompt(question), samples, dropouts, rate, max_tokens)
 
-    def forget_quizzes(self) -> None:
+    def forget_probes(self) -> None:
         """Empty the cache of probes, which is kept because most pairs share a class, an order or a family."""
         self._accuracies.clear()
 
@@ -105,10 +107,10 @@ class LocalModel:
         The same pass scores the `probes` that are not cached yet, and caches them.
         """
         if len(self._accuracies) > CACHED_PROBES:
-            self.forget_quizzes()
+            self.forget_probes()
         answers = {}  # For each new probe: the nodes that predict its answer's tokens, and those tokens.
         for probe in (probe for probe in probes if probe not in self._accuracies):
-            asked, answered = self.quiz_prompts(probe)
+            asked, answered = self.probe_prompts(probe)
             start = len(self.shared_prefix(asked, answered))
             answers[probe] = (tree.add(answered[:-1])[start - 1 :], answered[start:])
         copies = [tree.duplicate(node) for node in to_drop for _ in range(self.masks.shape[1])]
@@ -139,7 +141,7 @@ class LocalModel:
             dropout_log_odds=self.log_odds(dropped).tolist(),
             answer_perplexity=(-answers.max(-1).values.mean()).exp().item(),
             name_perplexity=(-named[range(len(named)), name].mean()).exp().item(),
-            quiz_accuracy={probe.rank: self._accuracies[probe] for probe in query.quizzes},
+            quiz_accuracy={probe.rank: self._accuracies[probe] for probe in query.probes},
         )
 
     def log_odds(self, scores: torch.Tensor) -> torch.Tensor:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from measures.llm.generation import Reply
+from measures.llm.generation import Generation
 from measures.llm.reading import Query, Reading, TaxonomyProbe
 
 HOSTED = "openai:"
@@ -18,7 +18,9 @@ class LanguageModel(Protocol):
     def probe_accuracies(self, probes: Sequence[TaxonomyProbe]) -> list[float]:
         """The probability of the known answer to each probe."""
 
-    def write(self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int) -> list[Reply]:
+    def write(
+        self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int
+    ) -> list[Generation]:
         """The greedy reply, `samples` sampled ones and, if possible, `dropouts` with dropout at `rate`."""
 
 

@@ -43,7 +43,7 @@ class Query:
 
     species: str
     place: str
-    quizzes: tuple[TaxonomyProbe, ...] = ()
+    probes: tuple[TaxonomyProbe, ...] = ()
 
     @classmethod
     def about(cls, taxon: Taxon, place: Place) -> Query:

@@ -37,7 +37,7 @@ def stored(
     Only if the file lacks some is `load` called. The function that it returns computes those, to append.
     """
     results = _results(path)
-    if missing := unread(queries, model, path):
+    if missing := unstored(queries, model, path):
         compute = load()
         path.parent.mkdir(parents=True, exist_ok=True)
         with writing(path), path.open("a", encoding="utf-8", buffering=1) as file:
@@ -50,7 +50,7 @@ def stored(
     return [results[query.key(model)] for query in queries]
 
 
-def unread(queries: Sequence[Q], model: str, path: Path) -> list[Q]:
+def unstored(queries: Sequence[Q], model: str, path: Path) -> list[Q]:
     """The distinct queries that have no result in the file."""
     results = _results(path)
     return [query for query in dict.fromkeys(queries) if query.key(model) not in results]

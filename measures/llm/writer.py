@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from measures.llm.generation import Reply
+from measures.llm.generation import Generation
 from measures.llm.sampling import nucleus
 
 
@@ -41,7 +41,9 @@ class Writer:
         self._feed_forwards = [block for name, block in model.named_modules() if name.endswith(".mlp")]
 
     @torch.inference_mode()
-    def write(self, prompt: list[int], samples: int, dropouts: int, rate: float, limit: int) -> list[Reply]:
+    def write(
+        self, prompt: list[int], samples: int, dropouts: int, rate: float, limit: int
+    ) -> list[Generation]:
         """As `LanguageModel.write`, with up to `limit` tokens. The prompt seeds the draws."""
         generator = torch.Generator().manual_seed(zlib.crc32(repr(prompt).encode()))
         device, cache = self.model.device, DynamicCache()
@@ -71,7 +73,9 @@ class Writer:
             for group, log_probs in zip(groups, logits.log_softmax(-1).cpu(), strict=True):
                 self._extend(group, log_probs, generator)
         return [
-            Reply(s.text.strip(), exp(s.surprisal / len(s.tokens)), s.entropy / len(s.tokens), s.finished)
+            Generation(
+                s.text.strip(), exp(s.surprisal / len(s.tokens)), s.entropy / len(s.tokens), s.finished
+            )
             for s in sequences
         ]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from measures.arrays import Indices, Mask, Values
 from measures.occurrence.range_text import Columns, range_text
-from measures.occurrence.relatives import AreaCounts, Relatives, circles
+from measures.occurrence.relatives import AreaCounts, Relatives, kin_and_family
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.ranges.grounding import TRAITS, traits
@@ -30,8 +30,8 @@ class TaxonSummary:
     """The taxon whose Wikipedia lead describes this one."""
     rows: slice
     """That lead's mentions in the range index."""
-    tallies: tuple[AreaCounts, ...]
-    """The areas that relatives' pages name, for each group of `circles`."""
+    area_counts: tuple[AreaCounts, ...]
+    """The areas that relatives' pages name, for each group of `kin_and_family`."""
     traits: frozenset[str]
     widely_introduced: bool
     values: dict[str, float]
@@ -62,7 +62,7 @@ class Features:
     def _summary(self, taxon: Taxon) -> TaxonSummary:
         page, listed = self.library.taxonomy.described_as(taxon), taxon.namesake or taxon
         rows = self.range_index.rows(page.id, page.id)
-        kin, family = circles(taxon)
+        kin, family = kin_and_family(taxon)
         own_traits = traits(page.lead)
         if widely_introduced := not self._widely_introduced.isdisjoint((taxon.id, page.id)):
             own_traits |= {"spread"}
@@ -81,8 +81,8 @@ class Features:
             "noted": page.name in notes(),
             **{name: 1 if name in own_traits else 0 if page.lead else np.nan for name in TRAITS},
         }
-        tallies = (self.relatives.of(kin, without=rows), self.relatives.of(family))
-        return TaxonSummary(page, rows, tallies, own_traits, widely_introduced, values)
+        area_counts = (self.relatives.of(kin, without=rows), self.relatives.of(family))
+        return TaxonSummary(page, rows, area_counts, own_traits, widely_introduced, values)
 
     def columns(self, taxa: Sequence[Taxon], places: Sequence[Place], native: bool = False) -> Columns:
         """With `native`, a place that a taxon was introduced to is not one where it lives."""
@@ -100,7 +100,7 @@ class Features:
         values = np.array([list(summary.values.values()) for summary in summaries], dtype=float).T
         return {
             **range_text(self.range_index, [summary.rows for summary in summaries], shapes, nested, native),
-            **self.relatives.columns([summary.tallies for summary in summaries], shapes, place),
+            **self.relatives.columns([summary.area_counts for summary in summaries], shapes, place),
             **{f"taxon.{name}": column for name, column in zip(summaries[0].values, values, strict=True)},
             "place.scale": np.array([SCALE[p.level] for p in places], dtype=float),
             "place.km2": shapes.km2[place],

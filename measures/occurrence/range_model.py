@@ -66,7 +66,7 @@ def bag(taxon: Taxon, features: Features) -> Bag:
     tokens: Bag = {}
     for kind in map(dict.fromkeys, kinds):
         tokens |= dict.fromkeys(kind, len(kind) ** -0.5 if kind else 0)
-    kin = summary.tallies[0]
+    kin = summary.area_counts[0]
     top = np.argsort(-kin.share, kind="stable")[:KIN_AREAS]
     weights = np.sqrt(kin.share[top] / (kin.pages + 1)).tolist()
     for area, weight in zip(range_index.areas[kin.areas[top]].tolist(), weights, strict=True):

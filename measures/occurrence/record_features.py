@@ -9,9 +9,10 @@ import numpy as np
 
 from measures.occurrence.range_text import Columns
 from retrieval.documents.document import Chunk
+from retrieval.documents.passages import sentences
 from retrieval.library import Library
 from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, split_area
-from retrieval.ranges.grounding import Mention, Role, sentences
+from retrieval.ranges.grounding import Mention, Role
 from retrieval.sources.registry import EFFORT, SourceResults
 from retrieval.sources.source import (
     ALL_LIFE,

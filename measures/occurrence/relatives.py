@@ -13,7 +13,7 @@ from retrieval.taxa.taxonomy import Taxon
 
 
 @lru_cache(20_000)
-def circles(taxon: Taxon) -> tuple[Taxon, Taxon]:
+def kin_and_family(taxon: Taxon) -> tuple[Taxon, Taxon]:
     """The taxon's "kin" (a species' genus, or a group itself) and its "family" (or the next wider group)."""
     groups = [group for group in taxon.listed.ancestry() if group.is_group]
     kin = groups[0] if taxon.is_group else taxon.ranked.get("genus", groups[0])

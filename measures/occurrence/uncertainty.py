@@ -15,7 +15,7 @@ from scipy.special import expit
 from measures.arrays import Mask, Values
 from measures.history import KEYS
 from measures.llm.reading import VOTES, Reading
-from measures.measure import Measure, Needs
+from measures.measure import Measure, MeasureInput
 from measures.occurrence.range_text import Columns
 
 OWN_RECORDS = "own records"
@@ -94,18 +94,20 @@ def _scarcity(column: str) -> Take:
 
 
 def _intrinsic(name: str, family: str, explanation: str, take: Take) -> OccurrenceMeasure:
-    return Measure(name, family, explanation, Needs.LANGUAGE_MODEL, take)
+    return Measure(name, family, explanation, MeasureInput.LANGUAGE_MODEL, take)
 
 
 def _retrieved(name: str, explanation: str, take: Take) -> OccurrenceMeasure:
-    return Measure(name, "evidence", explanation, Needs.EVIDENCE, take)
+    return Measure(name, "evidence", explanation, MeasureInput.EVIDENCE, take)
 
 
 def _history(code: str, key: str) -> OccurrenceMeasure:
     """Eq. 12."""
     name = f"{code}_errors_by_{key}"
     explanation = f"Share of past predictions that were wrong, for other species in the same {key}"
-    return Measure(name, "track record", explanation, Needs.HISTORY, lambda batch: batch.error_rates[key])
+    return Measure(
+        name, "track record", explanation, MeasureInput.HISTORY, lambda batch: batch.error_rates[key]
+    )
 
 
 def _taxonomy_probe(code: str, rank: str) -> OccurrenceMeasure:
@@ -120,7 +122,7 @@ def _taxonomy_probe(code: str, rank: str) -> OccurrenceMeasure:
 
 def _context(code: str, subject: str, column: str) -> OccurrenceMeasure:
     name, explanation = f"{code}_few_records_of_{subject}", f"How few records there are for the {subject}"
-    return Measure(name, "context", explanation, Needs.RECORDS, _scarcity(f"records.{column}"))
+    return Measure(name, "context", explanation, MeasureInput.RECORDS, _scarcity(f"records.{column}"))
 
 
 def _records(name: str, family: str, what: str, column: str, per: str = "") -> OccurrenceMeasure:
@@ -130,7 +132,7 @@ def _records(name: str, family: str, what: str, column: str, per: str = "") -> O
         values = batch.columns[f"records.{column}"]
         return batch.against(values / (1 + batch.columns[f"records.{per}"]) if per else values)
 
-    return Measure(name, family, f"{what}, counted against the prediction", Needs.RECORDS, take)
+    return Measure(name, family, f"{what}, counted against the prediction", MeasureInput.RECORDS, take)
 
 
 def _kin_records(rank: str, where: str, share: bool) -> OccurrenceMeasure:

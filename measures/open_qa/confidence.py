@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from measures.open_qa.features import CandidateContext, contexts_of
 from measures.open_qa.question import Form, Question
 from measures.open_qa.support import SupportModel
 from measures.open_qa.uncertainty import BY_NAME, feature_matrix
+from measures.trees import Trees
 
 Curves = Mapping[str, calibration.Curve]
 """Calibration curves by stratum, and under "" for any other answer."""
@@ -24,7 +24,7 @@ Curves = Mapping[str, calibration.Curve]
 class Choice:
     """The chosen candidate, with the trees' log-odds that it is right and the calibrated confidence."""
 
-    seen: CandidateContext
+    context: CandidateContext
     margin: float
     confidence: float
     influences: dict[str, float]
@@ -36,7 +36,7 @@ class AnswerModel:
     """Monotone trees over the measures that need no language model. `--quick` stops here."""
 
     error_rates: Mapping[str, float]
-    trees: Any
+    trees: Trees
     curves: Curves
     support: SupportModel
 
@@ -52,12 +52,12 @@ class DraftModel:
     """Monotone trees over every measure, which start from the margin of the `AnswerModel`."""
 
     language_model: str
-    trees: Any
+    trees: Trees
     curves: Curves
 
     def judge(self, choice: Choice, drafts: Drafts) -> Choice:
         """The same candidate, with a confidence that also weighs the language model's drafts."""
-        context = replace(choice.seen, drafts=drafts)
+        context = replace(choice.context, drafts=drafts)
         return _choice(
             self, context, _shap_values(self.trees, [context])[0], choice.margin, choice.influences
         )
@@ -78,12 +78,9 @@ def calibrated(curves: Curves, context: CandidateContext, margin: float) -> floa
     return float(expit(calibration.apply(curves.get(topic, curves.get(form, curves[""])), np.array(margin))))
 
 
-def _shap_values(trees: Any, contexts: Sequence[CandidateContext]) -> NDArray[np.floating]:
+def _shap_values(trees: Trees, contexts: Sequence[CandidateContext]) -> NDArray[np.floating]:
     """Tree SHAP values, a row for each candidate. With the bias, which is last, they sum to its margin."""
-    import xgboost
-
-    data = xgboost.DMatrix(feature_matrix(contexts, trees.feature_names), feature_names=trees.feature_names)
-    return trees.predict(data, pred_contribs=True)
+    return trees.shap_values(feature_matrix(contexts, trees.feature_names))
 
 
 def _choice(

@@ -14,8 +14,8 @@ from scipy.special import entr
 from measures.llm.models import LanguageModel
 from measures.llm.reading import TOP_P, TaxonomyProbe, digest, taxonomy_probes
 from measures.open_qa.candidates import Candidate, PassageRelation
+from measures.open_qa.passage_models import JUDGE, PassageModels
 from measures.open_qa.question import Question
-from measures.open_qa.readers import JUDGE, Readers
 from measures.open_qa.sentences import stems, verdict_and_reason
 from retrieval.documents.passages import subject_of
 from retrieval.pretrained import Encoder
@@ -29,7 +29,7 @@ CONTROL_TOKEN = re.compile(r"<\||\|>")
 
 
 @dataclass(frozen=True)
-class Request:
+class DraftRequest:
     """A question and the passages to answer it from, with probes of how well the model knows its subject."""
 
     question: str
@@ -37,7 +37,7 @@ class Request:
     probes: tuple[TaxonomyProbe, ...] = ()
 
     @classmethod
-    def about(cls, question: Question, candidates: Sequence[Candidate]) -> Request:
+    def about(cls, question: Question, candidates: Sequence[Candidate]) -> DraftRequest:
         """Takes the best passages by rank, so that drafts do not depend on any fitted model."""
         names = (subject_of(c.taxon) for c in candidates if c.relation is PassageRelation.OWN)
         asked = question.asked_of(next(names, question.name)) if question.is_plain else question.text
@@ -76,15 +76,15 @@ class Drafts:
 @dataclass(frozen=True)
 class Drafter:
     model: LanguageModel
-    passage_models: Readers
+    passage_models: PassageModels
     embedder: Encoder
 
-    def write(self, request: Request) -> Drafts:
+    def write(self, request: DraftRequest) -> Drafts:
         """Only the greedy draft, for a model that has no profile to use its measures."""
         (greedy,) = self.model.write(request.prompt, 0, 0, 0, LONGEST_DRAFT)
         return Drafts(greedy.text if greedy.finished else "", [])
 
-    def read(self, request: Request) -> Drafts:
+    def write_and_measure(self, request: DraftRequest) -> Drafts:
         """The greedy draft, with the samples and every measure."""
         greedy, *rest = self.model.write(
             request.prompt, SAMPLES, DROPOUT_SAMPLES, DROPOUT_RATE, LONGEST_DRAFT
@@ -109,7 +109,7 @@ class Drafter:
         )
 
 
-def semantic_entropy(samples: Sequence[str], models: Readers) -> float:
+def semantic_entropy(samples: Sequence[str], models: PassageModels) -> float:
     """Kuhn et al., on cluster counts. Two replies mean the same if each entails the other.
 
     The commonest wordings gather their clusters first. Any left after `MOST_CLUSTERS` stand alone.

@@ -8,8 +8,8 @@ from measures.open_qa import safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.classification import DIFFERS, from_classification
 from measures.open_qa.negation import NEGATION
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Form, Question
-from measures.open_qa.readers import Readers
 from measures.open_qa.search import relevant_passages
 from measures.open_qa.sentences import as_statement, shortened, stems
 from measures.open_qa.status import with_status
@@ -27,7 +27,7 @@ RELEVANCE_PENALTY = dict(zip(PassageRelation, (0, 1.5, 2, 2, 4), strict=True))
 
 
 class Extractor:
-    def __init__(self, documents: Documents, models: Readers) -> None:
+    def __init__(self, documents: Documents, models: PassageModels) -> None:
         self.documents, self.models = documents, models
 
     def candidates(self, question: Question, further: Sequence[Passage] = ()) -> list[Candidate]:

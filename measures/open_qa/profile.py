@@ -9,13 +9,18 @@ from measures import profile_file as file
 from measures.occurrence.profile import confidence_file
 from measures.open_qa.confidence import AnswerModel, DraftModel
 from measures.open_qa.drafts import DRAFTING
-from measures.open_qa.readers import EXTRACTOR, JUDGE
+from measures.open_qa.passage_models import EXTRACTOR, JUDGE
+from measures.open_qa.question import LISTED_TOPICS
 from measures.open_qa.support import SupportModel
+from measures.trees import Trees
 from retrieval.documents.models import EMBEDDER, RERANKER
 from retrieval.text import Text
 
 ANSWERS_FILE = "answers.safetensors"
 PASSAGE_MODELS = [EMBEDDER, RERANKER, EXTRACTOR, JUDGE]
+FEATURE_DATA = file.digests({"topics.toml": LISTED_TOPICS})
+UNRECORDED_DATA = {"topics.toml": "ee90e7da"}
+"""The `FEATURE_DATA` of the answer profiles that do not record it. Never update this."""
 Header = Mapping[str, Any]
 
 
@@ -33,14 +38,15 @@ def in_use(name: str, data_dir: Path) -> Path | None:
 
 def save_answers(model: AnswerModel, path: Path, about: Header, rows: file.Arrays | None = None) -> None:
     header = {"readers": PASSAGE_MODELS, "errors": model.error_rates, "support": asdict(model.support)}
-    _save(model, path, {**header, "about": about}, rows)
+    _save(model, path, {**header, "data": FEATURE_DATA, "about": about}, rows)
 
 
 def load_answers(path: Path) -> AnswerModel:
     def build(header: Header, arrays: file.Arrays) -> AnswerModel:
         if header["readers"] != PASSAGE_MODELS:
             raise ValueError(Text("models.stale.other_passage_models"))
-        trees, curves = file.trees(arrays["trees"]), file.under("curves", arrays)
+        file.check_data(header.get("data", UNRECORDED_DATA), FEATURE_DATA)
+        trees, curves = Trees(file.unpack(arrays["trees"])), file.under("curves", arrays)
         return AnswerModel(header["errors"], trees, curves, SupportModel(**header["support"]))
 
     return file.load(path, build)
@@ -56,10 +62,12 @@ def save_drafts(
 def load_drafts(path: Path, answers: Path) -> DraftModel:
     def build(header: Header, arrays: file.Arrays) -> DraftModel:
         if header["procedure"] != DRAFTING:
-            raise ValueError(Text("models.stale.other_procedure"))
+            raise ValueError(Text("profiles.cause.other_procedure"))
         if header["answers"] != file.read_header(answers)["checksum"]:
             raise ValueError(Text("models.stale.other_answers", answers=answers))
-        return DraftModel(header["language_model"], file.trees(arrays["trees"]), file.under("curves", arrays))
+        return DraftModel(
+            header["language_model"], Trees(file.unpack(arrays["trees"])), file.under("curves", arrays)
+        )
 
     return file.load(path, build)
 
@@ -71,5 +79,5 @@ def rests_on(drafts: Path, answers: Path) -> bool:
 
 
 def _save(model: AnswerModel | DraftModel, path: Path, header: Header, rows: file.Arrays | None) -> None:
-    curves = {f"curves/{key}": curve for key, curve in model.curves.items()}
-    file.save(path, dict(header), curves | {"trees": file.pack(model.trees.save_raw())} | (rows or {}))
+    curves = file.in_folder("curves", model.curves)
+    file.save(path, dict(header), curves | {"trees": file.pack(model.trees.model)} | (rows or {}))

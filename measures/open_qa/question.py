@@ -29,8 +29,8 @@ class Topic:
     quoted: bool = False
 
 
-_LISTED = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
-TOPICS = {name: Topic(name, **fields) for name, fields in _LISTED.items()}
+LISTED_TOPICS = tomllib.loads(Path(__file__).with_name("topics.toml").read_text(encoding="utf-8"))
+TOPICS = {name: Topic(name, **fields) for name, fields in LISTED_TOPICS.items()}
 NO_TOPIC = Topic()
 
 

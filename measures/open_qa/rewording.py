@@ -4,8 +4,8 @@ from measures.open_qa import safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.drafts import Drafts
 from measures.open_qa.features import lacking
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Question
-from measures.open_qa.readers import Readers
 from measures.open_qa.sentences import capitalised, verdict_and_reason
 from measures.open_qa.support import SupportModel, doubts
 
@@ -14,7 +14,7 @@ FEWEST_WORDS = 3
 
 
 def reworded(
-    question: Question, answer: Candidate, drafts: Drafts, check: SupportModel, models: Readers
+    question: Question, answer: Candidate, drafts: Drafts, check: SupportModel, models: PassageModels
 ) -> tuple[str, float]:
     """The draft and the chance that the answer's passage supports it, or else the answer's own text and 1.
 

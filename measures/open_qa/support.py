@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from measures.open_qa.negation import NEGATION
-from measures.open_qa.readers import Readers
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.sentences import stems
 
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
@@ -17,7 +17,7 @@ NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 SHORT_WORD, MIN_PROBABILITY = 3, 1e-4
 
 
-def doubts(sources: Sequence[str], sentences: Sequence[str], models: Readers) -> NDArray[np.floating]:
+def doubts(sources: Sequence[str], sentences: Sequence[str], models: PassageModels) -> NDArray[np.floating]:
     """A row for each sentence: the log-odds against entailment and for contradiction, then its `_novelty`."""
     pairs = list(zip(sources, sentences, strict=True))
     chances = np.tile([1.0, 0.0], (len(pairs), 1))  # A sentence that is copied from its source is entailed.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from measures.measure import Measure, Needs
+from measures.measure import Measure, MeasureInput
 from measures.open_qa import features
 from measures.open_qa.candidates import PassageRelation
 from measures.open_qa.features import CandidateContext
@@ -55,12 +55,14 @@ def _of_drafts(name: str, context: CandidateContext) -> float:
 
 _DECLARED = tomllib.loads(Path(__file__).with_name("measures.toml").read_text(encoding="utf-8"))
 OPEN_MEASURES = tuple(
-    Measure(name, family, explanation, Needs[needs], FORMULAS.get(name, partial(_of_drafts, name)))
+    Measure(name, family, explanation, MeasureInput[needs], FORMULAS.get(name, partial(_of_drafts, name)))
     for needs, families in _DECLARED.items()
     for family, explanations in families.items()
     for name, explanation in explanations.items()
 )
-QUICK_MEASURES = [measure.name for measure in OPEN_MEASURES if measure.needs is not Needs.LANGUAGE_MODEL]
+QUICK_MEASURES = [
+    measure.name for measure in OPEN_MEASURES if measure.needs is not MeasureInput.LANGUAGE_MODEL
+]
 BY_NAME = {measure.name: measure for measure in OPEN_MEASURES}
 
 

@@ -54,7 +54,7 @@ class MessageEncoder:
             self._weights = mapped_weights(encoder_file("model.safetensors"))
         except Exception as error:  # The hub, its HTTP client and the parsers share no base class.
             cause = str(error).strip().split("\n")[0]
-            raise UnusableInputError(Text("models.not_loaded", name=ENCODER, cause=cause)) from error
+            raise UnusableInputError(Text("storage.model_not_loaded", name=ENCODER, cause=cause)) from error
 
     def vectors(self, tokens: list[int]) -> Values:
         """One row for each token of a window."""

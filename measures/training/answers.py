@@ -18,6 +18,7 @@ from measures.open_qa.question import Question
 from measures.open_qa.support import SupportModel
 from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES, feature_matrix
 from measures.training.grading import Gold
+from measures.trees import Trees
 
 TREES = {"objective": "binary:logistic", "base_score": 0.5, "eta": 0.04, "subsample": 0.8}
 ANSWER_TREES = {"max_depth": 3, "colsample_bytree": 0.4, "min_child_weight": 2, "rounds": 300}
@@ -29,13 +30,13 @@ FEWEST_TOPIC_ROWS = 15
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledQuestion:
     """A question with its gold answer, and the candidates that were retrieved for it."""
 
     text: str
     question: Question
     gold: Gold
-    found: Sequence[Candidate]
+    candidates: Sequence[Candidate]
 
     @property
     def fold(self) -> int:
@@ -51,19 +52,19 @@ class Labelled:
 class OutOfFoldAnswer:
     """The answer to a labelled question, chosen by trees that never saw its taxon."""
 
-    labelled: Labelled
-    seen: CandidateContext
+    labelled: LabelledQuestion
+    context: CandidateContext
     margin: float
     right: bool
 
 
 def fit_answers(
-    labelled: Sequence[Labelled], support: SupportModel
+    labelled: Sequence[LabelledQuestion], support: SupportModel
 ) -> tuple[AnswerModel, list[OutOfFoldAnswer]]:
     """Fit the `AnswerModel` on every candidate, and calibrate it on those chosen out of fold."""
-    contexts = [context for item in labelled for context in contexts_of(item.question, item.found, {})]
-    right = np.array([item.accepts(candidate.text) for item in labelled for candidate in item.found])
-    question_of = np.repeat(np.arange(len(labelled)), [len(item.found) for item in labelled])
+    contexts = [context for item in labelled for context in contexts_of(item.question, item.candidates, {})]
+    right = np.array([item.accepts(candidate.text) for item in labelled for candidate in item.candidates])
+    question_of = np.repeat(np.arange(len(labelled)), [len(item.candidates) for item in labelled])
     fold = np.array([item.fold for item in labelled])[question_of]
     weight = (
         np.bincount(question_of)[question_of] ** -0.5
@@ -90,7 +91,8 @@ def fit_answers(
     chosen = [
         OutOfFoldAnswer(labelled[n], contexts[r], margins[r], right[r]) for n, r in sorted(best.items())
     ]
-    return AnswerModel(*fit(np.ones_like(right)), fit_curves(chosen), support), chosen
+    rates, trees = fit(np.ones_like(right))
+    return AnswerModel(rates, Trees(trees.save_raw()), fit_curves(chosen), support), chosen
 
 
 def fit_drafts(
@@ -99,7 +101,7 @@ def fit_drafts(
     """Fit the `DraftModel` on answers that have their drafts, and give them its out-of-fold margins."""
     names = [measure.name for measure in OPEN_MEASURES]
     data = xgboost.DMatrix(
-        feature_matrix([one.seen for one in chosen], names),
+        feature_matrix([one.context for one in chosen], names),
         [one.right for one in chosen],
         base_margin=[one.margin for one in chosen],
         feature_names=names,
@@ -109,7 +111,7 @@ def fit_drafts(
         trees = _train(DRAFT_TREES, data.slice(np.flatnonzero(fold != held)))
         margins[fold == held] = trees.predict(data.slice(np.flatnonzero(fold == held)), output_margin=True)
     judged = [replace(one, margin=margin) for one, margin in zip(chosen, margins, strict=True)]
-    return DraftModel(language_model, _train(DRAFT_TREES, data), fit_curves(judged)), judged
+    return DraftModel(language_model, Trees(_train(DRAFT_TREES, data).save_raw()), fit_curves(judged)), judged
 
 
 def _train(settings: dict[str, Any], data: xgboost.DMatrix) -> Any:
@@ -121,7 +123,7 @@ def _train(settings: dict[str, Any], data: xgboost.DMatrix) -> Any:
 def fit_curves(chosen: Sequence[OutOfFoldAnswer]) -> Curves:
     """Each form's curve is shrunk towards that of all, and each topic's towards its form's."""
     margin, right = np.array([one.margin for one in chosen]), np.array([one.right for one in chosen])
-    forms, topics = np.array([strata(one.seen) for one in chosen]).T
+    forms, topics = np.array([strata(one.context) for one in chosen]).T
     overall = calibration.fit(margin, right)
     curves = {"": np.minimum(overall, 0)}  # A form that no labelled question had.
     for form in np.unique(forms).tolist():

@@ -11,7 +11,7 @@ from measures import calibration
 from measures.arrays import Mask, Values
 from measures.history import KEYS, History
 from measures.llm.reading import Reading
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.occurrence.confidence import SIDES, ConfidenceModel, Prediction, mean_votes
 from measures.occurrence.evidence_model import Evidence
 from measures.occurrence.uncertainty import BY_NAME, Observations, Vote, take_all
@@ -46,7 +46,7 @@ def fit_confidence(
 
     rates = held_out_error_rates(pairs, wrong)
     batch = Observations(predicted, evidence.log_odds, evidence.columns, readings, prediction.vote, rates)
-    names = [name for name in measures if readings or BY_NAME[name].needs is not Needs.LANGUAGE_MODEL]
+    names = [name for name in measures if readings or BY_NAME[name].needs is not MeasureInput.LANGUAGE_MODEL]
     values = take_all(batch, names)
     # The profile does without a measure that was always missing.
     ever_taken = np.isfinite(values).sum(axis=0) > 0

@@ -11,7 +11,7 @@ from typing import Any
 from measures.arrays import Values
 from measures.llm.reading import Query
 from measures.llm.store import stored_readings
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.metrics import Scores
 from measures.occurrence import profile
 from measures.occurrence.features import Features
@@ -73,7 +73,7 @@ def refit(data: Path, out: Path, library: Library, language_model: str | None, r
         taxa, places = taxa_and_places(pairs)
         taken = stored_readings(list(map(Query.about, taxa, places)), language_model, readings)
         evidence = model.predict(taxa, places, features)
-        measures = [measure.name for measure in MEASURES if measure.needs is not Needs.RECORDS]
+        measures = [measure.name for measure in MEASURES if measure.needs is not MeasureInput.RECORDS]
         fitted = fit_confidence(
             pairs, evidence, taken, language_model, measures, prior_variance=PRIOR_VARIANCE
         )

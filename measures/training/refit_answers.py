@@ -16,13 +16,13 @@ from measures.llm.store import stored
 from measures.metrics import OpenScores
 from measures.open_qa import profile
 from measures.open_qa.confidence import AnswerModel, Curves, calibrated
-from measures.open_qa.drafts import Drafter, Drafts, Request
+from measures.open_qa.drafts import Drafter, DraftRequest, Drafts
 from measures.open_qa.extraction import Extractor
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Form, Question
-from measures.open_qa.readers import Readers
 from measures.open_qa.rewording import reworded
 from measures.open_qa.status import IS_ENDANGERED
-from measures.training.answers import Labelled, OutOfFoldAnswer, fit_answers, fit_drafts
+from measures.training.answers import LabelledQuestion, OutOfFoldAnswer, fit_answers, fit_drafts
 from measures.training.grading import Gold
 from measures.training.support import doubts_of, fit_support, labelled_sentences
 from retrieval.errors import UnusableInputError
@@ -59,8 +59,8 @@ def refit_answers(
         list(gold_answers(questions)), str(Text("models.progress.answers")), mininterval=5
     ):
         if (question := parse(text)) and (candidates := extractor.candidates(question)):
-            labelled.append(Labelled(text, question, gold, candidates))
-    sentences = labelled_sentences("fit")
+            labelled.append(LabelledQuestion(text, question, gold, candidates))
+    sentences = labelled_sentences()
     support = fit_support(doubts_of(sentences, models), np.array([one.supported for one in sentences]))
     model, chosen = fit_answers(labelled, support)
     paths = [out / profile.ANSWERS_FILE]
@@ -75,7 +75,7 @@ def refit_answers(
     kept = [
         one
         for one in chosen
-        if one.seen.question.form is not Form.CLASSIFICATION
+        if one.context.question.form is not Form.CLASSIFICATION
         or zlib.crc32(one.labelled.text.encode()) % 2 == 0
     ]
     drafted = with_drafts(kept, model, models, language_model, drafts, drafter)
@@ -88,24 +88,28 @@ def refit_answers(
 def with_drafts(
     chosen: Sequence[OutOfFoldAnswer],
     model: AnswerModel,
-    models: Readers,
+    models: PassageModels,
     name: str,
     path: Path,
     load: Callable[[], Drafter],
 ) -> list[OutOfFoldAnswer]:
     """Each answer with the language model's drafts, and right or wrong as it would then be worded."""
-    requests = [Request.about(one.seen.question, one.labelled.found) for one in chosen]
+    requests = [DraftRequest.about(one.context.question, one.labelled.candidates) for one in chosen]
     drafted = []
-    for one, fields in zip(chosen, stored(requests, name, path, lambda: load().read), strict=True):
+    for one, fields in zip(
+        chosen, stored(requests, name, path, lambda: load().write_and_measure), strict=True
+    ):
         drafts = Drafts(**fields)
-        text, _ = reworded(one.seen.question, one.seen.answer, drafts, model.support, models)
-        drafted.append(replace(one, seen=replace(one.seen, drafts=drafts), right=one.labelled.accepts(text)))
+        text, _ = reworded(one.context.question, one.context.answer, drafts, model.support, models)
+        drafted.append(
+            replace(one, context=replace(one.context, drafts=drafts), right=one.labelled.accepts(text))
+        )
     return drafted
 
 
 def about(chosen: Sequence[OutOfFoldAnswer], curves: Curves) -> dict[str, Any]:
     """What a profile's header says of its fit."""
-    confidence = np.array([calibrated(curves, one.seen, one.margin) for one in chosen])
+    confidence = np.array([calibrated(curves, one.context, one.margin) for one in chosen])
     scores = OpenScores(confidence, np.array([one.right for one in chosen]))
     return {
         "questions": len(chosen),

@@ -4,14 +4,13 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
 from measures import calibration
 from measures.arrays import Mask, Values
-from measures.open_qa.readers import Readers
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.support import SupportModel, doubts
 
 SENTENCES_FILE = Path(__file__).with_name("sentences.jsonl")
@@ -22,20 +21,18 @@ PRIOR_VARIANCE = 1.0
 class Sentence:
     """A sentence that the model `writer` wrote from `source`, and whether the source supports it."""
 
-    use: Literal["fit", "test"]
     writer: str
     source: str
     text: str
     supported: bool
 
 
-def labelled_sentences(use: str) -> list[Sentence]:
-    rows = (Sentence(**json.loads(line)) for line in SENTENCES_FILE.read_text(encoding="utf-8").splitlines())
-    return [row for row in rows if row.use == use]
+def labelled_sentences(path: Path = SENTENCES_FILE) -> list[Sentence]:
+    return [Sentence(**json.loads(line)) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
-def doubts_of(sentences: Sequence[Sentence], readers: Readers) -> Values:
-    return doubts([one.source for one in sentences], [one.text for one in sentences], readers)
+def doubts_of(sentences: Sequence[Sentence], passage_models: PassageModels) -> Values:
+    return doubts([one.source for one in sentences], [one.text for one in sentences], passage_models)
 
 
 def fit_support(doubted: Values, supported: Mask) -> SupportModel:

@@ -35,7 +35,7 @@ class Documents:
         return Encoder(EMBEDDER)
 
     @cached_property
-    def meaning(self) -> VectorIndex:
+    def semantic_index(self) -> VectorIndex:
         path = self._folder / f"vectors-{INDEX_VERSION}.npz"
         return VectorIndex(path, self.taxonomy, self.embedder, self._server)
 
@@ -58,7 +58,9 @@ class Documents:
         return found + [hit for group in groups for hit in self.keywords.search(words, FROM_MEMBERS, group)]
 
     def by_meaning(self, text: str) -> list[Passage]:
-        return [passage for page in self.meaning.search(text, BY_MEANING) for passage in passages(page)]
+        return [
+            passage for page in self.semantic_index.search(text, BY_MEANING) for passage in passages(page)
+        ]
 
     def relevance(self, questions: Sequence[str], texts: Sequence[str]) -> list[float]:
         """The reranker's log-odds that each passage answers its question."""

@@ -25,7 +25,7 @@ def degrees(text: str) -> float:
     return -value if sign or (side or "N").upper() in "SW" else value
 
 
-def narrowed(
+def locate(
     places: Sequence[Place], stated: NDArray[np.integer], lon: NDArray[np.floating], lat: NDArray[np.floating]
 ) -> NDArray[np.integer]:
     """For each row, the index of the smallest place, inside the `stated` one, that holds its coordinates.

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from retrieval.places.gazetteer import COUNTED_LEVELS, NO_SHAPE, Level, Place
-from retrieval.places.names import PlaceNames, place_key
+from retrieval.places.names import PlaceNames
+from retrieval.places.spelling import place_key
 from retrieval.resolution import Found, Unresolved
 from retrieval.tables.headings import ANY_PLACE, LONGEST_NAME, MISSING
 from retrieval.text import Text

@@ -28,7 +28,11 @@ def name_of(fields: Mapping[str, str], names: TaxonNames) -> RowName:
         species = species if " " in species and "epithet" in given else f"{genus} {epithet}"
     # GBIF's "species" is the accepted name, but in most other tables with both columns it is a common name.
     is_latin = " " in species and (species.split()[0] == genus or names.taxonomy.scientific(species))
-    name = species if is_latin and not (scientific and names.set_apart(scientific)) else scientific or species
+    name = (
+        species
+        if is_latin and not (scientific and names.why_not_the_species(scientific))
+        else scientific or species
+    )
     name = name or given.get("common", "")
     if name and is_misapplied(given):
         name += " auct."
@@ -47,4 +51,4 @@ def _epithet(species: str, genus: str, names: TaxonNames) -> str:
     rest = re.sub(rf"(?i)^{re.escape(genus[0])}\. ?", "", species)
     if rest != species or names.is_listed(f"{genus} {rest}", exactly=True):
         return rest
-    return rest if rest.isalpha() and not names.is_vouched(rest) else ""
+    return rest if rest.isalpha() and not names.is_attested(rest) else ""

@@ -65,7 +65,7 @@ class TaxonNames:
             or self._unlisted.genus(text)
         )
 
-    set_apart = staticmethod(latin.objection)
+    why_not_the_species = staticmethod(latin.objection)
 
     def exact(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
         """Match a scientific or common name, allowing only for case, accents, spacing and plurals."""
@@ -175,15 +175,12 @@ class TaxonNames:
         results = (self.exact(name) for name, _, _ in sorted(matches, key=lambda match: match[1]))
         return list(dict.fromkeys(found.value for found in results if isinstance(found, Found)))
 
-    def group(self, name: str) -> Taxon:
-        return self.taxonomy.largest(name)
-
     def is_listed(self, name: str, exactly: bool = False) -> bool:
         """Whether the taxonomy itself has this name. Unless `exactly`, it may have authors or a typo."""
         found = (self.exact if exactly else self.known)(name) if fold(name) else None
         return isinstance(found, Found) and found.value.id != UNLISTED
 
-    def is_vouched(self, word: str) -> bool:
+    def is_attested(self, word: str) -> bool:
         """Whether a word is the title of a page, or a name that NCBI or words.toml gives."""
         forms = inflections(name_key(word))
         in_word_lists = any(form in EVERYDAY_NAMES or form in WORDS["clipped"] for form in forms)

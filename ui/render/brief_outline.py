@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from assistant.wording import SAY, as_asked, brief_title, dated, likelihood, listing, percent
+
 from assistant.assessment import Citation, Statement
 from assistant.planning import Section
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import SAY, as_asked, brief_title, dated, likelihood, listing, percent
 from measures.open_qa.sentences import capitalised
 from retrieval.documents.passages import SNAPSHOT_DATE, subject_of
 from retrieval.taxa.taxonomy import Taxon

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from assistant.assessment import EvidenceDetail
 from assistant.wording import percent
+
+from assistant.assessment import EvidenceDetail
 from measures.llm.reading import VOTES
 from ui.render.markup import cited, section, text
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from assistant.wording import percent
+
 from measures.held_out import HeldOut, held_out
 
 KINDS = {"occurrence": "“Does it live there?”", "open": "Other questions about living things"}

@@ -5,8 +5,9 @@ from __future__ import annotations
 import html
 from collections.abc import Iterable, Sequence
 
-from assistant.assessment import Citation
 from assistant.wording import dated
+
+from assistant.assessment import Citation
 
 # Gradio treats a component's HTML as a template, so its delimiters are escaped too.
 TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}

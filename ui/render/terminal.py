@@ -1,9 +1,10 @@
 """A verdict as plain text."""
 
+from assistant.wording import as_asked, dated, likelihood, percent, read_as
+
 from assistant.assessment import Citation
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import as_asked, dated, likelihood, percent, read_as
 from retrieval.documents.passages import SNAPSHOT_DATE
 from ui.render.brief_outline import compose
 

@@ -12,9 +12,10 @@ from assistant.assessment import Citation
 from assistant.pipelines.citations import ncbi, wikipedia
 from measures.occurrence.features import Features
 from measures.occurrence.range_text import COVERED
-from measures.occurrence.relatives import circles
+from measures.occurrence.relatives import kin_and_family
+from retrieval.documents.passages import sentences
 from retrieval.places.gazetteer import Place, area_of
-from retrieval.ranges.grounding import Mention, Role, sentences
+from retrieval.ranges.grounding import Mention, Role
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, first_few, joined
@@ -68,7 +69,7 @@ class Pages:
         """Cite the taxon's page, its genus's if that gives no range, and last its entry in the taxonomy."""
         pages = [self.summary(taxon).page]
         if place and not self.mentions(pages[0]):
-            pages.append(circles(taxon)[0])
+            pages.append(kin_and_family(taxon)[0])
         cited = []
         for page in dict.fromkeys(pages):
             best = _citing(page, self._quote(page, place) if place else "")
@@ -108,10 +109,10 @@ class Pages:
                 Text("occurrence.elsewhere.page", page=self.called(taxon), areas=lived),
                 Text("occurrence.elsewhere.introduced", areas=introduced) if introduced else None,
             )
-        for group, tally in zip(circles(taxon), summary.tallies, strict=True):
-            if tally.pages:
-                most = min(RELATIVES_AREAS, np.count_nonzero(tally.share))
-                top = tally.areas[np.argsort(-tally.share, kind="stable")[:most]]
+        for group, counts in zip(kin_and_family(taxon), summary.area_counts, strict=True):
+            if counts.pages:
+                most = min(RELATIVES_AREAS, np.count_nonzero(counts.share))
+                top = counts.areas[np.argsort(-counts.share, kind="stable")[:most]]
                 key = "occurrence.elsewhere.members" if group == taxon else "occurrence.elsewhere.relatives"
                 return Text(key, group=group, areas=self.areas(self.library.range_index.areas[top].tolist()))
         return None

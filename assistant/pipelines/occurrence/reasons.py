@@ -15,18 +15,18 @@ from assistant.pipelines.occurrence.pages import Pages
 from assistant.pipelines.occurrence.scoring import Scoring, Step
 from assistant.pipelines.pipeline import MOST_REASONS, NOTICEABLE, strongest
 from measures.llm.reading import PROMPTS, VOTES
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.occurrence.objections import is_extinct
 from measures.occurrence.range_text import INSIDE
 from measures.occurrence.record_features import PairEvidence
-from measures.occurrence.relatives import circles
+from measures.occurrence.relatives import kin_and_family
 from measures.occurrence.uncertainty import MEASURES
 from retrieval.places.gazetteer import Level
 from retrieval.ranges.grounding import Role
 from retrieval.text import Text
 
 CLOSE_KM = 300
-MODEL_FAMILIES = {measure.family for measure in MEASURES if measure.needs is Needs.LANGUAGE_MODEL}
+MODEL_FAMILIES = {measure.family for measure in MEASURES if measure.needs is MeasureInput.LANGUAGE_MODEL}
 TWO_SIDED = {
     *("kin", "members", "wider kin", "similar species", "breadth", "place"),
     *("context", "own records", "kin records", "track record", *MODEL_FAMILIES),
@@ -59,7 +59,7 @@ class Explainer:
         if summary.traits & {"spread", "cultivated"}:
             yield Text("occurrence.missing.spread")
         if np.isnan(self._feature("named.inside")):
-            pages, genus = int(self._feature("kin.pages")), circles(self.taxon)[0]
+            pages, genus = int(self._feature("kin.pages")), kin_and_family(self.taxon)[0]
             key = "occurrence.missing.relatives" if pages else "occurrence.missing.no_relatives"
             yield Text(key, group=genus, count=pages)
         if not self.batch.evidence.specialist[self.row]:
@@ -149,7 +149,7 @@ class Explainer:
             touching = self.pages.touching(self.pages.summary(self.taxon).page, self.place)
             areas = self.pages.areas(m.area for m in touching if m.role is Role[topic.upper()])
             return self._text(f"reasons.{topic}", areas=areas) if areas else None
-        genus, family = circles(self.taxon)
+        genus, family = kin_and_family(self.taxon)
         if topic == "kin":
             if not self._feature("kin.pages"):
                 return None

@@ -18,10 +18,10 @@ from measures.llm.models import LanguageModel
 from measures.open_qa import profile, safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.confidence import AnswerModel, DraftModel
-from measures.open_qa.drafts import Drafter, Drafts, Request
+from measures.open_qa.drafts import Drafter, DraftRequest, Drafts
 from measures.open_qa.extraction import RELEVANT, Extractor
+from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Form, Question
-from measures.open_qa.readers import Readers
 from measures.open_qa.rewording import reworded
 from measures.open_qa.sentences import shortened
 from measures.open_qa.support import doubts
@@ -63,8 +63,8 @@ class OpenQAPipeline:
     ) -> None:
         self.settings, self.sources, self.language_model = settings, sources, language_model
         self.documents = Documents(sources.library.taxonomy, settings.data_dir, settings.chroma)
-        self.readers = Readers()
-        self.extractor = Extractor(self.documents, self.readers)
+        self.passage_models = PassageModels()
+        self.extractor = Extractor(self.documents, self.passage_models)
         self.candidates = lru_cache(REMEMBERED)(self.extractor.candidates)
         self._lock = threading.Lock()
 
@@ -78,17 +78,17 @@ class OpenQAPipeline:
         return profile.load_answers(answers), profile.load_drafts(drafts, answers)
 
     @cached_property
-    def draft(self) -> Callable[[Request], Drafts]:
-        drafter = Drafter(self.language_model(), self.readers, self.documents.embedder)
-        return lru_cache(REMEMBERED)(drafter.read if self.models[1] else drafter.write)
+    def draft(self) -> Callable[[DraftRequest], Drafts]:
+        drafter = Drafter(self.language_model(), self.passage_models, self.documents.embedder)
+        return lru_cache(REMEMBERED)(drafter.write_and_measure if self.models[1] else drafter.write)
 
     def warm_up(self) -> None:
         """Load the profiles, indexes and small models now, so that the first question need not."""
         with self._lock:
-            _ = self.models, self.readers.extractor, self.readers.judge
+            _ = self.models, self.passage_models.extractor, self.passage_models.judge
             _ = (
                 self.documents.keywords,
-                self.documents.meaning,
+                self.documents.semantic_index,
                 self.documents.chunks,
                 self.documents.reranker,
             )
@@ -113,7 +113,9 @@ class OpenQAPipeline:
     def consult(self, work: Retrieved) -> Retrieved:
         try:
             with self._lock:
-                return replace(work, drafts=self.draft(Request.about(work.claim.question, work.candidates)))
+                return replace(
+                    work, drafts=self.draft(DraftRequest.about(work.claim.question, work.candidates))
+                )
         except ServiceDownError as error:
             return replace(work, results=work.results.without(error))
 
@@ -134,16 +136,16 @@ class OpenQAPipeline:
         """Choose the best candidate. Its confidence is at most the chance that its passage supports it."""
         (model, draft_model), question = self.models, work.claim.question
         choice = model.choose(question, work.candidates)
-        best = choice.seen.answer
+        best = choice.context.answer
         text, support = best.text, 1.0
         if work.drafts:
             choice = draft_model.judge(choice, work.drafts) if draft_model else choice
-            text, support = reworded(question, best, work.drafts, model.support, self.readers)
+            text, support = reworded(question, best, work.drafts, model.support, self.passage_models)
         if reasons.is_disputed(question, best, work.results):
             support = EVEN
         agreeing = [
             other.passage
-            for other in choice.seen.rivals
+            for other in choice.context.rivals
             if other.passage and other.taxon == best.taxon and other.relation is PassageRelation.OWN
             if other.relevance >= RELEVANT and other.uncovered_by_page == other.uncovered
             if other.says == best.says
@@ -169,7 +171,9 @@ class OpenQAPipeline:
     def _quoted(self, passages: Sequence[Passage]) -> tuple[Statement, ...]:
         """Shorten each passage for quoting. One whose meaning may not have survived that is left out."""
         texts = [shortened(passage.standalone) for passage in passages]
-        chances = self.models[0].support.chance(doubts([p.in_context for p in passages], texts, self.readers))
+        chances = self.models[0].support.chance(
+            doubts([p.in_context for p in passages], texts, self.passage_models)
+        )
         return tuple(
             Statement(text, (reasons.cited(passage.page, passage),))
             for passage, text, chance in zip(passages, texts, chances.tolist(), strict=True)

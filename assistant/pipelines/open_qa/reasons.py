@@ -101,7 +101,7 @@ def _missing(question: Question, pages: Sequence[Taxon]) -> Iterator[Text]:
 
 def explanation(choice: Choice, drafted: bool) -> Explanation:
     """`drafted` says that the answer is in the language model's words, and not the passage's."""
-    context, answer = choice.seen, choice.seen.answer
+    context, answer = choice.context, choice.context.answer
     told = [
         Reason(Text(f"open_qa.{'raised' if raised else 'lowered'}.{family}"), raised)
         for family in strongest(choice.influences)
@@ -143,5 +143,5 @@ def _is_told(family: str, raised: bool, context: CandidateContext) -> bool:
         "answers": has_passage and answer.says is None,
         "entailment": has_passage and answer.entails >= 0,
         "classification": not has_passage,
-        "reading": context.question.guessed and not raised,
+        "parsing": context.question.guessed and not raised,
     }.get(family, False)

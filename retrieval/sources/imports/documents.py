@@ -75,7 +75,7 @@ def _subject(heading: str, contents: Contents) -> int | None:
         found = names.exact(name) if name else None
         if found is None and re.fullmatch(r"[A-Z][a-z]+ [a-z]+", name) and name.split()[1] not in english:
             found = names.known(name)
-        if isinstance(found, Found) and (" " in name or names.is_vouched(name)):
+        if isinstance(found, Found) and (" " in name or names.is_attested(name)):
             return contents.number(found.value)
     return None
 

@@ -56,10 +56,10 @@ def add_names(table: Table, contents: Contents) -> None:
     for fields in contents.faultless_rows(table):
         own = name_of(fields | {"common": ""}, names).text
         scientific = _split_names(fields.get("accepted", ""), own, fields.get("synonym", ""))
-        if is_misapplied(fields) or any(map(names.set_apart, scientific[:2])):
+        if is_misapplied(fields) or any(map(names.why_not_the_species, scientific[:2])):
             contents.rows.leave_out("tables.left_out.misapplied_name")
             continue
-        scientific = [name for name in scientific if not names.set_apart(name)]
+        scientific = [name for name in scientific if not names.why_not_the_species(name)]
         # The accepted name may be newer than the taxonomy, and one of its synonyms not.
         known = next(filter(names.is_listed, scientific), scientific[0] if scientific else "")
         groups = {rank: fields[rank] for rank in GROUP_FIELDS if rank in fields}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from retrieval.places.coordinates import NOWHERE, degrees, narrowed
+from retrieval.places.coordinates import NOWHERE, degrees, locate
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports.contents import Contents
 from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, PLACE_FIELDS, SPECIES_LIST
@@ -58,7 +58,7 @@ def add_records(
     contents.rows.used += int(kept.sum())
     contents.rows.leave_out("tables.left_out.unknown_name", rows=int((records[~kept] > 0).sum()))
     taxon, records, stated, lon, lat = (values[kept] for values in (taxon, records, stated, lon, lat))
-    place = narrowed(all_places, stated, lon, lat)
+    place = locate(all_places, stated, lon, lat)
     contents.totals["imports.total.records"] += int(records.sum())
     contents.totals["imports.total.placed_by_gadm_id"] += int(records[by_gadm_id[kept]].sum())
     contents.totals["imports.total.no_country"] += int(records[place == NOWHERE].sum())

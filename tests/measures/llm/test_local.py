@@ -36,14 +36,14 @@ def test_one_pass_over_the_tree_gives_what_transformers_gives_for_each_prompt(mo
     assert reading.log_odds == pytest.approx(
         [model.log_odds(scores(p)[-1:]).item() for p in model.phrasings(query)], abs=1e-3
     )
-    assert [probe.rank for probe in query.quizzes] == ["genus", "family", "order", "class"]
-    asked, answered = model.quiz_prompts(query.quizzes[0])
+    assert [probe.rank for probe in query.probes] == ["genus", "family", "order", "class"]
+    asked, answered = model.probe_prompts(query.probes[0])
     chance = scores(answered)[range(len(asked) - 1, len(answered) - 1), answered[len(asked) :]].sum().exp()
     assert reading.quiz_accuracy["genus"] == pytest.approx(chance.item(), rel=1e-2)
 
 
 def test_dropout_varies_and_a_reading_depends_on_nothing_before_it(model, query, taxon, place):
-    model.forget_quizzes()
+    model.forget_probes()
     first = model.read(query)
     model.read(Query.about(taxon("red maple"), place("Peru")))
     assert np.std(first.dropout_log_odds) > 0.01

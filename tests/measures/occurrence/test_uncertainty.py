@@ -3,7 +3,7 @@ import pytest
 
 from measures.history import KEYS, History
 from measures.llm.reading import Reading
-from measures.measure import Needs
+from measures.measure import MeasureInput
 from measures.occurrence.uncertainty import MEASURES, Observations, Vote
 from tests.conftest import ROOT
 
@@ -47,7 +47,7 @@ def test_history_is_by_group_and_missing_where_there_is_none(taxon, place):
 @pytest.mark.parametrize("side", ["present", "absent"])
 def test_more_uncertainty_never_raises_the_shipped_confidence(full_agent, side):
     trees = full_agent.occurrence.profiles.confidence[0].trees[side]
-    assert trees.feature_names == [m.name for m in MEASURES if m.needs is not Needs.RECORDS]
+    assert trees.feature_names == [m.name for m in MEASURES if m.needs is not MeasureInput.RECORDS]
     random = np.random.default_rng(0)
     shape = (3000, len(trees.feature_names))
     less = random.normal(size=shape) * 10.0 ** random.integers(-3, 4, shape)

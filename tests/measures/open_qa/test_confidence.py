@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-import xgboost
 
+from measures.open_qa import profile
 from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES
-from measures.training.answers import Labelled, fit_answers
+from measures.profile_file import SHIPPED
+from measures.training.answers import LabelledQuestion, fit_answers
 from measures.training.grading import Gold
+from retrieval.errors import UnusableInputError
 from tests.conftest import ROOT
 
 
@@ -14,9 +16,15 @@ def test_more_uncertainty_never_raises_the_shipped_confidence(pipeline, stage):
     names = model.trees.feature_names
     less = random.normal(size=(3000, len(names))) * 10.0 ** random.integers(-2, 2, (3000, len(names)))
     more = less + random.exponential(2, less.shape) * (random.random(less.shape) < 0.3)
-    before, after = (model.trees.predict(xgboost.DMatrix(x, feature_names=names)) for x in (less, more))
+    before, after = model.trees.margins(less), model.trees.margins(more)
     assert (after <= before + 1e-7).all() and (after < before).any()
     assert all((np.diff(curve) >= 0).all() for curve in model.curves.values())
+
+
+def test_a_changed_topic_outdates_the_answer_profile(monkeypatch):
+    monkeypatch.setitem(profile.FEATURE_DATA, "topics.toml", "changed")
+    with pytest.raises(UnusableInputError, match=r"topics\.toml"):
+        profile.load_answers(SHIPPED / profile.ANSWERS_FILE)
 
 
 def test_the_declared_measures_are_the_columns_of_the_shipped_trees(pipeline):
@@ -30,9 +38,11 @@ def test_a_refit_learns_how_often_answers_are_right(pipeline, library, taxon, ab
     for name in list(library.taxonomy.species_names(taxon("Hylidae")).values())[:400]:
         question = about(name, "rank", rank="family")
         gold = Gold(("Hylidae" if random.random() < 2 / 3 else "Ranidae",))
-        labelled.append(Labelled(question.text, question, gold, pipeline.extractor.candidates(question)))
+        labelled.append(
+            LabelledQuestion(question.text, question, gold, pipeline.extractor.candidates(question))
+        )
     model, _ = fit_answers(labelled, pipeline.models[0].support)
-    assert 0.55 < model.choose(labelled[0].question, labelled[0].found).confidence < 0.72
+    assert 0.55 < model.choose(labelled[0].question, labelled[0].candidates).confidence < 0.72
 
 
 def test_the_docs_list_every_measure():

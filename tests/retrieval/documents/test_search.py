@@ -37,13 +37,13 @@ def test_search_syntax_is_only_text(documents):
 
 
 def test_a_description_finds_a_page_without_its_name(documents, taxon):
-    pages = documents.meaning.search("big gnawing mammals that live partly in water", 3)
+    pages = documents.semantic_index.search("big gnawing mammals that live partly in water", 3)
     assert any(taxon("Rodentia").holds(page) for page in pages)
 
 
 def test_a_chroma_server_gives_the_same_pages(documents, library, data_dir, tmp_path):
     port, text = free_port(), "eight-armed sea creature"
-    expected = documents.meaning.search(text, 3)
+    expected = documents.semantic_index.search(text, 3)
     chroma = [Path(sys.executable).with_name("chroma"), "run", "--path", tmp_path, "--host", "127.0.0.1"]
     with subprocess.Popen([*chroma, "--port", str(port)], stdout=subprocess.DEVNULL) as server:
         try:
@@ -52,7 +52,7 @@ def test_a_chroma_server_gives_the_same_pages(documents, library, data_dir, tmp_
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.2)
-            remote = Documents(library.taxonomy, data_dir, f"http://127.0.0.1:{port}").meaning
+            remote = Documents(library.taxonomy, data_dir, f"http://127.0.0.1:{port}").semantic_index
             assert remote.search(text, 3) == expected
         finally:
             server.kill()

@@ -219,7 +219,10 @@ DIET = "It feeds on the pollen of wild mustard."
 )
 def test_documents_answer_open_questions(importing, portal, agent, name, content):
     assert importing(name, content).returncode == 0
-    portal.open_qa.readers, portal.open_qa.extractor = agent.open_qa.readers, agent.open_qa.extractor
+    portal.open_qa.passage_models, portal.open_qa.extractor = (
+        agent.open_qa.passage_models,
+        agent.open_qa.extractor,
+    )
     portal.open_qa.documents, portal.open_qa.candidates = (
         agent.open_qa.documents,
         agent.open_qa.candidates,

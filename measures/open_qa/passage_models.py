@@ -20,7 +20,7 @@ class Entailment(NamedTuple):
     contradicts: float
 
 
-class Readers:
+class PassageModels:
     """Each model is loaded when it is first needed."""
 
     @cached_property
@@ -29,7 +29,7 @@ class Readers:
 
     @cached_property
     def judge(self) -> Encoder:
-        return Encoder(JUDGE, "AutoModelForSequenceClassification", halved=True)
+        return Encoder(JUDGE, "AutoModelForSequenceClassification", half_precision=True)
 
     def spans(self, questions: Sequence[str], passages: Sequence[str]) -> list[tuple[str, float]]:
         """Each passage's likeliest answer, with its log-odds against the passage holding none."""
