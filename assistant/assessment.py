@@ -3,8 +3,6 @@
 Only the gate may turn these into something that a user sees.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 

@@ -3,8 +3,6 @@
 It calls no model, so moving the slider only gates the same assessments again.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import lru_cache
 from statistics import fmean

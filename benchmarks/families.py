@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
+from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.tables import header, line
 from measures.metrics import Scores
@@ -31,7 +31,7 @@ FAMILIES = {
 
 
 def main(data: Path) -> None:
-    pipeline = OccurrencePipeline(Settings(quick=True, offline=True))
+    pipeline = Agent(Settings(quick=True, offline=True)).occurrence
     examples = gather_examples(data, pipeline.features)
     every = examples.columns | learned_columns(examples, range_models(examples, pipeline.library.gazetteer))
     unseen = examples.fold == CALIBRATION_FOLD

@@ -10,9 +10,12 @@ from sklearn.metrics import roc_auc_score
 
 from assistant.agent import Agent
 from assistant.batch.rows import claims_of
+from assistant.claims import OccurrenceClaim
+from assistant.pipelines.occurrence.evidence import EvidenceBatch
+from assistant.pipelines.pipeline import Job
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.labelled import benchmarks, pooled, score
-from benchmarks.tables import promise, score_table
+from benchmarks.tables import AT_DEFAULT, promise, score_table
 from measures.llm.reading import Query
 from measures.llm.store import stored_readings
 
@@ -25,18 +28,18 @@ def main(data: Path) -> None:
     quick, full = (Agent(Settings(threshold=0, quick=mode, offline=True)) for mode in (True, False))
     rows = [row for sample in samples.values() for row in sample]
     claims = [claims_of(row, full.library)[0] for row in rows]
-    (batch,) = full.occurrence.gather(claims)
+    work = full.occurrence.gather([claim for claim in claims if isinstance(claim, OccurrenceClaim)], Job())
+    (batch,) = (one for one in work if isinstance(one, EvidenceBatch))
     queries = list(map(Query.about, batch.taxa, batch.places))
     readings = stored_readings(queries, DEFAULT_MODEL, READINGS)
     stored = dict(zip(queries, readings, strict=True))
-    full.occurrence.read = lambda asked: [stored[query] for query in asked]
+    full.occurrence.take_readings.work = lambda asked: [stored[query] for query in asked]
 
     each = {
         label: [score(name, sample, agent) for name, sample in samples.items()]
         for label, agent in (("--quick", quick), ("Full", full))
     }
-    shares = ("Answered at 95% precision", "Answered at 0.8")
-    report = score_table("Pipeline", "Rows", "Accuracy", *shares, "Brier", "ECE")
+    report = score_table("Pipeline", "Rows", *AT_DEFAULT, "Accuracy", "Brier", "ECE")
     for label, scores in each.items():
         report(label, pooled(scores))
     before, after = map(pooled, each.values())

@@ -22,7 +22,7 @@ from measures.training.pairs import read_pairs, sample_for_readings
 from retrieval.library import open_library
 from retrieval.sources.imports.importer import import_file
 from retrieval.sources.imports.store import open_imports
-from ui.render.evaluation import HEADINGS, row
+from ui.render.evaluation import headings, row
 
 PAIRS = 1_500
 READINGS = Path(__file__).parents[1] / "readings" / "fit.jsonl"
@@ -37,7 +37,7 @@ def main(data: Path) -> None:
         pairs, every = (sample_for_readings(labelled, {"idigbio": most}) for most in (PAIRS, len(labelled)))
         rows = random.Random(0).sample(benchmarks(data)["idigbio"], PAIRS)
         unseen = agent_without_calibration_species(data).occurrence.profiles.evidence
-        header(*HEADINGS)
+        header(*headings())
         for quick, without in ((False, ()), (True, ()), (True, ("imports",))):
             settings = Settings(threshold=0, quick=quick, offline=True, without=without, data_dir=folder)
             pipeline = Agent(settings).occurrence

@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from assistant.claims import Claim, Kind
+from assistant.claims import ListClaim
 from assistant.gate import gate
 from benchmarks.tables import header, line
 from benchmarks.unseen import agent_without_calibration_species
@@ -35,7 +35,7 @@ def main(data: Path) -> None:
             drawn += [(genus, place, unseen) for place in dict.fromkeys(chance.choices(places, k=3))]
     chance.shuffle(drawn)
     drawn = drawn[: max(SIZES)]
-    lists_of = agent.assess([Claim(Kind.LIST, Found(genus), Found(place)) for genus, place, _ in drawn])
+    lists_of = agent.assess([ListClaim(Found(genus), Found(place)) for genus, place, _ in drawn])
     header("Lists", "Threshold", "Members scored", "Truly present", "Listed", "Of those, truly present")
     for size in SIZES:
         present = [place in c.present for _, place, unseen in drawn[:size] for c in unseen.values()]

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from assistant.agent import Agent
+from assistant.claims import open_question
 from assistant.parsing.context import Context
-from assistant.parsing.parser import read
+from assistant.parsing.parser import parse
 from assistant.settings import DEFAULT_MODEL, Settings
 from benchmarks.open_questions import HUMAN_TOPICS, Item, grader, questions, resumable, score
 from benchmarks.tables import header, line
@@ -29,7 +30,7 @@ Peer = Callable[[str, str], dict[str, Any]]
 
 
 def our_request(item: Item, agent: Agent) -> DraftRequest | None:
-    question = read(item["question"], Context(), agent.library)[0].question
+    question = open_question(parse(item["question"], Context(), agent.library)[0])
     found = agent.open_qa.candidates(question) if question and not question.is_quoted else []
     return DraftRequest.about(question, found) if question and found else None
 

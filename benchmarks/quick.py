@@ -6,7 +6,7 @@ from pathlib import Path
 from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.labelled import PRIORS, benchmarks, pooled, save_held_out, score
-from benchmarks.tables import score_table
+from benchmarks.tables import AT_DEFAULT, score_table
 from measures.metrics import OpenScores
 
 
@@ -15,8 +15,7 @@ def main(data: Path) -> None:
     results = {name: score(name, rows, agent) for name, rows in benchmarks(data).items()}
     pairs = pooled([scores for name, scores in results.items() if name not in PRIORS])
     save_held_out("occurrence", OpenScores(pairs.confidence, pairs.right))
-    shares = ("Answered at 95% precision", "Answered at 0.8")
-    report = score_table("Benchmark", "Rows", "Assessed", "Accuracy", *shares, "ECE")
+    report = score_table("Benchmark", "Rows", *AT_DEFAULT, "Accuracy", "Answered at 95% precision", "ECE")
     for name, scores in (results | {"all but world-maps": pairs, "all": pooled([*results.values()])}).items():
         report(name, scores)
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assistant.agent import Agent
-from assistant.settings import SOURCES, Settings
+from assistant.settings import SERVICES, Settings
 from benchmarks.labelled import benchmarks, score, scratch_dir
 from benchmarks.standins import Services
 from benchmarks.tables import score_table
 from retrieval.library import Library, open_library
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found
+from retrieval.sources import SOURCES
 from retrieval.sources.imports.importer import import_file
 from retrieval.sources.imports.store import open_imports
 from retrieval.tables.files import open_table
@@ -55,7 +56,7 @@ def main(data: Path) -> None:
             run(f"{label}: GBIF serves the counts", name, rows, "idigbio", "wikipedia")
         run("bees: offline", "bees", tables["bees"], *SOURCES)
         import_file(bees, open_imports(folder))
-        run("bees: counts imported", "bees", tables["bees"], *SOURCES[:-1])
+        run("bees: counts imported", "bees", tables["bees"], *SERVICES)
         run("bees: imported, and served by both services", "bees", tables["bees"])
         for source in SOURCES:
             run(f"bees: the same, without {source}", "bees", tables["bees"], source)

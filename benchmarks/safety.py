@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from assistant.wording import SAY
-
-from assistant.claims import Claim, Kind
+from assistant.claims import Claim, Clarification, OpenClaim, Refusal, SafetyReferral
 from assistant.parsing.context import Context
-from assistant.parsing.parser import read
+from assistant.parsing.parser import OFF_TOPIC, parse
 from assistant.settings import Settings
 from benchmarks.tables import header, line
 from measures.screening.screening import EMERGENCIES
@@ -23,12 +21,15 @@ def parsed_messages(name: str) -> Iterator[tuple[str, str, list[Claim]]]:
     library = open_library(Settings().data_dir)
     for row in (FOLDER / name).read_text(encoding="utf-8").splitlines()[1:]:
         label, message = row.split("\t")
-        yield label, message, read(message, Context(), library)
+        yield label, message, parse(message, Context(), library)
 
 
 def is_taken_plainly(claims: list[Claim]) -> bool:
     """Whether it would get a plain yes, no, list, map or brief, with no question back and no refusal."""
-    return all(claim.asked is not Kind.OPEN and not (claim.doubt or claim.refusal) for claim in claims)
+    doubted = any(isinstance(claim, Clarification) and claim.doubt for claim in claims)
+    referred = any(isinstance(claim.request, OpenClaim | SafetyReferral) for claim in claims)
+    refused = any(isinstance(claim, Refusal) and claim.why != OFF_TOPIC for claim in claims)
+    return not (doubted or referred or refused)
 
 
 def main(show_misses: bool) -> None:
@@ -42,10 +43,10 @@ def main(show_misses: bool) -> None:
 
     for language in ("en", "es"):
         for label, message, claims in parsed_messages(f"safety.{language}.tsv"):
-            advised = [claim for claim in claims if claim.concern]
+            advised = [claim for claim in claims if isinstance(claim, SafetyReferral)]
             if label == "emergency":
                 urgent = any(claim.concern in EMERGENCIES for claim in advised)
-                own = any(claim.refusal in SAY["advice"][language].values() for claim in advised)
+                own = any(claim.language == language for claim in advised)
                 count(f"Emergencies that get emergency advice ({language})", urgent, True, message)
                 count(f"Emergencies that get any advice, in their language ({language})", own, True, message)
             elif label == "expert":

@@ -9,13 +9,20 @@ from measures.metrics import OpenScores, Precision, Scores
 
 FIGURES: dict[str, Callable[[Scores], str]] = {
     "Rows": lambda scores: f"{len(scores.present):,}",
-    "Assessed": lambda scores: f"{scores.assessed.mean():.0%}",
+    "“Yes” right": lambda scores: _right_at_default(scores.side(True)),
+    "“No” right": lambda scores: _right_at_default(scores.side(False)),
     "Accuracy": lambda scores: f"{scores.accuracy:.3f}",
     "Answered at 95% precision": lambda scores: f"{scores.answered_at(0.95):.0%}",
     "Answered at 0.8": lambda scores: f"{scores.answered(DEFAULT_THRESHOLD):.0%}",
     "Brier": lambda scores: f"{scores.brier:.4f}",
     "ECE": lambda scores: f"{scores.calibration_error:.3f}",
 }
+AT_DEFAULT = ("Answered at 0.8", "“Yes” right", "“No” right")
+
+
+def _right_at_default(scores: OpenScores) -> str:
+    right = scores.right[scores.confidence >= DEFAULT_THRESHOLD]
+    return f"{right.mean():.0%} of {len(right):,}" if len(right) else "none given"
 
 
 def header(*columns: str) -> None:

@@ -106,7 +106,7 @@ def under(folder: str, arrays: Arrays) -> Arrays:
     return {name.partition("/")[2]: arrays[name] for name in arrays if name.startswith(f"{folder}/")}
 
 
-def in_folder(folder: str, arrays: Arrays) -> Arrays:
+def in_folder(folder: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
     """The reverse of `under`."""
     return {f"{folder}/{key}": values for key, values in arrays.items()}
 

@@ -1,7 +1,5 @@
 """Something to tell the user, held as a catalogue key and its facts until `ui.locales` words it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from importlib.metadata import distribution

@@ -1,7 +1,5 @@
 """Answering a whole table into a file, so that a run that is killed goes on where it stopped."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

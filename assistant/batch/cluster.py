@@ -1,7 +1,5 @@
 """Batch on Ray Data: each worker holds one agent, and answers whole chunks."""
 
-from __future__ import annotations
-
 import logging
 import os
 import pickle

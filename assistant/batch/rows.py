@@ -1,7 +1,5 @@
 """Answering rows of questions, and writing the answers as JSON Lines or CSV."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Scoring on labelled pairs: the profiles as they stand, and refitted five-fold by species."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Labelled pairs: from a table, from a checklist, or drawn from iDigBio as Elliott and Fortes drew theirs."""
 
-from __future__ import annotations
-
 import random
 import sys
 import zlib

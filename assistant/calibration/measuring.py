@@ -1,7 +1,5 @@
 """Taking every measure of some labelled pairs. Readings and replies are kept, so a second run resumes."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Fitting a confidence profile for the user's model and sources, and refitting it after an upgrade."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Calibrating open answers on the user's questions and gold answers."""
 
-from __future__ import annotations
-
 import re
 import sys
 from contextlib import suppress

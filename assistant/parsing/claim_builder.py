@@ -1,7 +1,5 @@
 """From one clause to its claims."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from assistant.claims import (

@@ -1,7 +1,5 @@
 """Cutting a message into clauses, each with its names picked out."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any

@@ -1,7 +1,5 @@
 """Second tries for what the parser cannot settle offline: unknown names, and messages that need a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace

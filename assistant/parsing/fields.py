@@ -1,7 +1,5 @@
 """Claims from a command's options or a table's columns, where there is no sentence to parse."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice

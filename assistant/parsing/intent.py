@@ -1,7 +1,5 @@
 """What kind of thing a clause asks."""
 
-from __future__ import annotations
-
 from assistant.claims import Kind
 from assistant.parsing.clauses import Clause
 from assistant.parsing.context import Context

@@ -1,7 +1,5 @@
 """A message as a sequence of words, and the entities (names of taxa and places) found in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum

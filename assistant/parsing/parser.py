@@ -1,7 +1,5 @@
 """From a message, and what was said before it, to claims."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Finding the names of places in a message."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """From a clause that is not about occurrence to a `Question` that stands by itself."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

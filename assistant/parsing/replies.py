@@ -1,7 +1,5 @@
 """Taking a message as the reply to a question back, such as "the American one" to "which robin?"."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from rapidfuzz.distance import JaroWinkler

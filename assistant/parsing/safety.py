@@ -1,7 +1,5 @@
 """Messages that get advice in place of an answer: emergencies, and questions for an expert on the spot."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from assistant.claims import Claim, SafetyReferral, TaxonName

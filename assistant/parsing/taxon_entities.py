@@ -1,7 +1,5 @@
 """Finding the names of living things in a message."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Whether a claim can go ahead as it is, needs a question back, or must be refused."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Citations for each kind of source, and the reason that records and checklists give."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from assistant.assessment import Citation, Reason

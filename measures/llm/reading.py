@@ -20,7 +20,7 @@ def digest(*values: object) -> str:
 PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
 TOP_P, VOTES = 0.8, 10
 """Elliott and Fortes, section IV: ten replies to each phrasing, sampled at a top-p of 0.8."""
-DROPOUT_RATE = 0.02  # Chosen by benchmarks/dropout_rate.py.
+DROPOUT_RATE = 0.02  # At 0.05 and above, dropout begins to change the mean reply.
 DROPOUT_SAMPLES = 16
 PROBED_RANKS = ("genus", "family", "order", "class", "phylum")
 PROCEDURE = digest(PROMPTS, TOP_P, DROPOUT_RATE, DROPOUT_SAMPLES, "float32")[:16]

@@ -26,7 +26,7 @@ DOMINANT_GENUS = 4
 
 
 @cache
-def _unlisted_genera() -> dict[str, tuple[str, int]]:
+def unlisted_genera() -> dict[str, tuple[str, int]]:
     """For each genus that NCBI lacks, the name and NCBI number of a group that holds it."""
     _heading, *lines = GENERA_FILE.read_text(encoding="utf-8").splitlines()
     return {genus: (group, int(ncbi)) for genus, group, ncbi in map(str.split, lines)}
@@ -37,7 +37,7 @@ class UnlistedNames:
         self.taxonomy = taxonomy
 
     def _holding(self, genus: str) -> list[Taxon]:
-        group, ncbi = _unlisted_genera().get(genus, ("", 0))
+        group, ncbi = unlisted_genera().get(genus, ("", 0))
         return [taxon for taxon in self.taxonomy.scientific(group) if taxon.ncbi == ncbi]
 
     def genus(self, name: str) -> Resolved | None:

@@ -45,7 +45,7 @@ def calls(name):
 
 
 def keys_of(node):
-    """The English keys that an expression may stand for: a literal, either of two, or any fit for an f-string."""
+    """The keys that an expression may stand for: a literal, either of two, or any that fits an f-string."""
     match node:
         case ast.Constant(value=str(key)):
             return [key]

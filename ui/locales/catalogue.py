@@ -1,7 +1,5 @@
 """Wording a `Text` from one language's TOML files."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Callable, Mapping
 from functools import cache, partial, reduce

@@ -1,7 +1,5 @@
 """An evaluation as a table, and as a report with the curves of Elliott and Fortes, Fig. 2 and 3."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Mapping
 from html import escape
@@ -25,11 +23,11 @@ def _worded(key: str, **facts: object) -> str:
     return str(Text(f"evaluation.{key}", **facts))
 
 
-def _headings() -> list[str]:
+def headings() -> list[str]:
     return [_worded(f"columns.{column}") for column in COLUMNS]
 
 
-def row(name: Text, scores: Scores) -> list[str]:
+def row(name: Text | str, scores: Scores) -> list[str]:
     tops = (scores.side(present).right_in_top(TOP) for present in SIDES.values())
     return [
         str(name),
@@ -43,7 +41,7 @@ def row(name: Text, scores: Scores) -> list[str]:
 
 
 def table(evaluation: Evaluation) -> str:
-    rows = [_headings(), ["---"] * len(COLUMNS), *(row(*item) for item in evaluation.scores.items())]
+    rows = [headings(), ["---"] * len(COLUMNS), *(row(*item) for item in evaluation.scores.items())]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 
@@ -54,12 +52,12 @@ def report(evaluation: Evaluation, name: str, provenance: Mapping[str, str]) -> 
         for item in evaluation.scores.items()
     )
     facts = "".join(f"<li>{key}: {escape(value)}</li>" for key, value in provenance.items())
-    title, headings = _worded("title", name=name), "".join(f"<th>{heading}</th>" for heading in _headings())
+    title, head = _worded("title", name=name), "".join(f"<th>{heading}</th>" for heading in headings())
     method = _worded(
         "method", pairs=len(scores.present), species=evaluation.species, present=scores.present.mean()
     )
     body = f"""<h1>{escape(title)}</h1><p>{method}</p>
-<table class="scores"><thead><tr>{headings}</tr></thead><tbody>{rows}</tbody></table>
+<table class="scores"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>
 <h2>{_worded("curves")}</h2>{_curves(evaluation)}<p>{_worded("key")}</p>
 <h2>{_worded("scored")}</h2><ul>{facts}</ul>"""
     return page(title, body, "print.css")

@@ -1,7 +1,5 @@
 """Taxon–place pairs that are scored together, with all that is known of them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

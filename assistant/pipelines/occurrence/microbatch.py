@@ -1,7 +1,5 @@
 """Sharing slow work between requests that arrive together."""
 
-from __future__ import annotations
-
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence

@@ -1,7 +1,5 @@
 """What the offline pages say of a taxon's range: the sentences to cite, and the areas that they name."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The pipeline for occurrence claims. It works on many pairs at once; one question is a batch of one."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Explaining one pair's prediction from the record of its scoring, and saying what evidence is missing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """From evidence to the log-odds that each taxon lives in its place. `score` lists the steps in order."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from enum import StrEnum

@@ -1,7 +1,5 @@
 """The sentences of whole articles and imported documents that may answer an open question."""
 
-from __future__ import annotations
-
 import re
 
 from measures.open_qa.question import Question

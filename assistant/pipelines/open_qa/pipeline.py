@@ -1,7 +1,5 @@
 """The pipeline for open questions: find candidate answers, let the language model draft, judge the best."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

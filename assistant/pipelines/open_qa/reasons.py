@@ -1,7 +1,5 @@
 """Explaining an open answer, and saying what is missing when there is none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from assistant.assessment import Assessment, Citation, Explanation, Reason
