@@ -10,13 +10,12 @@ from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Question
 from measures.training.refit import refit
 from measures.training.refit_answers import refit_answers
-from measures.training.refit_messages import refit_messages
 from retrieval.documents.search import Documents
 from retrieval.library import open_library
 
 
 def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings: Settings) -> Iterator[Path]:
-    """Yield each profile as it is written. The message model needs no data, and is fitted only on request."""
+    """Yield the path of each profile as it is written. `only` is "occurrence" or "questions"."""
     library, model = open_library(settings.data_dir), None if settings.quick else settings.model
     questions = data / "questions" / "fit.jsonl"
 
@@ -24,8 +23,6 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
         claim = open_claim(message, library)
         return claim.question if claim else None
 
-    if only == "messages":
-        yield refit_messages(out, library)
     if only in (None, "occurrence"):
         yield from refit(data, out, library, model, readings)
     if only == "questions" or (only is None and questions.exists()):

@@ -52,7 +52,7 @@ def test_ordinary_questions_are_not_refused(agent, messages):
 def test_the_encoder_on_numpy_agrees_with_the_one_that_was_fitted():
     import torch
 
-    from measures.training.refit_messages import adapted_encoder
+    from scripts.fit_messages import adapted_encoder
 
     weights = profile_file.load(profile_file.SHIPPED / MESSAGES_FILE, lambda _, arrays: arrays)
     weights = {name: values.astype(np.float32) for name, values in weights.items()}

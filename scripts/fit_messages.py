@@ -1,4 +1,4 @@
-"""Fitting the message model on the model-written messages in messages/."""
+"""Fit measures/profiles/messages.safetensors on messages/: python -m scripts.fit_messages"""
 
 import random
 import re
@@ -15,14 +15,14 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
+from assistant.settings import Settings
 from measures import profile_file
 from measures.screening.encoder import ENCODER, REVISION, encoder_file
 from measures.screening.screening import MESSAGES_FILE, Concern
 from measures.screening.tokenizer import MessageTokenizer
-from retrieval.library import Library
+from retrieval.library import Library, open_library
 from retrieval.normalization import fold
 from retrieval.places.gazetteer import Level
-from retrieval.text import Text
 
 FOLDER = Path(__file__).with_name("messages")
 MARKUP = re.compile(r"<(?P<taxon>.*?)>|\{(?P<place>.*?)\}|\[(?P<qualifier>.*?)\]")
@@ -144,7 +144,7 @@ def fit_messages(given: Sequence[LabelledMessage], real: Names) -> profile_file.
         batches += rng.sample(by_length, len(by_length))
     optimiser = torch.optim.AdamW(fitted.values(), RATE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, len(batches), pct_start=0.1)
-    for batch in tqdm(batches, str(Text("models.progress.messages")), mininterval=10):
+    for batch in tqdm(batches, "Fitting", mininterval=10):
         _loss(batch, tokenizer, encoder, heads).backward()
         torch.nn.utils.clip_grad_norm_(fitted.values(), 1)
         optimiser.step()
@@ -177,8 +177,11 @@ def _loss(batch: Sequence[LabelledMessage], tokenizer: MessageTokenizer, encoder
     return concern + language + qualifier / len(batch)
 
 
-def refit_messages(out: Path, library: Library) -> Path:
-    given = labelled_messages()
+def main() -> None:
+    given, library = labelled_messages(), open_library(Settings().data_dir)
     header = {"encoder": REVISION, "about": {"messages": len(given), "labels": "model-labelled"}}
-    profile_file.save(out / MESSAGES_FILE, header, fit_messages(given, real_names(library)))
-    return out / MESSAGES_FILE
+    profile_file.save(profile_file.SHIPPED / MESSAGES_FILE, header, fit_messages(given, real_names(library)))
+
+
+if __name__ == "__main__":
+    main()
