@@ -1,1 +1,1 @@
-"""What each command does. These load only when one runs, so that --help is instant."""
+"""The command line. A command's module loads only when it runs, so that --help is instant."""

@@ -8,12 +8,13 @@ from assistant.batch.checkpointed import run_batch
 from assistant.batch.rows import record
 from assistant.parsing.parser import checked_message
 from assistant.settings import Settings
+from retrieval.text import Text, joined
 from ui.render.terminal import describe, printable
 
 
 def ask(arguments: Namespace, settings: Settings) -> None:
     message = " ".join(arguments.message)
-    checked_message(message)
+    checked_message(message)  # Before the agent, which takes a while to start.
     verdicts = Agent(settings).ask(message)
     if arguments.json:
         print(record({"message": message}, verdicts))
@@ -23,9 +24,6 @@ def ask(arguments: Namespace, settings: Settings) -> None:
 
 def batch(arguments: Namespace, settings: Settings) -> None:
     outcomes, skipped = run_batch(arguments.input, arguments.out, settings, arguments.ray)
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-    print(
-        f"Wrote {arguments.out}: {counts or 'no rows'}.",
-        *(printable(str(sheet)) for sheet in skipped),
-        file=sys.stderr,
-    )
+    counts = tuple(Text(f"terminal.outcomes.{name}", count=count) for name, count in outcomes.most_common())
+    key = "terminal.wrote.batch" if counts else "terminal.wrote.empty_batch"
+    print(printable(str(joined(Text(key, path=arguments.out, outcomes=counts), *skipped))), file=sys.stderr)

@@ -1,6 +1,4 @@
-"""The `surefinch` command and its options.."""
-
-from __future__ import annotations
+"""The `surefinch` command and its options. Each command's module is imported only when it runs."""
 
 import argparse
 import gc
@@ -15,14 +13,18 @@ from typing import Any, NoReturn
 
 from assistant.settings import SERVICES, SOURCES, Settings
 from retrieval.errors import UnusableInputError
+from retrieval.text import Text
 
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 REQUIRED = None
+"""In place of an option's default."""
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
+    """A parser whose options fall back on environment variables, and whose errors are one line."""
+
     def error(self, message: str) -> NoReturn:
-        raise UnusableInputError(f"{message[0].upper()}{message[1:]}. See “{self.prog} --help”.")
+        raise UnusableInputError(Text("terminal.errors.usage", cause=message, command=self.prog))
 
     def option(
         self, form: str, text: str, default: Any = "", read: Callable[[str], Any] = str, **more: Any
@@ -33,7 +35,7 @@ class Parser(argparse.ArgumentParser):
         value = os.environ.get(variable, "").strip()
         if not metavar:
             if value and value.lower() not in SWITCH:
-                raise UnusableInputError(f"{variable} must be 1 or 0, not “{value}”.")
+                raise UnusableInputError(Text("terminal.errors.switch", variable=variable, value=value))
             self.add_argument(
                 f"--{name}", action="store_true", default=SWITCH.get(value.lower(), False), help=text
             )
@@ -43,6 +45,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(f"--{name}", type=read, metavar=metavar, help=text, **more)
 
 
+# argparse names these in its errors, as in "invalid number value".
 def number(text: str) -> float:
     return float(text)
 
@@ -61,8 +64,9 @@ def names(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^,\s]+", text.lower()))
 
 
-def shared_options() -> Parser:
-    defaults, shared = Settings(), Parser(add_help=False)
+def shared_options() -> CommandParser:
+    """The options that every command takes. Each is a field of `Settings`."""
+    defaults, shared = Settings(), CommandParser(add_help=False)
     shared.option(
         "threshold T", "answer only when at least this sure, from 0 to 1", defaults.threshold, number
     )
@@ -80,16 +84,16 @@ def shared_options() -> Parser:
     return shared
 
 
-def build_parser() -> Parser:
+def build_parser() -> CommandParser:
     shared = shared_options()
-    parser = Parser(
+    parser = CommandParser(
         prog="surefinch",
         description="Ask about animals, plants and fungi. With no command, open the chat.",
         epilog="Options follow the command. Each has an environment variable, such as SUREFINCH_THRESHOLD.",
         parents=[shared],
     )
     parser.option("host ADDRESS", "the address that the chat listens on", "127.0.0.1")
-    parser.option("port PORT", "its port", 7860, int)
+    parser.option("port PORT", "the port that the chat listens on", 7860, int)
     parser.option(
         "login USER:PASSWORD", "ask visitors to log in; needed beyond this machine, unless --public"
     )
@@ -98,7 +102,7 @@ def build_parser() -> Parser:
     parser.set_defaults(run="ui.web.chat:serve")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command")
 
-    def command(name: str, text: str, run: str) -> Parser:
+    def command(name: str, text: str, run: str) -> CommandParser:
         added = commands.add_parser(name, parents=[shared], help=text, description=f"{text.capitalize()}.")
         added.set_defaults(run=f"ui.cli.{run}")
         return added
@@ -126,14 +130,16 @@ def build_parser() -> Parser:
     brief.option("out FILE", "the file to write: .html, .docx or .csv", REQUIRED, path)
     brief.option("within PLACE", "the place that it is about")
 
-    load = command("import", "import records, checklists, names or documents", "admin:import_files")
-    load.add_argument("files", type=path, nargs="*", metavar="FILE")
-    load.add_argument("--list", action="store_true", help="show what is imported")
-    load.add_argument("--remove", metavar="ID", help="remove one import, by its id or its file's name")
-    load.add_argument("--keep", action="store_true", help="keep an earlier import of a file of the same name")
+    importer = command("import", "import records, checklists, names or documents", "admin:import_files")
+    importer.add_argument("files", type=path, nargs="*", metavar="FILE")
+    importer.add_argument("--list", action="store_true", help="show what is imported")
+    importer.add_argument("--remove", metavar="ID", help="remove one import, by its id or its file's name")
+    importer.add_argument(
+        "--keep", action="store_true", help="keep an earlier import of a file of the same name"
+    )
     kinds = ("records", "checklist", "names", "document")
-    load.option("kind KIND", f"one of {', '.join(kinds)}, where the columns mislead", choices=kinds)
-    load.add_argument("--within", metavar="PLACE", help="the place of rows that name none")
+    importer.option("kind KIND", f"one of {', '.join(kinds)}, where the columns mislead", choices=kinds)
+    importer.add_argument("--within", metavar="PLACE", help="the place of rows that name none")
 
     calibrate = command("calibrate", "fit a profile for your model and sources", "profiles:calibrate")
     about = "labelled pairs, questions with gold answers, or a profile to renew (default: pairs from iDigBio)"
@@ -166,7 +172,7 @@ def build_parser() -> Parser:
 
 
 def run() -> NoReturn:
-    """The process's entry point. What it does to start fast would be rude in a library."""
+    """The process's entry point. It holds the garbage collector back, to start and exit faster."""
     gc.set_threshold(200_000)
     status = main()
     gc.freeze()
@@ -174,27 +180,24 @@ def run() -> NoReturn:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status: 0, or 2 for unusable input, or 130 after Ctrl+C."""
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", GRADIO_ANALYTICS_ENABLED="False")
     argv = sys.argv[1:] if argv is None else argv
     try:
         arguments = build_parser().parse_args(argv)
-        if (
-            arguments.command and argv[0] != arguments.command
-        ):  # Its own defaults would silently replace them.
-            raise UnusableInputError(f"Options follow the command: surefinch {arguments.command} … {argv[0]}")
-        given = {
-            field.name: getattr(arguments, field.name)
-            for field in fields(Settings)
-            if field.name in arguments
-        }
+        command = arguments.command
+        if command and argv[0] != command:  # The command's defaults would silently replace such options.
+            raise UnusableInputError(Text("terminal.errors.option_first", command=command, option=argv[0]))
+        given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
         if hasattr(sys.stdout, "reconfigure"):
             sys.stdout.reconfigure(errors="backslashreplace")
-        settings = Settings(**given)
-        resolve_name(arguments.run)(arguments, settings)
+        resolve_name(arguments.run)(arguments, Settings(**given))
     except (UnusableInputError, OSError) as error:
-        print(f"surefinch: {' '.join(str(error).split())}", file=sys.stderr)
+        print(Text("terminal.errors.line", error=" ".join(str(error).split())), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("\nsurefinch: Stopped.", file=sys.stderr)
+        print(
+            "", Text("terminal.errors.line", error=Text("terminal.errors.stopped")), sep="\n", file=sys.stderr
+        )
         return 130
     return 0

@@ -1,1 +1,1 @@
-"""Maps, briefs and conversations as files."""
+"""Maps and briefs as files."""

@@ -1,20 +1,35 @@
 """A map or a brief in the format that a file name asks for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
-from assistant.claims import Kind
+from assistant.claims import BriefClaim
 from assistant.provenance import provenance
 from assistant.settings import Settings
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.sources.source import Records
+from retrieval.text import Text
 from ui.render import briefs, maps
-from ui.render.brief_outline import compose
+from ui.render.brief_outline import outline
 from ui.render.pages import page
 
-MAP_FORMATS, BRIEF_FORMATS = ("png", "svg", "csv", "geojson", "html"), ("html", "docx", "csv")
+
+def _map_page(verdict: Verdict, records: Records) -> str:
+    return page(maps.title(verdict), maps.svg(verdict, records) + maps.table(verdict), "print.css")
+
+
+MAP_FORMATS: dict[str, Callable[[Verdict, Records], str | bytes]] = {
+    "png": maps.png,
+    "svg": maps.svg,
+    "csv": lambda verdict, _: maps.csv(verdict),
+    "geojson": lambda verdict, _: maps.geojson(verdict),
+    "html": _map_page,
+}
+BRIEF_FORMATS: dict[str, Callable[..., str | bytes]] = {
+    "html": briefs.html,
+    "docx": briefs.docx,
+    "csv": briefs.csv,
+}
 
 
 def export(
@@ -24,32 +39,16 @@ def export(
     threshold: float | None = None,
     records: Records = maps.NO_RECORDS,
 ) -> bytes:
-    """The file states the verdict's own threshold. Any `threshold` given is only checked against that."""
+    """The content of a file, which states the verdict's own threshold. A `threshold` must agree with that."""
     if threshold is not None and settings.allowed(threshold) != verdict.threshold:
-        raise UnusableInputError(
-            f"This was gated at {verdict.threshold:g}. Ask again to have it at {threshold:g}."
-        )
-    writers: dict[str, Callable[[], str | bytes]] = {}
-    if verdict.claim.kind is Kind.BRIEF:
-        brief = compose(verdict, provenance(settings))
-        writers = {
-            "html": lambda: briefs.html(brief),
-            "docx": lambda: briefs.docx(brief),
-            "csv": lambda: briefs.csv(brief),
-        }
-    elif verdict.claim.kind is Kind.RANGE and verdict.cells:
-        writers = {
-            "png": lambda: maps.png(verdict, records),
-            "svg": lambda: maps.svg(verdict, records),
-            "csv": lambda: maps.csv(verdict),
-            "geojson": lambda: maps.geojson(verdict),
-            "html": lambda: page(
-                maps.title(verdict), maps.svg(verdict, records) + maps.table(verdict), "print.css"
-            ),
-        }
-    if form not in writers:
-        raise UnusableInputError(
-            f"This can be written as {', '.join(writers) or 'nothing'}, and not as {form}."
-        )
-    content = writers[form]()
+        raise UnusableInputError(Text("api.export.threshold", gated=verdict.threshold, wanted=threshold))
+    is_brief = isinstance(verdict.claim, BriefClaim)
+    if not (is_brief or maps.is_map(verdict)):
+        raise UnusableInputError(Text("api.export.nothing"))
+    if form not in (formats := tuple(BRIEF_FORMATS if is_brief else MAP_FORMATS)):
+        raise UnusableInputError(Text("api.export.format", formats=formats, wanted=form))
+    if is_brief:
+        content = BRIEF_FORMATS[form](outline(verdict), provenance(settings))
+    else:
+        content = MAP_FORMATS[form](verdict, records)
     return content if isinstance(content, bytes) else content.encode(errors="replace")

@@ -1,159 +1,173 @@
-"""A gated brief, set out as a document: key findings, sections, what is not known, and numbered sources."""
+"""What a gated brief says, in any format: its statements, its key findings and what is not known."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
-from assistant.assessment import Citation, Statement
-from assistant.planning import Section
+from assistant.assessment import Citation, Section, Statement
+from assistant.claims import BriefClaim
+from assistant.gate import brief_title
+from assistant.planning import MOST_BRIEFED
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import SAY, as_asked, brief_title, dated, likelihood, listing, percent
-from measures.open_qa.sentences import capitalised
-from retrieval.documents.passages import SNAPSHOT_DATE, subject_of
+from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text, first_few, joined
+from ui.render.confidence import likelihood, quoted_from
 
-BRIEFS = SAY["briefs"]
-HEADINGS = {Section(section): heading for section, heading in BRIEFS["headings"].items()}
-AT_RISK = ("critically endangered", "endangered", "vulnerable")
+HEADINGS = {
+    Text("briefs.headings.overview"): (Section.OVERVIEW,),
+    Text("briefs.headings.occurrence"): (Section.OCCURRENCE, Section.RANGE),
+    Text("briefs.headings.status"): (Section.STATUS, Section.REPORTED),
+    Text("briefs.headings.threats"): (Section.THREATS,),
+}
+KEY_ORDER = ("occurrence", "status", "reported", "threats", "range", "overview")
+"""The sections in the order in which they supply key findings."""
+AT_RISK = ("as critically endangered", "as endangered", "as vulnerable")
+"""How the sources give a Red List category, the worst first."""
 MOST_KEY_FINDINGS, MOST_NAMED = 6, 12
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass(frozen=True, kw_only=True)
+class BriefStatement(Statement):
+    """A statement or a quotation, with what it is about."""
+
     taxon: Taxon
     section: Section
-    text: str
-    confidence: float
-    quoted: bool
-    """Its confidence is that the source supports it."""
-    sources: tuple[int, ...]
-    """Their numbers in the brief."""
-    present: bool | None = None
+    is_absence: bool
 
     @property
-    def words(self) -> str:
-        return f"{likelihood(self.confidence)}{' supported by the source' * self.quoted}"
+    def label(self) -> Text:
+        """The confidence in words and as a figure, or for a quotation whose words these are."""
+        if (confidence := self.confidence) is None:
+            return quoted_from(self.sources)
+        return Text("confidence.statement", likelihood=likelihood(confidence), confidence=confidence)
+
+    @property
+    def priority(self) -> tuple[int, int, bool]:
+        """A sort key: within a section, the species most at risk come first, and absences last."""
+        risk = next((n for n, words in enumerate(AT_RISK) if words in str(self.text).lower()), len(AT_RISK))
+        return KEY_ORDER.index(self.section), risk, self.is_absence
 
 
 @dataclass(frozen=True)
-class Brief:
-    title: str
-    scope: str
-    findings: Sequence[Finding]
-    unknown: Sequence[str]
-    unused: Sequence[str]
-    sources: Sequence[Citation]
+class BriefOutline:
+    subject: Text | str
+    threshold: float
+    scope: Text
+    statements: Sequence[BriefStatement]
+    unknown: Sequence[Text]
+    unused: Sequence[Text]
+    """Why each row of a table could not be used."""
     map: Verdict | None
-    record: Mapping[str, str]
-    """What is needed to repeat it."""
+    made: str
 
     @property
-    def sections(self) -> dict[str, list[Finding]]:
-        found: dict[str, list[Finding]] = {heading: [] for heading in HEADINGS.values()}
-        for finding in self.findings:
-            found[HEADINGS[finding.section]].append(finding)
-        return {heading: findings for heading, findings in found.items() if findings}
+    def title(self) -> Text:
+        return Text("briefs.document.title", title=self.subject)
+
+    @cached_property
+    def sources(self) -> dict[Citation, int]:
+        """Each source with its number, in the order in which the sections cite them."""
+        cited = (s for own in self.by_heading.values() for statement in own for s in statement.sources)
+        return {source: number for number, source in enumerate(dict.fromkeys(cited), 1)}
+
+    def numbers(self, statement: Statement) -> list[int]:
+        return [self.sources[source] for source in statement.sources]
 
     @property
-    def key_findings(self) -> list[Finding]:
-        """Species most at risk first, and at most two from any one section."""
-        ranks = {section: rank for rank, section in enumerate(BRIEFS["key_order"])}
+    def by_heading(self) -> dict[Text, list[BriefStatement]]:
+        return {
+            heading: own
+            for heading, sections in HEADINGS.items()
+            if (own := [statement for statement in self.statements if statement.section in sections])
+        }
 
-        def weight(finding: Finding) -> tuple[int, int, bool]:
-            risk = next(
-                (n for n, word in enumerate(AT_RISK) if f"as {word}" in finding.text.lower()), len(AT_RISK)
-            )
-            return ranks[finding.section], risk, finding.present is False
-
-        several = len({finding.taxon for finding in self.findings}) > 1
-        used: Counter[Section] = Counter()
-        chosen = []
-        for finding in sorted(self.findings, key=weight):
-            used[finding.section] += 1
-            if used[finding.section] <= (2 if several else 1):
-                chosen.append(finding)
+    @property
+    def key_findings(self) -> list[BriefStatement]:
+        """The first statement of each section, or the first two if the brief is on several taxa."""
+        most = min(2, len({statement.taxon for statement in self.statements}))
+        taken, chosen = Counter[Section](), []
+        for statement in sorted(self.statements, key=lambda statement: statement.priority):
+            taken[statement.section] += 1
+            if taken[statement.section] <= most:
+                chosen.append(statement)
         return chosen[:MOST_KEY_FINDINGS]
 
     @property
-    def reliability(self) -> str:
-        wrong = sum(1 - finding.confidence for finding in self.findings)
-        return str(
-            BRIEFS["reliability"].format(
-                count=len(self.findings), wrong=wrong, threshold=self.record["Threshold"]
-            )
+    def reliability(self) -> Text:
+        """How many statements are expected to be wrong. Quotations have no confidence, so count apart."""
+        doubts = [1 - s.confidence for s in self.statements if s.confidence is not None]
+        quotations = len(self.statements) - len(doubts)
+        stated, quoted = ("statements", "also_quoted") if doubts else ("no_statements", "only_quoted")
+        return joined(
+            Text(
+                f"briefs.reliability.{stated}", count=len(doubts), wrong=sum(doubts), threshold=self.threshold
+            ),
+            Text(f"briefs.reliability.{quoted}", count=quotations) if quotations else None,
         )
 
 
-def compose(verdict: Verdict, provenance: Mapping[str, str]) -> Brief:
+def outline(verdict: Verdict) -> BriefOutline:
     claim = verdict.claim
-    numbers: dict[Citation, int] = {}
-    findings: dict[tuple[Taxon, str], Finding] = {}
-    rated = {
-        f.claim.taxon
-        for f in verdict.findings
-        if f.claim.section == Section.STATUS and f.outcome is Outcome.ANSWERED
-    }
-    # A sentence that two sections quote goes under the more particular one.
-    for found in sorted(verdict.findings, key=lambda found: found.claim.section == Section.OVERVIEW):
-        taxon, section = found.claim.taxon, Section(found.claim.section)
-        if section is Section.REPORTED and taxon in rated:
-            continue
-        if taxon and found.outcome is Outcome.ANSWERED and found.confidence:
-            first = Statement(found.message, found.confidence, found.sources[:1])
-            for statement in (first, *(found.statements if found.quoted else ())):
-                cited = tuple(
-                    numbers.setdefault(replace(s, quote=""), len(numbers) + 1) for s in statement.sources
-                )
-                finding = Finding(
-                    taxon, section, statement.text, statement.confidence, found.quoted, cited, found.present
-                )
-                findings.setdefault((taxon, statement.text), finding)
-    species = len({found.claim.taxon for found in verdict.findings})
-    scope = "table" if claim.rows else "place" if not claim.taxon else "group" if species > 1 else "single"
-    drawn = [found for found in verdict.findings if found.cells]  # Of the place, and then of the world.
-    notes = [note for row in (claim, *claim.rows) for note in row.notes]
-    return Brief(
-        title=capitalised(brief_title(claim)),
-        scope=" ".join([BRIEFS["scope"][scope].format(count=species - (scope == "group")), *notes]),
-        findings=list(findings.values()),
-        unknown=list(_unknown(verdict, scope)),
+    assert isinstance(claim, BriefClaim)
+    taxa = len({part.claim.taxon for part in verdict.findings})
+    scope = "table" if claim.rows else "place" if not claim.taxon else "group" if taxa > 1 else "single"
+    count = taxa - 1 if scope == "group" else taxa
+    notes = (note for row in (claim, *claim.rows) for note in row.notes)
+    # The map of the place is shown if the taxon is anywhere on it, and otherwise that of the world.
+    maps = [part for part in verdict.findings if part.cells]
+    occupied = [part for part in maps if any(cell.present for cell in part.cells)]
+    return BriefOutline(
+        subject=brief_title(claim),
+        threshold=verdict.threshold,
+        scope=joined(Text(f"briefs.scope.{scope}" if count else "briefs.scope.empty", count=count), *notes),
+        statements=_statements(verdict.findings),
+        unknown=list(_unknown(verdict, is_selection=scope in ("place", "group"))),
         unused=claim.unused,
-        sources=list(numbers),
-        map=next(
-            (found for found in drawn if any(cell.present for cell in found.cells)),
-            drawn[-1] if drawn else None,
-        ),
-        record={
-            "Made": date.today().isoformat(),
-            "Request": brief_title(claim),
-            "Threshold": as_asked(verdict.threshold),
-            **provenance,
-        },
+        map=next(iter(occupied or maps[::-1]), None),
+        made=date.today().isoformat(),
     )
 
 
-def _unknown(verdict: Verdict, scope: str) -> Iterator[str]:
-    for section, template in BRIEFS["unknown"].items():
-        open_ones = [
-            f.claim.taxon
-            for f in verdict.findings
-            if f.claim.section == section and f.outcome is not Outcome.ANSWERED
-        ]
-        if names := [subject_of(taxon) for taxon in open_ones if taxon]:
-            yield template.format(names=listing(names, MOST_NAMED, others="other species"))
+def _statements(parts: Sequence[Verdict]) -> list[BriefStatement]:
+    """Each answered sentence once. One that two sections quote goes under the more particular of them."""
+    answered = [part for part in parts if part.outcome is Outcome.ANSWERED]
+    rated = {part.claim.taxon for part in answered if part.section is Section.STATUS}
+    statements: dict[tuple[Taxon, Text | str], BriefStatement] = {}
+    for part in sorted(answered, key=lambda part: part.section is Section.OVERVIEW):
+        taxon, section = part.claim.taxon, part.section
+        if not (taxon and section) or (section is Section.REPORTED and taxon in rated):
+            continue
+        first = Statement(part.text, part.sources[:1], part.confidence)
+        for own in (first, *part.statements) if part.quoted else (first,):
+            sources = tuple(replace(source, quote="") for source in own.sources)
+            statement = BriefStatement(
+                own.text,
+                sources,
+                own.confidence,
+                taxon=taxon,
+                section=section,
+                is_absence=part.present is False,
+            )
+            statements.setdefault((taxon, own.text), statement)
+    return list(statements.values())
+
+
+def _unknown(verdict: Verdict, is_selection: bool) -> Iterator[Text]:
+    """What the brief leaves unsaid. `is_selection` means that it picked some species out of many."""
+    unanswered = [part for part in verdict.findings if part.outcome is not Outcome.ANSWERED]
+    for section in (Section.OCCURRENCE, Section.RANGE, Section.STATUS, Section.THREATS):
+        taxa = [part.claim.taxon for part in unanswered if part.section is section]
+        if names := [Text("briefs.unknown.name", taxon=taxon) for taxon in taxa]:
+            yield Text(
+                f"briefs.unknown.{section}", names=first_few(names, MOST_NAMED, "general.other_species")
+            )
     if verdict.withheld:
-        yield BRIEFS["unsure"].format(count=verdict.withheld)
-    if scope in ("place", "group"):
-        yield BRIEFS["incomplete"]
-    yield BRIEFS["dated"].format(date=dated(SNAPSHOT_DATE))
-
-
-def legend() -> list[tuple[str, str]]:
-    """Each phrase of the likelihood scale, with the chances that it stands for."""
-    return [
-        (words, f"{percent(lowest)} or more" if lowest else "below that")
-        for lowest, words in SAY["likelihoods"]
-    ]
+        yield Text("briefs.unknown.unnamed", count=verdict.withheld)
+    if is_selection:
+        yield Text("briefs.unknown.incomplete", count=MOST_BRIEFED)
+    yield Text("briefs.unknown.dated", date=SNAPSHOT_DATE)

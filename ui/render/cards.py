@@ -1,139 +1,78 @@
-"""Verdicts as HTML."""
+"""A verdict as a card of the chat. Its markup is in ui/templates/card.html."""
 
-from __future__ import annotations
+from collections.abc import Iterator
 
-from collections.abc import Sequence
+from markupsafe import Markup, escape
 
-from assistant.assessment import Statement
-from assistant.claims import Kind
+from assistant.claims import Kind, OccurrenceClaim, SafetyReferral, open_question
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import as_asked, likelihood, percent, read_as
+from measures.llm.reading import VOTES
 from measures.screening.screening import EMERGENCIES
-from ui.render.brief_outline import compose
-from ui.render.evidence import evidence
-from ui.render.markup import cited, link_to, paragraphs, section, text
+from retrieval.taxa.taxonomy import Taxon
+from retrieval.text import Text
+from ui.render.brief_outline import outline
+from ui.render.confidence import how_sure
+from ui.render.templates import render
 
-WHOLES = {Kind.LIST: "List", Kind.BRIEF: "Brief"}
 LISTED_AT_ONCE = 15
-LABELS = {Outcome.WITHHELD: "Not sure", Outcome.CLARIFY: "One question", Outcome.DECLINED: "Can't answer"}
 
 
-def card(verdict: Verdict, open_to_reply: bool, attachment: str = "") -> str:
-    """Choices that answer a question back can be picked only while it is the latest turn."""
-    tone, label = verdict.outcome.value, LABELS.get(verdict.outcome, "")
-    if verdict.outcome is Outcome.ANSWERED and verdict.present is None:
-        label = WHOLES.get(verdict.claim.kind, "Answer")
-    elif verdict.outcome is Outcome.ANSWERED:
-        tone = "yes" if verdict.present else "no"
-        plain = ("Native", "Not native") if verdict.claim.native_only else ("Present", "Absent")
-        label = plain[not verdict.present] if verdict.claim.negated else tone.title()
-    elif verdict.cells:
-        tone, label = Outcome.ANSWERED.value, "Map"
-    elif verdict.claim.concern in EMERGENCIES:
-        tone, label = "declined urgent", "Get help · Pida ayuda"
-    elif verdict.claim.kind is Kind.OFF_TOPIC:
-        label = "Surefinch"
-    reasons = [
-        f'<li class="{"raised" if r.raised else "lowered"}">{text(r.text)}</li>' for r in verdict.reasons
-    ]
-    parts = [
-        f'<header><span class="verdict">{label}</span>{_read_as(verdict)}</header>',
-        f'<p class="answer">{_with_italics(verdict.message, verdict)}</p>',
-        paragraphs("elsewhere", [verdict.elsewhere]),
-        paragraphs("note", verdict.notes),
-        _confidence(verdict),
-        _members(verdict) or section("Also", "statements", list(map(_statement, verdict.statements))),
-        _key_findings(verdict),
-        attachment,
-        section(
-            'Why<small aria-hidden="true">▲ raised the confidence &nbsp;▼ lowered it</small>',
-            "points",
-            reasons,
-        ),
-        paragraphs("note", [verdict.remark]),
-        section("What is missing", "points", [f"<li>{text(item)}</li>" for item in verdict.missing]),
-        evidence(verdict.detail),
-        buttons(verdict.choices, open_to_reply or verdict.outcome is not Outcome.CLARIFY),
-        section("Sources", "sources", [cited(source) for source in verdict.sources]),
-    ]
-    return f'<article class="card {tone}">{"".join(parts)}</article>'
+def card(verdict: Verdict, is_latest: bool, attachment: Markup | str = "") -> Markup:
+    """`attachment` is a map or a brief's files. A question back can be answered only in the latest turn."""
+    style, badge = _style_and_badge(verdict)
+    members = verdict.cells if verdict.kind is Kind.LIST else ()
+    is_uncaptioned_map = verdict.cells and verdict.outcome is Outcome.WITHHELD
+    return render(
+        "card.html",
+        verdict=verdict,
+        style=style,
+        badge=Text(f"cards.badge.{badge}"),
+        read_as=list(_read_as(verdict)),
+        answer=_with_italics(verdict.message, verdict.claim.taxon),
+        confidence=None if is_uncaptioned_map else how_sure(verdict),
+        members=members[:LISTED_AT_ONCE],
+        more_members=members[LISTED_AT_ONCE:],
+        brief=outline(verdict) if verdict.findings else None,
+        attachment=attachment,
+        votes_each=VOTES,
+        can_choose=is_latest or verdict.outcome is not Outcome.CLARIFY,
+    )
 
 
-def buttons(messages: Sequence[str], enabled: bool = True) -> str:
-    state = "" if enabled else " disabled"
-    items = [
-        f'<button type="button" data-say="{text(said)}"{state}>{text(said)}</button>' for said in messages
-    ]
-    return f'<div class="choices">{"".join(items)}</div>' if items else ""
-
-
-def _read_as(verdict: Verdict) -> str:
-    taxon, place = verdict.claim.taxon, verdict.claim.place
-    names = [
-        *([_with_italics(taxon.name, verdict)] if taxon else []),
-        *([text(place.label)] if place else []),
-        *([f"<q>{text(read_as(verdict.claim))}</q>"] if verdict.claim.question else []),
-    ]
-    return f'<span class="read-as">{" · ".join(names)}</span>'
-
-
-def _with_italics(sentence: str, verdict: Verdict) -> str:
-    """Genera and species are set in italics, and higher groups are not."""
-    taxon = verdict.claim.taxon
-    if taxon is None or (taxon.is_group and "genus" not in taxon.ranked):
-        return text(sentence)
-    return f"<i>{text(taxon.name)}</i>".join(map(text, sentence.split(taxon.name, 1)))
-
-
-def _confidence(verdict: Verdict) -> str:
-    if verdict.confidence is None or (verdict.cells and verdict.outcome is Outcome.WITHHELD):
-        return ""
-    number, limit = percent(verdict.confidence), as_asked(verdict.threshold)
-    answered = verdict.outcome is Outcome.ANSWERED
-    words = f"{likelihood(verdict.confidence)} to be right · {number}" if answered else f"Only {number} sure"
-    if verdict.claim.kind in WHOLES:
-        words = f"About {number} of these should be right"
+def _style_and_badge(verdict: Verdict) -> tuple[str, str]:
+    """The card's CSS classes, and the entry of cards.badge that heads it."""
+    claim, outcome = verdict.claim, verdict.outcome
+    if isinstance(claim, OccurrenceClaim) and outcome is Outcome.ANSWERED:
+        side = "yes" if verdict.present else "no"
+        if not claim.negated:
+            return side, side
+        if claim.native_only:
+            return side, "native" if verdict.present else "not_native"
+        return side, "present" if verdict.present else "absent"
+    if isinstance(claim, SafetyReferral) and claim.concern in EMERGENCIES:
+        return "declined urgent", "urgent"
+    if outcome is Outcome.ANSWERED and verdict.kind in (Kind.LIST, Kind.BRIEF):
+        return outcome, verdict.kind
+    if outcome is Outcome.WITHHELD and verdict.cells:
+        return Outcome.ANSWERED, Kind.RANGE
     if verdict.quoted:
-        words = f"{'Supported' if answered else 'Not clearly supported'} by the source · {number}"
-    summary = f"<strong>{words}</strong><span>You asked for {limit}</span>"
-    meter = f'<span style="width:{number}"></span><i style="left:{limit}"></i>'
-    return (
-        f'<div class="confidence"><p>{summary}</p><div class="meter" aria-hidden="true">{meter}</div></div>'
-    )
+        return outcome, "quotation"
+    return outcome, Kind.OFF_TOPIC if verdict.kind is Kind.OFF_TOPIC else outcome
 
 
-def _statement(statement: Statement) -> str:
-    links = " ".join(link_to(source, source.name) for source in statement.sources)
-    figure = f"{percent(statement.confidence)} supported by the source"
-    return f"<li>{text(statement.text)} <small>{figure} · {links}</small></li>"
+def _read_as(verdict: Verdict) -> Iterator[str]:
+    """The taxon, the place and the question, as they were understood."""
+    claim = verdict.claim
+    if claim.taxon:
+        yield _with_italics(claim.taxon.name, claim.taxon)
+    if claim.place:
+        yield claim.place.label
+    if open_question(claim):
+        yield Markup("<q>{}</q>").format(str(verdict.read_as))
 
 
-def _members(verdict: Verdict) -> str:
-    items = [
-        f"<li>{link_to(cell.sources[0], taxon.common_name or taxon.name)} "
-        f"{f'<i>{text(taxon.name)}</i>' * bool(taxon.common_name)}<b>{percent(cell.confidence or 0)}</b></li>"
-        for cell in (verdict.cells if verdict.claim.kind is Kind.LIST else ())
-        if (taxon := cell.claim.taxon)
-    ]
-    first, rest = (
-        f'<ul class="members">{"".join(some)}</ul>'
-        for some in (items[:LISTED_AT_ONCE], items[LISTED_AT_ONCE:])
-    )
-    more = len(items) - LISTED_AT_ONCE
-    return first * bool(items) + f"<details><summary>{more} more</summary>{rest}</details>" * (more > 0)
-
-
-def _key_findings(verdict: Verdict) -> str:
-    if not verdict.findings:
-        return ""
-    brief = compose(verdict, {})
-    found = [
-        f"<li>{text(f.text)} <small>{f.words} · {percent(f.confidence)}</small></li>"
-        for f in brief.key_findings
-    ]
-    unused = [f"<li>{text(row)}</li>" for row in brief.unused]
-    return (
-        section("Key findings", "statements", found)
-        + paragraphs("note", [brief.reliability])
-        + section("Rows that could not be used", "points", unused)
-    )
+def _with_italics(sentence: str, taxon: Taxon | None) -> Markup:
+    """Genera and species are set in italics, and higher groups are not."""
+    if taxon is None or (taxon.is_group and "genus" not in taxon.ranked):
+        return escape(sentence)
+    return Markup("<i>{}</i>").format(taxon.name).join(sentence.split(taxon.name, 1))

@@ -4,83 +4,107 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from functools import lru_cache
 from html import escape
 from pathlib import Path
 
 import numpy as np
 
 from assistant.batch.spreadsheet import csv_text
+from assistant.claims import Kind
 from assistant.verdict import Cell, Verdict
-from assistant.wording import as_asked, called, likelihood, percent, place_called
-from measures.open_qa.sentences import capitalised
+from retrieval.places.gazetteer import Place
 from retrieval.places.outlines import mapped, outline
 from retrieval.sources.source import Records
-from ui.render.projection import WIDTH, layout
+from retrieval.text import Text
+from ui.render.confidence import likelihood, percent
+from ui.render.projection import WIDTH, MapLayout, layout
 
 HUES = {True: (1, 102, 94), False: (214, 160, 84)}
 """Blue-green and sand. They differ in lightness too, so colour-blind readers can tell them apart."""
 NEUTRAL, FAINTEST = "#d9d9d9", 0.3
-WORDS = {True: "Present", False: "Absent", None: "Not sure"}
+LEGEND = {
+    True: Text("maps.legend.present"),
+    False: Text("maps.legend.absent"),
+    None: Text("maps.legend.unsure"),
+}
 LEGEND_STEPS = (0.6, 0.7, 0.8, 0.9, 0.99)
-HEAD, FOOT = 58, 84
+TITLE_HEIGHT, LEGEND_HEIGHT = 58, 84
 FONT = "DejaVu Sans, Verdana, sans-serif"
 FIELDS = ("kind", "taxon", "place", "place_name", "outcome", "native_only", "present", "answer", "confidence")
-CREDIT = (
-    "Surefinch, from Wikipedia and checklists. Outlines: Natural Earth and US Census Bureau; "
-    "no position on borders is implied."
-)
 NO_RECORDS = Records()
 
 
+def is_map(verdict: Verdict) -> bool:
+    """A refused request for a map is of the same kind, but has no places."""
+    return verdict.kind is Kind.RANGE and bool(verdict.cells)
+
+
+def layout_of(verdict: Verdict) -> MapLayout:
+    places = tuple(cell.claim.place for cell in verdict.cells if cell.claim.place)
+    return layout(places, mapped(verdict.claim.place))
+
+
 def colour(present: bool | None, confidence: float | None) -> str:
+    """The hue of the answer, mixed with less white the surer it is."""
     if present is None or confidence is None:
         return NEUTRAL
     strength = FAINTEST + (1 - FAINTEST) * (2 * confidence - 1) ** 2
     return "#" + "".join(f"{round(255 + (part - 255) * strength):02x}" for part in HUES[present])
 
 
-def title(verdict: Verdict) -> str:
-    taxon, within = verdict.claim.taxon, mapped(verdict.claim.place)
-    assert taxon
-    return capitalised(called(taxon)) + (f" in {place_called(within)}" if within else "")
+def title(verdict: Verdict) -> Text:
+    within = mapped(verdict.claim.place)
+    return Text(
+        "maps.title.within" if within else "maps.title.world", taxon=verdict.claim.taxon_name, place=within
+    )
 
 
-def summary(verdict: Verdict) -> str:
+def summary(verdict: Verdict) -> Text:
     counts = Counter(cell.present for cell in verdict.cells)
-    return f"Present in {counts[True]:,} places, absent from {counts[False]:,}, not sure of {counts[None]:,}."
+    return Text("maps.summary", count=counts[True], absent=counts[False], unsure=counts[None])
 
 
-def _name(cell: Cell) -> str:
-    assert cell.claim.place
-    return place_called(cell.claim.place).removeprefix("the ")
+def _escaped(text: Text | str) -> str:
+    return escape(str(text))
 
 
-def _said(cell: Cell) -> str:
-    if cell.present is None or cell.confidence is None:
-        return WORDS[None]
-    return f"{WORDS[cell.present]}, {likelihood(cell.confidence).lower()} ({percent(cell.confidence)})"
+@lru_cache(10_000)  # A `Text` keeps its wording, and thousands are drawn again at each move of the slider.
+def _name(place: Place) -> Text:
+    return Text("maps.place", place=place)
+
+
+@lru_cache(10_000)
+def _answer(present: bool | None, confidence: float | None) -> Text:
+    if present is None or confidence is None:
+        return Text("maps.answer.unsure")
+    key = "maps.answer.present" if present else "maps.answer.absent"
+    return Text(key, likelihood=likelihood(confidence), confidence=confidence)
+
+
+def _in_words(cell: Cell) -> tuple[str, str]:
+    """A cell's place and its answer, escaped."""
+    return _escaped(_name(cell.claim.place)), _escaped(_answer(cell.present, cell.confidence))
 
 
 def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) -> str:
-    """Framed, it has its title and legend."""
-    places = tuple(cell.claim.place for cell in verdict.cells if cell.claim.place)
-    page = layout(places, mapped(verdict.claim.place))
-    drawn = sorted(
-        zip(places, verdict.cells, strict=True), key=lambda pair: "a2 2" in page.shapes[pair[0].index].path
-    )
+    """The map, with `records` as dots. A framed one has its title and legend."""
+    page = layout_of(verdict)
+    drawn = [(page.places[cell.claim.place.index], cell) for cell in verdict.cells if cell.claim.place]
     paths = "".join(
-        f'<path d="{page.shapes[place.index].path}" fill="{colour(cell.present, cell.confidence)}">'
-        f"<title>{escape(_name(cell))}: {_said(cell)}</title></path>"
-        for place, cell in drawn
+        f'<path d="{place.path}" fill="{colour(cell.present, cell.confidence)}">'
+        f"<title>{': '.join(_in_words(cell))}</title></path>"
+        for place, cell in sorted(drawn, key=lambda pair: pair[0].is_dot)  # So that nothing covers a dot.
     )
-    spots = [page.shapes[index].centre for index in records.places if index in page.shapes]
-    spots += page.project(np.array(records.points)).round().tolist() if records.points else []
-    dots = "".join(f"M{x} {y}h0" for x, y in dict.fromkeys(map(tuple, spots)))
-    top, height = (HEAD, HEAD + page.height + FOOT) if framed else (0, page.height)
-    frame = _frame(verdict, HEAD + page.height, bool(dots)) if framed else ""
+    points = [page.places[index].centre for index in records.places if index in page.places]
+    points += page.project(np.array(records.points)).round().tolist() if records.points else []
+    dots = "".join(f"M{x} {y}h0" for x, y in dict.fromkeys(map(tuple, points)) if abs(x) < np.inf)
+    top, height = (TITLE_HEIGHT, TITLE_HEIGHT + page.height + LEGEND_HEIGHT) if framed else (0, page.height)
+    frame = _frame(verdict, top + page.height, bool(dots)) if framed else ""
+    described = Text("maps.described", title=title(verdict), summary=summary(verdict))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '
-        f'font-family="{FONT}" aria-label="{escape(title(verdict))}. {summary(verdict)}">'
+        f'font-family="{FONT}" aria-label="{_escaped(described)}">'
         "<style>.places path:hover{stroke:#111;stroke-width:1.5}</style>"
         f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>'
         f'<svg y="{top}" width="{WIDTH}" height="{page.height}" stroke-linejoin="round">'
@@ -94,53 +118,42 @@ def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) ->
 
 
 def _frame(verdict: Verdict, bottom: int, has_records: bool) -> str:
-    def text(x: float, y: float, size: int, words: str, fill: str = "#22302b") -> str:
-        return f'<text x="{x}" y="{y}" font-size="{size}" fill="{fill}">{escape(words)}</text>'
+    """The title above the map, and the legend and credits below its `bottom` edge."""
 
-    def swatch(x: float, fill: str, label: str) -> str:
-        return f'<rect x="{x}" y="{bottom + 24}" width="40" height="14" fill="{fill}"/>' + text(
-            x + 7, bottom + 52, 11, label
-        )
+    def text(x: float, y: float, size: int, words: Text, fill: str = "#22302b") -> str:
+        return f'<text x="{x}" y="{y}" font-size="{size}" fill="{fill}">{_escaped(words)}</text>'
 
-    parts = [
-        text(12, 26, 19, title(verdict)),
-        text(12, 47, 13, f"{summary(verdict)} Threshold: {as_asked(verdict.threshold)}.", "#56625c"),
-    ]
-    for left, side in ((12, True), (262, False)):
-        parts.append(text(left, bottom + 17, 13, WORDS[side]))
-        parts += [
-            swatch(left + 41 * n, colour(side, step), percent(step)) for n, step in enumerate(LEGEND_STEPS)
-        ]
-    parts += [text(512, bottom + 17, 13, "Not sure enough"), swatch(512, NEUTRAL, "")]
+    def swatch(x: float, fill: str) -> str:
+        return f'<rect x="{x}" y="{bottom + 24}" width="40" height="14" fill="{fill}"/>'
+
+    subtitle = Text("maps.subtitle", summary=summary(verdict), threshold=verdict.threshold)
+    parts = [text(12, 26, 19, title(verdict)), text(12, 47, 13, subtitle, "#56625c")]
+    for left, present in ((12, True), (262, False)):
+        parts.append(text(left, bottom + 17, 13, LEGEND[present]))
+        for n, step in enumerate(LEGEND_STEPS):
+            x = left + 41 * n
+            parts += [swatch(x, colour(present, step)), text(x + 7, bottom + 52, 11, percent(step))]
+    parts += [text(512, bottom + 17, 13, LEGEND[None]), swatch(512, NEUTRAL)]
     if has_records:
-        parts += [
-            text(672, bottom + 17, 13, "Known records"),
-            f'<circle cx="680" cy="{bottom + 31}" r="3" fill="#111"/>',
-        ]
-    return "".join([*parts, text(12, bottom + 74, 11, CREDIT, "#56625c")])
+        parts.append(text(672, bottom + 17, 13, Text("maps.legend.records")))
+        parts.append(f'<circle cx="680" cy="{bottom + 31}" r="3" fill="#111"/>')
+    return "".join([*parts, text(12, bottom + 74, 11, Text("maps.credit"), "#56625c")])
 
 
 def png(verdict: Verdict, records: Records = NO_RECORDS) -> bytes:
+    """Lettered in matplotlib's font, as a server may have none of its own."""
     import matplotlib
     import resvg_py
 
-    font = Path(
-        matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"
-    )  # A server may have none of its own.
+    fonts = [str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"))]
     drawing = svg(verdict, records)
-    return bytes(
-        resvg_py.svg_to_bytes(drawing, width=2 * WIDTH, skip_system_fonts=True, font_files=[str(font)])
-    )
+    return bytes(resvg_py.svg_to_bytes(drawing, width=2 * WIDTH, skip_system_fonts=True, font_files=fonts))
 
 
 def csv(verdict: Verdict) -> str:
     records = (cell.as_record() for cell in verdict.cells)
-    return csv_text(
-        [
-            (*FIELDS, "sources"),
-            *([*map(r.get, FIELDS), [source["url"] for source in r["sources"]]] for r in records),
-        ]
-    )
+    rows = ([*map(record.get, FIELDS), [s["url"] for s in record["sources"]]] for record in records)
+    return csv_text([(*FIELDS, "sources"), *rows])
 
 
 def geojson(verdict: Verdict) -> str:
@@ -148,31 +161,24 @@ def geojson(verdict: Verdict) -> str:
         {
             "type": "Feature",
             "properties": {field: value for field, value in cell.as_record().items() if field in FIELDS},
-            "geometry": {
-                "type": "MultiPolygon",
-                "coordinates": [
-                    [[*ring.tolist(), ring[0].tolist()] for ring in rings] for rings in outline(place)
-                ],
-            },
+            "geometry": {"type": "MultiPolygon", "coordinates": _closed_rings(cell.claim.place)},
         }
         for cell in verdict.cells
-        if (place := cell.claim.place)
+        if cell.claim.place
     ]
-    collection = {
-        "type": "FeatureCollection",
-        "name": title(verdict),
-        "threshold": verdict.threshold,
-        "features": features,
-    }
-    return json.dumps(collection, ensure_ascii=False, separators=(",", ":"))
+    head = {"type": "FeatureCollection", "name": str(title(verdict)), "threshold": verdict.threshold}
+    return json.dumps(head | {"features": features}, ensure_ascii=False, separators=(",", ":"))
+
+
+def _closed_rings(place: Place) -> list[list[list[list[float]]]]:
+    return [[[*ring.tolist(), ring[0].tolist()] for ring in polygon] for polygon in outline(place)]
 
 
 def table(verdict: Verdict) -> str:
-    """The map's text alternative: where it is present first."""
-    cells = sorted(verdict.cells, key=lambda cell: ((True, None, False).index(cell.present), _name(cell)))
-    rows = "".join(
-        f'<tr><th scope="row">{escape(_name(cell))}</th><td>{_said(cell)}</td></tr>' for cell in cells
-    )
-    head = '<tr><th scope="col">Place</th><th scope="col">Answer</th></tr>'
-    caption = f"<caption>{escape(title(verdict))}</caption>"
-    return f"<table>{caption}<thead>{head}</thead><tbody>{rows}</tbody></table>"
+    """The map's text alternative: presences first, then the places that are withheld, then absences."""
+    ranked = sorted(((True, None, False).index(cell.present), *_in_words(cell)) for cell in verdict.cells)
+    rows = "".join(f'<tr><th scope="row">{name}</th><td>{answer}</td></tr>' for _, name, answer in ranked)
+    columns = (Text("maps.table.place"), Text("maps.table.answer"))
+    head = "".join(f'<th scope="col">{_escaped(column)}</th>' for column in columns)
+    caption = f"<caption>{_escaped(title(verdict))}</caption>"
+    return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"

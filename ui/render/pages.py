@@ -1,15 +1,22 @@
-"""A page that stands by itself: it holds its own style, and loads and runs nothing."""
+"""An HTML page that stands by itself: it holds its own style, and loads and runs nothing."""
 
 from html import escape
 from pathlib import Path
 
+from retrieval.text import Text
+
 STATIC = Path(__file__).parents[1] / "static"
 
 
-def page(title: str, body: str, stylesheet: str) -> str:
-    style = (STATIC / stylesheet).read_text(encoding="utf-8")
+def static(name: str) -> str:
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
+def page(title: Text | str, body: str, stylesheet: str) -> str:
+    """`body` is HTML that is already escaped."""
     return (
-        '<!doctype html><html lang="en"><meta charset="utf-8">'
+        f'<!doctype html><html lang="{Text("page.language")}"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{style}</style><body><main>{body}</main></body></html>"
+        f"<title>{escape(str(title))}</title><style>{static(stylesheet)}</style>"
+        f"<body><main>{body}</main></body></html>"
     )

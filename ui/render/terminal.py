@@ -1,65 +1,82 @@
 """A verdict as plain text."""
 
-from assistant.assessment import Citation
-from assistant.claims import Kind
+from collections.abc import Iterator, Sequence
+
+from assistant.assessment import Citation, Statement
+from assistant.claims import Kind, open_question
 from assistant.verdict import Outcome, Verdict
-from assistant.wording import as_asked, dated, likelihood, percent, read_as
 from retrieval.documents.passages import SNAPSHOT_DATE
-from ui.render.brief_outline import compose
+from retrieval.text import Text
+from ui.render.brief_outline import outline
+from ui.render.confidence import how_sure, likelihood, quoted_from
 
 
 def describe(verdict: Verdict) -> str:
-    lines = [verdict.message]
-    if verdict.outcome is Outcome.WITHHELD or (
-        verdict.outcome is Outcome.ANSWERED and verdict.claim.question
-    ):
-        lines = [f"{read_as(verdict.claim)} {verdict.message}".strip()]
-    if verdict.confidence is not None and verdict.outcome is Outcome.ANSWERED:
-        words = (
-            "supported by the source"
-            if verdict.quoted
-            else f"{likelihood(verdict.confidence).lower()} to be right"
-        )
-        lines.append(f"Confidence: {percent(verdict.confidence)} ({words})")
-    elif verdict.confidence is not None:
-        lines.append(
-            f"Confidence: {percent(verdict.confidence)}, below the threshold of {as_asked(verdict.threshold)}"
-        )
-    lines += filter(None, [*verdict.notes, verdict.elsewhere])
-    listed = verdict.claim.kind is Kind.LIST
-    findings = compose(verdict, {}).key_findings if verdict.findings else []
-    sections = {
-        "Species" if listed else "Also": [
-            f"{s.text} ({percent(s.confidence)}{'' if listed else ' supported by the source'})"
-            for s in verdict.statements
-        ],
-        "Present in": []
-        if listed
-        else [
-            f"{c.claim.place.label} ({percent(c.confidence or 0)})"
-            for c in verdict.cells
-            if c.present and c.claim.place
-        ],
-        "Key findings": [f"{f.text} ({f.words.lower()}, {percent(f.confidence)})" for f in findings],
-        "Why": [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.reasons]
-        + [verdict.remark],
-        "What is missing": verdict.missing,
-        "Choices" if verdict.outcome is Outcome.CLARIFY else "Try": verdict.choices,
-        "Sources": list(map(_cited, verdict.sources)),
-    }
-    for title, items in sections.items():
+    is_open_answer = verdict.outcome is Outcome.ANSWERED and open_question(verdict.claim)
+    question = verdict.read_as if is_open_answer or verdict.outcome is Outcome.WITHHELD else None
+    opening = f"{question} {verdict.text}" if question else verdict.text
+    lines = [opening, _confidence(verdict), *verdict.notes, verdict.elsewhere]
+    for title, items in _sections(verdict):
         if any(items):
-            lines += [f"{title}:", *(f"  {item}" for item in items if item)]
-    return "\n".join(map(printable, lines))
+            lines += [Text("terminal.heading", title=title), *(f"  {item}" for item in items if item)]
+    return "\n".join(printable(str(line)) for line in lines if line)
 
 
 def printable(line: str) -> str:
-    """No text of a user's or a page's can steer the terminal."""
+    """The line without control characters, so that no text of a user's or a page's can steer the terminal."""
     return "".join(filter(str.isprintable, line))
 
 
-def _cited(source: Citation) -> str:
+def _confidence(verdict: Verdict) -> Text | None:
+    confidence = verdict.confidence
+    if verdict.quoted:
+        return quoted_from(verdict.sources)
+    if confidence is None or verdict.kind in (Kind.LIST, Kind.BRIEF):
+        return how_sure(verdict)
+    if verdict.outcome is Outcome.ANSWERED:
+        return Text("terminal.confidence.answered", confidence=confidence, likelihood=likelihood(confidence))
+    return Text("terminal.confidence.withheld", confidence=confidence, threshold=verdict.threshold)
+
+
+def _sections(verdict: Verdict) -> Iterator[tuple[Text, Sequence[Text | str | None]]]:
+    """Each heading with its lines, which may be none."""
+    if verdict.kind is Kind.LIST:
+        yield Text("terminal.headings.species"), list(map(_statement, verdict.statements))
+    else:
+        yield Text("cards.also"), list(map(_statement, verdict.statements))
+        present = [
+            (Text("terminal.place", place=c.claim.place), c.confidence) for c in verdict.cells if c.present
+        ]
+        scored = [Text("terminal.scored", item=place, confidence=confidence) for place, confidence in present]
+        yield Text("terminal.headings.present_in"), scored
+    if verdict.findings:
+        brief = outline(verdict)
+        labelled = [Text("terminal.labelled", item=s.text, label=s.label) for s in brief.key_findings]
+        yield Text("briefs.headings.key_findings"), labelled
+        yield Text("briefs.headings.reliability"), [brief.reliability]
+    reasons = [f"{'+' if reason.raised else '-'} {reason.text}" for reason in verdict.explanation.reasons]
+    yield Text("cards.why"), [*reasons, verdict.explanation.remark]
+    yield Text("cards.missing"), verdict.missing
+    is_question = verdict.outcome is Outcome.CLARIFY
+    yield Text("terminal.headings.choices" if is_question else "terminal.headings.try"), verdict.choices
+    yield Text("cards.sources"), list(map(_citation, verdict.sources))
+
+
+def _statement(statement: Statement) -> Text:
+    if statement.confidence is None:
+        return Text("terminal.labelled", item=statement.text, label=quoted_from(statement.sources))
+    return Text("terminal.scored", item=statement.text, confidence=statement.confidence)
+
+
+def _citation(source: Citation) -> str:
     """A count is given with its date, as it will have changed by the time the link is followed."""
-    fetched = len(source.date) > len(SNAPSHOT_DATE)
-    facts = f"{source.quote} ({dated(source.date)})" if fetched else "" if source.url else source.quote
-    return " ".join(f"{source.name}: {facts} {source.url}".split())
+    if len(source.date) > len(SNAPSHOT_DATE):  # A day and not a month, so it was fetched or imported.
+        line = Text("terminal.source.dated", **vars(source))
+    else:
+        line = Text(
+            "terminal.source.plain",
+            name=source.name,
+            url=source.url,
+            quote="" if source.url else source.quote,
+        )
+    return " ".join(str(line).split())

@@ -1,6 +1,7 @@
-// Runs once on the conversation's element, which Gradio supplies as `element`. ui/visits.py is the other end.
+// Runs once on the conversation's element, which Gradio supplies as `element`. ui/web/sessions.py is the other end.
+// ui/web/chat.py defines MESSAGES and LARGEST_TABLE before this script.
 // The tab's storage holds only what the visitor typed, and goes when the tab is closed.
-const KEY = "surefinch", RETRY_MS = 1000, IDLE_MS = 15000, LARGEST_TABLE = 5e6;
+const KEY = "surefinch", RETRY_MS = 1000, IDLE_MS = 15000;
 const find = (selector) => document.querySelector(selector);
 const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((n) => n.toString(16).padStart(2, "0")).join("");
 const log = element.querySelector("[role=log]"), picker = element.querySelector("input[type=file]");
@@ -41,7 +42,7 @@ async function catchUp(more = {}) {
     timer = setTimeout(catchUp, news.working ? 0 : IDLE_MS, { seen: news.version });
   } catch {
     if (own !== request) return;
-    tell("The connection is lost. Nothing is gone: I will go on when it is back.");
+    tell(MESSAGES.disconnected);
     timer = setTimeout(catchUp, RETRY_MS, { ...more, seen: null });
   }
 }
@@ -126,14 +127,16 @@ function send() {
   say(message);
 }
 
+const about = (file, message) => message.replace("{name}", () => file.name);
+
 async function upload(file) {
-  if (file.size > LARGEST_TABLE) return tell((remarked = `${file.name} is larger than the limit of 5 MB.`));
+  if (file.size > LARGEST_TABLE) return tell((remarked = about(file, MESSAGES.tooLarge)));
   find("#views [role=tab]")?.click();
   await catchUp(); // After a restart, the table goes after the turns that came before it.
   const query = new URLSearchParams({ turn: newId(), name: file.name });
   const headers = { "Content-Type": "application/octet-stream" };
   const reply = await fetch(`api/chat/${state.visitor}/table?${query}`, { method: "POST", headers, body: file }).catch(() => null);
-  remarked = reply?.ok ? "" : `${file.name} could not be sent. Choose it again.`;
+  remarked = reply?.ok ? "" : about(file, MESSAGES.notSent);
   catchUp();
 }
 

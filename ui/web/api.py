@@ -1,7 +1,5 @@
 """The HTTP API, under /api beside the chat. Its schema is at /api/openapi.json."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
@@ -21,17 +19,18 @@ from assistant.parsing.parser import LONGEST_MESSAGE, REMEMBERED_TURNS, checked_
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.sources.source import Records
-from retrieval.tables.table import Row, json_row
+from retrieval.tables.table import json_row
+from retrieval.text import Text
 from ui.exports.files import export
 from ui.render import maps
 from ui.render.pages import page
 from ui.web import sessions, transcript
-from ui.web.auth import Queue
+from ui.web.auth import RequestQueue
 from ui.web.conversation import Conversation, uploaded
-from ui.web.downloads import SHELF, Exhibit
+from ui.web.downloads import BY_TOKEN, CardState
 
 MOST_PAIRS, MOST_QUESTIONS = 2_000, 50
-MEDIA = {
+MEDIA_TYPES = {
     "png": "image/png",
     "svg": "image/svg+xml",
     "csv": "text/csv; charset=utf-8",
@@ -51,86 +50,75 @@ Threshold = Annotated[
 BriefFormat = Literal["json", "html", "docx", "csv"]
 
 
-class Ask(BaseModel):
+class AskRequest(BaseModel):
     message: str = Field(max_length=LONGEST_MESSAGE)
     history: list[str] = Field([], max_length=REMEMBERED_TURNS, description="Earlier messages, oldest first.")
     threshold: float | None = Field(None, ge=0, le=1)
 
 
-class Batch(BaseModel):
+class BatchRequest(BaseModel):
     rows: list[dict[str, Any]] = Field(
         max_length=MOST_PAIRS, description="As the lines of a JSON Lines batch."
     )
     threshold: float | None = Field(None, ge=0, le=1)
 
 
-def build_api(agent: Agent) -> FastAPI:
-    # FastAPI's own documentation pages load scripts from another host.
-    api, settings = (
-        FastAPI(title="Surefinch", version=version("surefinch"), docs_url=None, redoc_url=None),
-        agent.settings,
-    )
+def _reply(content: str | bytes, form: str, threshold: float) -> Response:
+    body = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+    headers = HEADERS | {"Surefinch-Threshold": str(threshold)}
+    return Response(body, media_type=MEDIA_TYPES[form], headers=headers)
 
-    api.add_middleware(Queue)
+
+def _unusable(_request: Request, error: Exception) -> Response:
+    return JSONResponse({"detail": str(error)}, 422)
+
+
+def _invalid(_request: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply, without the input that it would echo, which may be NaN and so not JSON."""
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+    return Response(json.dumps({"detail": faults}), 422, media_type=MEDIA_TYPES["json"])
+
+
+async def _limit_size(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+    if (
+        "transfer-encoding" in request.headers
+        or int(request.headers.get("content-length", 0)) > LARGEST_TABLE
+    ):
+        return JSONResponse({"detail": str(Text("api.too_large", megabytes=LARGEST_TABLE // 10**6))}, 413)
+    return await proceed(request)
+
+
+def build_api(agent: Agent) -> FastAPI:
+    settings = agent.settings
+    # FastAPI's own documentation pages load scripts from another host.
+    api = FastAPI(title="Surefinch", version=version("surefinch"), docs_url=None, redoc_url=None)
+    api.add_middleware(RequestQueue)
+    api.middleware("http")(_limit_size)
+    api.exception_handler(UnusableInputError)(_unusable)
+    api.exception_handler(RequestValidationError)(_invalid)
     api.include_router(sessions.routes(agent), include_in_schema=False)
 
-    @api.exception_handler(UnusableInputError)
-    def refuse(_request: Request, error: UnusableInputError) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, 422)
-
-    @api.exception_handler(RequestValidationError)
-    def reject(_request: Request, error: RequestValidationError) -> Response:
-        """Without the input that FastAPI would echo, which may be NaN and so not JSON."""
-        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
-        return Response(json.dumps({"detail": faults}), 422, media_type=MEDIA["json"])
-
-    @api.middleware("http")
-    async def limit_size(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if (
-            "transfer-encoding" in request.headers
-            or int(request.headers.get("content-length", 0)) > LARGEST_TABLE
-        ):
-            return JSONResponse(
-                {"detail": f"Send at most {LARGEST_TABLE // 10**6} MB, with a Content-Length."}, 413
-            )
-        return await proceed(request)
-
-    def reply(content: str | bytes, form: str, threshold: float | None) -> Response:
-        body = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
-        return Response(
-            body,
-            media_type=MEDIA[form],
-            headers=HEADERS | {"Surefinch-Threshold": str(settings.allowed(threshold))},
-        )
-
-    def as_file(
-        verdict: Verdict, form: str, threshold: float | None, records: Records = maps.NO_RECORDS
-    ) -> Response:
-        content = (
-            json.dumps(verdict.as_record())
-            if form == "json"
-            else export(verdict, form, settings, records=records)
-        )
-        return reply(content, form, threshold)
+    def as_file(verdict: Verdict, form: str, records: Records = maps.NO_RECORDS) -> Response:
+        if form == "json":
+            return _reply(json.dumps(verdict.as_record()), form, verdict.threshold)
+        return _reply(export(verdict, form, settings, records=records), form, verdict.threshold)
 
     @api.post("/ask")
-    def ask(request: Ask) -> Response:
+    def ask(request: AskRequest) -> Response:
         """One message, as `surefinch ask --json` answers it."""
-        verdicts = agent.ask(checked_message(request.message), request.threshold, request.history)
-        return reply(record({"message": request.message}, verdicts), "json", request.threshold)
+        threshold = settings.allowed(request.threshold)
+        verdicts = agent.ask(checked_message(request.message), threshold, request.history)
+        return _reply(record({"message": request.message}, verdicts), "json", threshold)
 
     @api.post("/batch")
-    def batch(request: Batch) -> Response:
+    def batch(request: BatchRequest) -> Response:
         """A list with one object for each row, as `surefinch batch` writes them."""
-        rows: list[Row] = list(map(json_row, request.rows))
+        rows = list(map(json_row, request.rows))
         if sum("question" in row.fields or not settings.quick for row in rows) > MOST_QUESTIONS:
-            raise UnusableInputError(
-                f"A request may hold {MOST_QUESTIONS} rows that need a model. Use “surefinch batch”."
-            )
-        answers = (
-            record(row.given, verdicts) for row, verdicts in answer_rows(rows, agent, request.threshold)
-        )
-        return reply(f"[{','.join(answers)}]", "json", request.threshold)
+            raise UnusableInputError(Text("api.too_many", count=MOST_QUESTIONS))
+        threshold = settings.allowed(request.threshold)
+        answers = (record(row.given, verdicts) for row, verdicts in answer_rows(rows, agent, threshold))
+        return _reply(f"[{','.join(answers)}]", "json", threshold)
 
     @api.get("/map")
     def range_map(
@@ -142,14 +130,14 @@ def build_api(agent: Agent) -> FastAPI:
     ) -> Response:
         """A range map."""
         verdict = agent.map(species, within, by, threshold)
-        return as_file(verdict, format, threshold, imported_records(verdict.claim.taxon, agent.sources))
+        return as_file(verdict, format, imported_records(verdict.claim.taxon, agent.sources))
 
     @api.get("/brief")
     def brief(
         topic: str, within: str = "", format: BriefFormat = "json", threshold: Threshold = None
     ) -> Response:
         """A brief on a species, a place, or a group in a place."""
-        return as_file(agent.brief(topic, within, threshold), format, threshold)
+        return as_file(agent.brief(topic, within, threshold), format)
 
     @api.post("/brief")
     def brief_on_table(
@@ -161,21 +149,22 @@ def build_api(agent: Agent) -> FastAPI:
     ) -> Response:
         """A brief on the species table that is the request's body."""
         with uploaded(name, table) as path:
-            return as_file(agent.brief(path, within, threshold), format, threshold)
+            return as_file(agent.brief(path, within, threshold), format)
 
     @api.get("/files/{token}/{name}.{form}", include_in_schema=False)
     def file(token: str, name: str, form: str, threshold: Threshold = None) -> Response:
         """What a visitor's page links to. Only that page knows the token, and the gate is applied here."""
-        shown, at = SHELF.get(token), settings.allowed(threshold)
-        if isinstance(shown, Conversation) and form in ("html", "json"):
-            return reply(transcript.saved(shown, form, at), form, threshold)
-        if not isinstance(shown, Exhibit):
-            raise HTTPException(404, "This file is no longer kept. Ask again.")
-        verdict = gate(shown.assessment, at)
-        if name == "bare" and verdict.cells:
-            return reply(maps.svg(verdict, shown.records, framed=False), "svg", threshold)
-        if name == "table" and verdict.cells:
-            return reply(page(maps.title(verdict), maps.table(verdict), "print.css"), "html", threshold)
-        return as_file(verdict, form, threshold, shown.records)
+        item, threshold = BY_TOKEN.get(token), settings.allowed(threshold)
+        if isinstance(item, Conversation) and form in ("html", "json"):
+            save = transcript.saved_html if form == "html" else transcript.saved_json
+            return _reply(save(item, threshold), form, threshold)
+        if not isinstance(item, CardState):
+            raise HTTPException(404, str(Text("api.file_gone")))
+        verdict = gate(item.assessment, threshold)
+        if name == "bare" and maps.is_map(verdict):
+            return _reply(maps.svg(verdict, item.records, framed=False), "svg", threshold)
+        if name == "table" and maps.is_map(verdict):
+            return _reply(page(maps.title(verdict), maps.table(verdict), "print.css"), "html", threshold)
+        return as_file(verdict, form, item.records)
 
     return api

@@ -1,70 +1,70 @@
-"""The Gradio page."""
+"""The chat: its Gradio page, and the server that runs it."""
 
-from __future__ import annotations
-
+import json
 import socket
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
 import gradio as gr
 from fastapi.middleware import Middleware
 from fastapi.routing import Mount
 
 from assistant.agent import Agent
+from assistant.parsing.fields import LARGEST_TABLE
 from assistant.settings import Settings
-from assistant.wording import as_asked
 from measures.screening.screening import screen
 from retrieval.errors import UnusableInputError
 from retrieval.tables.files import SUFFIXES
-from ui.render import cards, how_sure
+from retrieval.text import Text
+from ui.render import how_sure
+from ui.render.pages import STATIC, static
+from ui.render.templates import render
 from ui.web.api import build_api
-from ui.web.auth import Login, check_access
+from ui.web.auth import BasicAuth, check_access
 from ui.web.sessions import LONGEST_TYPED
 
-STATIC = Path(__file__).parents[1] / "static"
-MASTHEAD = f"""<header class="masthead">{(STATIC / "finch.svg").read_text(encoding="utf-8")}
-<div><h1>Surefinch</h1><p>The nature guide that knows when it doesn't know</p></div></header>"""
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "Roboto", "sans-serif"]
-EXAMPLES = (
-    "Do sugar maples grow in Vermont?",
-    "Tell me about tardigrades",
-    "What do aardvarks eat, and are there any in Peru?",
-    "Where do lions live?",
-    "Which owls live in Spain?",
-    "Does Andrena govinda live in Iran?",
-    "Write a brief on the snow leopard in Nepal",
-)
-CONVERSATION = f"""<section class="welcome" hidden>
-<h2>Ask about the living world</h2>
-<p>Ask where an animal, plant or fungus lives, or anything else about it. Surefinch weighs the evidence,
-tells you how sure it is, and says so when it isn't sure enough. You choose how sure with the slider.</p>
-<h3>Try asking</h3>{cards.buttons(EXAMPLES)}
-<p class="credit">Text from Wikipedia (CC BY-SA). Names from NCBI Taxonomy.
-Places from Natural Earth, GeoNames and the US Census Bureau.</p>
-</section>
-<div data-piece="cut"></div><div role="log"></div><div data-piece="footer"></div>
-<input type="file" accept="{",".join(SUFFIXES)}" hidden>"""
+TEMPLATE_CHARACTERS = {ord(character): f"&#{ord(character)};" for character in "{}$`\\@"}
+"""Gradio treats a component's HTML as a template, so its delimiters are escaped."""
+
+
+def _html(markup: str, **options: Any) -> gr.HTML:
+    return gr.HTML(str(markup).translate(TEMPLATE_CHARACTERS), apply_default_css=False, **options)
+
+
+def _script() -> str:
+    """conversation.js, after the constants that it takes from the server."""
+    messages = {
+        "disconnected": str(Text("page.script.disconnected")),
+        "tooLarge": str(Text("page.script.too_large", name="{name}", megabytes=LARGEST_TABLE // 10**6)),
+        "notSent": str(Text("page.script.not_sent", name="{name}")),
+    }
+    constants = f"const MESSAGES = {json.dumps(messages)}, LARGEST_TABLE = {LARGEST_TABLE};\n"
+    return constants + static("conversation.js")
 
 
 def build_page(settings: Settings) -> gr.Blocks:
-    """Gradio's own events end with their connection, so the controls are wired in conversation.js."""
-    floor = f", at least {as_asked(settings.min_threshold)} here" if settings.min_threshold else ""
+    """Lay the page out. Gradio's events end with their connection, so conversation.js wires the controls."""
+    floor = settings.min_threshold
+    slider = Text("page.controls.slider_with_floor" if floor else "page.controls.slider", floor=floor)
     with gr.Blocks(title="Surefinch", analytics_enabled=False, fill_height=True) as page:
-        gr.HTML(MASTHEAD, apply_default_css=False)
+        _html(render("masthead.html", logo=static("finch.svg")))
         with gr.Tabs(elem_id="views"):
-            with gr.Tab("Chat"):
-                script = (STATIC / "conversation.js").read_text(encoding="utf-8")
-                gr.HTML(CONVERSATION, elem_id="conversation", apply_default_css=False, js_on_load=script)
-            with gr.Tab("How sure?", render_children=True):
-                picture = how_sure.view(settings.allowed())
-                gr.HTML(f'<div data-piece="how-sure">{picture}</div>', apply_default_css=False)
+            with gr.Tab(str(Text("page.controls.chat"))):
+                _html(
+                    render("conversation.html", suffixes=SUFFIXES),
+                    elem_id="conversation",
+                    js_on_load=_script(),
+                )
+            with gr.Tab(str(Text("page.controls.how_sure")), render_children=True):
+                _html(f'<div data-piece="how-sure">{how_sure.view(settings.allowed())}</div>')
         with gr.Column(elem_id="dock"):
             with gr.Row(elem_id="composer"):
                 gr.Textbox(
-                    label="Your question",
-                    placeholder="Do red foxes live in Japan?",
+                    label=str(Text("page.controls.question")),
+                    placeholder=str(Text("page.controls.placeholder")),
                     container=False,
                     max_lines=1,
                     max_length=LONGEST_TYPED,
@@ -73,36 +73,37 @@ def build_page(settings: Settings) -> gr.Blocks:
                     min_width=0,
                     elem_id="message",
                 )
-                gr.Button("Ask", scale=0, min_width=76, elem_id="ask")
-                gr.Button("Table…", scale=0, min_width=76, elem_id="table")
+                gr.Button(str(Text("page.controls.ask")), scale=0, min_width=76, elem_id="ask")
+                gr.Button(str(Text("page.controls.table")), scale=0, min_width=76, elem_id="table")
             gr.Slider(
-                min(round(settings.min_threshold * 100, 6), 99),
-                100,
-                round(settings.allowed() * 100, 6),
+                minimum=min(round(floor * 100, 6), 99),
+                maximum=100,
+                value=round(settings.allowed() * 100, 6),
                 step=1,
-                label=f"How sure must it be? (%{floor})",
+                label=str(slider),
                 buttons=[],
                 interactive=True,
                 elem_id="threshold",
             )
-            gr.HTML('<p id="remark" aria-live="polite"></p>', apply_default_css=False)
+            _html('<p id="remark" aria-live="polite"></p>')
     return page
 
 
 def serve(arguments: Namespace, settings: Settings) -> None:
-    host, port, open_browser = arguments.host, arguments.port, not arguments.no_browser
+    """Load the models, and serve the page and the API until Ctrl+C."""
+    host, port = arguments.host, arguments.port
     check_access(host, arguments.login, arguments.public)
     _check_address(host, port)
     agent = Agent(settings)
     if not settings.quick:
-        agent.occurrence.language_model()
+        agent.language_model()
     _ = agent.open_qa  # Made before any visitor comes, so that all share one.
-    screen("")  # No message can be read without its model.
+    screen("")  # Loads the safety model, which every message needs.
     page = build_page(settings)
     _, url, _ = page.launch(
         server_name=host,
         server_port=port,
-        inbrowser=open_browser,
+        inbrowser=not arguments.no_browser,
         share=False,
         quiet=True,
         prevent_thread_lock=True,
@@ -117,23 +118,21 @@ def serve(arguments: Namespace, settings: Settings) -> None:
         max_file_size=1,  # Tables come through the API, so Gradio is to keep no upload.
         app_kwargs={
             "routes": [Mount("/api", build_api(agent))],
-            "middleware": [Middleware(Login, arguments.login)] if arguments.login else [],
+            "middleware": [Middleware(BasicAuth, arguments.login)] if arguments.login else [],
         },
     )
-    print(f"Surefinch is ready at {url} (Ctrl+C stops it).", file=sys.stderr, flush=True)
+    print(Text("terminal.server.ready", url=url), file=sys.stderr, flush=True)
     with suppress(UnusableInputError):  # The first open question will then say what is wrong.
         agent.open_qa.warm_up()
-        print("Open questions are ready too.", file=sys.stderr, flush=True)
+        print(Text("terminal.server.warm"), file=sys.stderr, flush=True)
     page.block_thread()
 
 
 def _check_address(host: str, port: int) -> None:
-    """Fail now, and not after the models have loaded."""
+    """Fail at once if the port is taken, and not after the models have loaded."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server(
-            (host.strip("[]"), port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        ).close()
+        socket.create_server((host.strip("[]"), port), family=family).close()
     except (OSError, OverflowError) as error:
-        raise UnusableInputError(
-            f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
-        ) from error
+        refusal = Text("terminal.errors.cannot_listen", host=host, port=port, cause=str(error))
+        raise UnusableInputError(refusal) from error

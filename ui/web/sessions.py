@@ -1,20 +1,14 @@
-"""What the page and the server say to each other.
+"""The requests that the page makes of the server. ui/static/conversation.js is the other end.
 
 The browser keeps what the visitor typed, and sends all of it each time. The server takes up any turn that it
-does not know, and replies with the pieces of the page that look different now. So a new question, a reload, a
-dropped connection and a restart all make the same request, which is safe to repeat. Answers are worked out
-apart from any connection.
+does not know, and replies with the pieces of the page that have changed. So a new question, a reload, a
+dropped connection and a restart all make the same request, which is safe to repeat.
 """
-
-from __future__ import annotations
 
 import asyncio
 import re
-import threading
 import time
 import zlib
-from collections import OrderedDict
-from queue import SimpleQueue
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Query
@@ -23,177 +17,111 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from assistant.agent import Agent
 from assistant.settings import Settings
-from assistant.wording import SAY, as_asked
+from retrieval.text import Text
 from ui.render import how_sure
-from ui.web import auth, transcript
+from ui.web import transcript
 from ui.web.conversation import REMEMBERED_TURNS, RESTORING, WAITING, Conversation, Turn
+from ui.web.conversation_store import ConversationStore
 
-REMEMBERED_VISITORS, REFINED_AT_ONCE = 500, 2
 LONGEST_TYPED, LONGEST_FILE_NAME = 10_000, 255
-LONGEST_WAIT, GLANCE = 20, 0.015
-"""In seconds: how long a request waits for news, and how often it looks."""
+LONGEST_WAIT, POLL_INTERVAL = 20, 0.015
+"""In seconds: how long a request waits for a change, and how often it looks for one."""
 ID = r"^[0-9a-f]{32}$"
-PERCENT = re.compile(r"\s*(\d{0,3}[.,]\d+|\d{1,3})\s*(%?)\s*")
-Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
+PERCENT = re.compile(r"\s*(?P<number>\d{0,3}[.,]\d+|\d{1,3})\s*(?P<sign>%?)\s*")
+EncodableStr = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
+"""A string without the lone surrogates that JSON can carry and UTF-8 cannot."""
+VisitorId = Annotated[str, Path(pattern=ID)]
 
 
-class Typed(BaseModel):
+class BrowserTurn(BaseModel):
+    """A turn as the browser stores it, without its answer."""
+
     id: str = Field(pattern=ID)
-    message: Text
+    message: EncodableStr
     table: bool = False
     answered: bool = False
 
 
-class Page(BaseModel):
-    """All that the browser knows."""
+class BrowserState(BaseModel):
+    """All that the browser knows, and what it wants done."""
 
-    turns: list[Typed] = Field([], max_length=2 * REMEMBERED_TURNS)
+    turns: list[BrowserTurn] = Field([], max_length=2 * REMEMBERED_TURNS)
     cut: bool = False
     threshold: float | None = Field(None, ge=0, le=1, description="The last one that was applied.")
-    typed: Text | None = Field(None, description="A new threshold, as the visitor or a link gave it.")
+    typed: EncodableStr | None = Field(None, description="A new threshold, as the visitor or a link gave it.")
     shown: dict[str, int] = Field({}, description="The checksum of each piece of the page.")
-    seen: int | None = Field(None, description="Wait until the conversation's version is no longer this.")
-    refine: str = ""
+    seen: int | None = Field(None, description="Wait until the conversation's version differs from this.")
+    refine: str = Field("", description="The token of a map to refine.")
     stop: bool = False
 
 
-def read_threshold(typed: str | None, before: float | None, settings: Settings) -> tuple[float, str]:
+def parse_threshold(typed: str | None, before: float | None, settings: Settings) -> tuple[float, Text | None]:
     """The threshold to apply, and a remark if it is not the one typed. "90", "90%" and "0.9" agree."""
     before = settings.allowed(before)
     if typed is None:
-        return before, ""
+        return before, None
     match = PERCENT.fullmatch(typed)
-    number = float(match[1].replace(",", ".")) if match else 101
-    if not match or number > 100:
-        return before, f"The threshold must be from 0 to 100%, so it stays at {as_asked(before)}."
-    wanted = round(number if number <= 1 and not (match[2] or match[1].isdigit()) else number / 100, 6)
-    if (allowed := settings.allowed(wanted)) > wanted:
-        return allowed, f"This server does not go below {as_asked(allowed)}."
-    return allowed, ""
+    if not match or (number := float(match["number"].replace(",", "."))) > 100:
+        return before, Text("page.threshold.unusable", threshold=before)
+    is_share = number <= 1 and not (match["sign"] or match["number"].isdigit())
+    wanted = round(number if is_share else number / 100, 6)
+    allowed = settings.allowed(wanted)
+    return allowed, Text("page.threshold.raised", threshold=allowed) if allowed > wanted else None
 
 
-class Visits:
-    """The latest visitors' conversations, and the threads that answer them."""
-
-    def __init__(self, agent: Agent) -> None:
-        self.agent = agent
-        self._conversations: OrderedDict[str, Conversation] = OrderedDict()
-        self._queue, self._queued = SimpleQueue[Conversation](), set[Conversation]()
-        self._lock, self._refiners = threading.Lock(), threading.Semaphore(REFINED_AT_ONCE)
-        for _ in range(auth.ANSWERS_AT_ONCE):
-            threading.Thread(target=self._work, daemon=True).start()
-
-    def conversation(self, visitor: str, keep: bool = True) -> Conversation:
-        """Without `keep`, a visitor who has asked nothing takes nobody's place."""
-        with self._lock:
-            if not (keep or visitor in self._conversations):
-                return Conversation(self.agent)
-            found = self._conversations.pop(visitor, None) or Conversation(self.agent)
-            self._conversations[visitor] = found
-            if len(self._conversations) > REMEMBERED_VISITORS:
-                self._conversations.popitem(last=False)[1].stop()
-            return found
-
-    def forget(self, visitor: str) -> None:
-        with self._lock:
-            if found := self._conversations.pop(visitor, None):
-                found.stop()
-                found.turns.clear()
-
-    def add(self, conversation: Conversation, turns: list[Turn]) -> None:
-        with self._lock:
-            is_full = len(self._queued - {conversation}) >= auth.ANSWERS_AT_ONCE + auth.LONGEST_QUEUE
-            for turn in turns:
-                if is_full and turn.step == WAITING:
-                    turn.refuse(SAY["refusals"]["busy"])
-                    turn.can_repeat = not turn.is_table
-                conversation.add(turn)
-            if conversation.waiting and conversation not in self._queued:
-                self._queued.add(conversation)
-                self._queue.put(conversation)
-
-    def _work(self) -> None:
-        """One turn at a time, so that a visitor with many waiting holds nobody else up."""
-        while True:
-            conversation = self._queue.get()
-            if turn := conversation.waiting:
-                conversation.answer(turn)
-            with self._lock:
-                self._queued.discard(conversation)
-            self.add(conversation, [])
-            del conversation, turn
-
-    def refine(self, conversation: Conversation, token: str) -> None:
-        def work() -> None:
-            with self._refiners:
-                if exhibit:
-                    conversation.refine(exhibit)
-
-        if exhibit := conversation.refinable(token):
-            threading.Thread(target=work, daemon=True).start()
+def _changes(conversation: Conversation, browser: BrowserState, settings: Settings) -> dict[str, Any]:
+    """The conversation's state, with each piece of HTML that differs from the one that the browser shows."""
+    threshold, remark = parse_threshold(browser.typed, browser.threshold, settings)
+    # These are taken first, so that a change during rendering is fetched by the next request.
+    version, working, turns = conversation.version, conversation.is_working, list(conversation.turns)
+    listed = [{"id": t.id, "message": t.message, "table": t.is_table, "answered": not t.step} for t in turns]
+    pieces = {t.id: transcript.live_turn(t, threshold, t is turns[-1], not settings.quick) for t in turns}
+    pieces["cut"] = transcript.cut_notice(conversation)
+    pieces["footer"] = transcript.footer(conversation, threshold)
+    pieces["how-sure"] = how_sure.view(threshold)
+    checked = {name: (zlib.crc32(html.encode()), str(html)) for name, html in pieces.items()}
+    return {
+        "turns": listed,
+        "pieces": {name: piece for name, piece in checked.items() if browser.shown.get(name) != piece[0]},
+        "cut": conversation.is_cut,
+        "threshold": threshold,
+        "remark": str(remark or ""),
+        "version": version,
+        "working": working,
+    }
 
 
 def routes(agent: Agent) -> APIRouter:
-    router, visits, settings = APIRouter(prefix="/chat"), Visits(agent), agent.settings
-
-    def changes(conversation: Conversation, page: Page) -> dict[str, Any]:
-        threshold, remark = read_threshold(page.typed, page.threshold, settings)
-        version, working, turns = conversation.version, conversation.is_working, list(conversation.turns)
-        listed = [
-            {"id": t.id, "message": t.message, "table": t.is_table, "answered": not t.step} for t in turns
-        ]
-        pieces = {
-            turn.id: transcript.shown(turn, threshold, turn is turns[-1], not settings.quick)
-            for turn in turns
-        }
-        pieces |= {
-            "cut": transcript.CUT * conversation.is_cut,
-            "footer": transcript.footer(conversation, threshold),
-            "how-sure": how_sure.view(threshold),
-        }
-        sums = {name: zlib.crc32(html.encode()) for name, html in pieces.items()}
-        return {
-            "turns": listed,
-            "pieces": {
-                name: [sums[name], html]
-                for name, html in pieces.items()
-                if page.shown.get(name) != sums[name]
-            },
-            "cut": conversation.is_cut,
-            "threshold": threshold,
-            "remark": remark,
-            "version": version,
-            "working": working,
-        }
+    router, store = APIRouter(prefix="/chat"), ConversationStore(agent)
 
     @router.post("/{visitor}")
-    async def catch_up(visitor: Annotated[str, Path(pattern=ID)], page: Page) -> dict[str, Any]:
-        conversation = visits.conversation(visitor, keep=bool(page.turns))
-        conversation.is_cut |= page.cut
+    async def catch_up(visitor: VisitorId, browser: BrowserState) -> dict[str, Any]:
+        conversation = store.get(visitor, keep=bool(browser.turns))
+        conversation.is_cut |= browser.cut
         turns = [
             Turn(t.id, t.message[:LONGEST_TYPED], t.table, step=RESTORING if t.answered else WAITING)
-            for t in page.turns
+            for t in browser.turns
         ]
-        visits.add(conversation, turns)
-        if page.stop:
-            conversation.stop()
-        visits.refine(conversation, page.refine)
-        deadline = time.monotonic() + LONGEST_WAIT
-        while page.seen == conversation.version and conversation.is_working and time.monotonic() < deadline:
-            await asyncio.sleep(GLANCE)
-        return await run_in_threadpool(changes, conversation, page)
+        store.submit(conversation, turns)
+        if browser.stop:
+            conversation.stop_refining()
+        store.refine(conversation, browser.refine)
+        until = time.monotonic() + LONGEST_WAIT
+        while browser.seen == conversation.version and conversation.is_working and time.monotonic() < until:
+            await asyncio.sleep(POLL_INTERVAL)
+        return await run_in_threadpool(_changes, conversation, browser, agent.settings)
 
     @router.post("/{visitor}/table", status_code=204)
     def take_table(
-        visitor: Annotated[str, Path(pattern=ID)],
+        visitor: VisitorId,
         turn: Annotated[str, Query(pattern=ID)],
         name: Annotated[str, Query(max_length=LONGEST_FILE_NAME)],
         content: Annotated[bytes, Body(media_type="application/octet-stream")] = b"",
     ) -> None:
-        visits.add(visits.conversation(visitor), [Turn(turn, name, is_table=True, content=content)])
+        store.submit(store.get(visitor), [Turn(turn, name, is_table=True, content=content)])
 
     @router.delete("/{visitor}", status_code=204)
-    def start_anew(visitor: Annotated[str, Path(pattern=ID)]) -> None:
-        visits.forget(visitor)
+    def start_anew(visitor: VisitorId) -> None:
+        store.forget(visitor)
 
     return router

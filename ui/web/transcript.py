@@ -1,83 +1,76 @@
 """A conversation as its page shows it and as its files save it, with only what passes the gate."""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from urllib.parse import urlencode
 
+from markupsafe import Markup
+
 from assistant.batch.rows import record
-from assistant.claims import Kind
 from assistant.gate import gate
 from assistant.parsing.parser import LONGEST_MESSAGE
-from assistant.wording import as_asked
-from ui.render import cards, maps
-from ui.render.markup import text
+from assistant.verdict import Verdict
+from retrieval.text import Text
+from ui.render import maps
+from ui.render.cards import card
 from ui.render.pages import page
-from ui.web import attachments
+from ui.render.templates import render
+from ui.web.attachments import attachment
 from ui.web.conversation import REMEMBERED_TURNS, Conversation, Turn
-from ui.web.downloads import link
+from ui.web.downloads import CardState, links
 
-CUT = f'<p class="note">Only the latest {REMEMBERED_TURNS} questions are kept. Earlier ones are gone.</p>'
+
+def live_turn(turn: Turn, threshold: float, is_latest: bool, can_refine: bool) -> Markup:
+    """One turn of the page. No model is called."""
+    step = turn.step
+    cards = [card(v, is_latest, attachment(v, state, can_refine)) for state, v in _gated(turn, threshold)]
+    query, repeat = _query(turn, threshold), turn.message if turn.can_repeat else ""
+    return render("turn.html", asked=_asked(turn), step=step, cards=cards, query=query, repeat=repeat)
+
+
+def cut_notice(conversation: Conversation) -> Markup:
+    notice = Text("page.conversation.cut", count=REMEMBERED_TURNS)
+    return Markup('<p class="note">{}</p>').format(str(notice)) if conversation.is_cut else Markup()
+
+
+def footer(conversation: Conversation, threshold: float) -> Markup:
+    files = links(conversation.token, "conversation", ("html", "json"), threshold)
+    return render("footer.html", files=files) if conversation.turns else Markup()
+
+
+def saved_json(conversation: Conversation, threshold: float) -> str:
+    records = (
+        record({"message": _asked(turn)}, [verdict for _, verdict in _gated(turn, threshold)])
+        for turn in list(conversation.turns)
+    )
+    return f"[{','.join(records)}]"
+
+
+def saved_html(conversation: Conversation, threshold: float) -> str:
+    """The conversation as one page, with its maps drawn in and no links to this server."""
+    turns = []
+    for turn in list(conversation.turns):
+        step = turn.step
+        cards = [
+            card(verdict, False, Markup(maps.svg(verdict, state.records)) if maps.is_map(verdict) else "")
+            for state, verdict in _gated(turn, threshold)
+        ]
+        turns.append(render("turn.html", asked=_asked(turn), step=step, cards=cards, query="", repeat=""))
+    body = render("saved.html", threshold=threshold, cut=cut_notice(conversation), turns=turns)
+    return page(Text("page.conversation.title"), body, "chat.css")
+
+
+def _gated(turn: Turn, threshold: float) -> Iterator[tuple[CardState, Verdict]]:
+    for state in [] if turn.step else turn.cards:
+        yield state, gate(state.assessment, threshold)
 
 
 def _asked(turn: Turn) -> str:
-    shown = turn.message if len(turn.message) <= LONGEST_MESSAGE else f"{turn.message[:200]}…"
-    return f"Table: {shown}" if turn.is_table else shown.strip()
+    message = turn.message if len(turn.message) <= LONGEST_MESSAGE else f"{turn.message[:200]}…"
+    return str(Text("page.turn.table", name=message)) if turn.is_table else message.strip()
 
 
-def _opening(turn: Turn) -> str:
-    return f'<p class="asked">{text(_asked(turn))}</p>' if _asked(turn) else ""
-
-
-def _working(turn: Turn) -> str:
-    return f'<p class="working" role="status">{turn.step}…</p>'
-
-
-def shown(turn: Turn, threshold: float, is_latest: bool, can_refine: bool) -> str:
-    """One turn of the page. No model is called."""
-    if turn.step:
-        return _opening(turn) + _working(turn)
-    parts = [_opening(turn)]
-    if turn.shared_as:
-        query = urlencode({"q": turn.shared_as, "threshold": as_asked(threshold)}, doseq=True).removesuffix(
-            "%25"
-        )
-        query += "%25" * (0 < threshold < 0.01)  # Without its sign, "0.5" would be read as a half.
-        parts.append(
-            f'<p class="share"><a href="?{text(query)}" target="_blank">Link to this question</a></p>'
-        )
-    for exhibit in turn.exhibits:
-        verdict = gate(exhibit.assessment, threshold)
-        parts.append(cards.card(verdict, is_latest, attachments.live(verdict, exhibit, can_refine)))
-    return "".join(parts) + cards.buttons([turn.message] * turn.can_repeat)
-
-
-def footer(conversation: Conversation, threshold: float) -> str:
-    files = {
-        form.upper(): link(conversation.token, f"conversation.{form}", threshold) for form in ("html", "json")
-    }
-    anew = '<p class="choices"><button type="button" data-anew>Start a new conversation</button></p>'
-    return attachments.downloads("Save this conversation", files) + anew if conversation.turns else ""
-
-
-def saved(conversation: Conversation, form: str, threshold: float) -> str:
-    """`form` is "html" or "json"."""
-    turns = [(turn, [] if turn.step else turn.exhibits) for turn in list(conversation.turns)]
-    if form == "json":
-        records = (
-            record({"message": _asked(turn)}, [gate(exhibit.assessment, threshold) for exhibit in exhibits])
-            for turn, exhibits in turns
-        )
-        return f"[{','.join(records)}]"
-    body = [
-        f"<h2>A conversation with Surefinch, at a threshold of {as_asked(threshold)}</h2>",
-        CUT * conversation.is_cut,
-    ]
-    for turn, exhibits in turns:
-        body += [_opening(turn), _working(turn) * bool(turn.step)]
-        for exhibit in exhibits:
-            verdict = gate(exhibit.assessment, threshold)
-            is_map = verdict.claim.kind is Kind.RANGE and verdict.cells
-            body.append(cards.card(verdict, False, maps.svg(verdict, exhibit.records) if is_map else ""))
-    return page(
-        "Surefinch conversation", f'<div id="conversation" class="saved">{"".join(body)}</div>', "chat.css"
-    )
+def _query(turn: Turn, threshold: float) -> str:
+    """The query string of a link that asks the turn again, if one can."""
+    sign = "%" if 0 < threshold < 0.01 else ""  # Without it, "0.5" would be taken for a half.
+    query = {"q": turn.link_messages, "threshold": f"{threshold * 100:g}{sign}"}
+    return urlencode(query, doseq=True) if turn.link_messages else ""

@@ -49,6 +49,7 @@ CATALOGUE: Catalogue = Catalogue(
         "threshold": lambda share: f"{share * 100:g}%",
         "date": dated,
         "the": grammar.with_article,
+        "without_article": lambda name: name.removeprefix("the "),
         "called": grammar.called,
         "group": grammar.group_called,
         "subject": grammar.subject,

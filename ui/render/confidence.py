@@ -1,0 +1,50 @@
+"""A confidence in words, and what a quotation has in its place."""
+
+from collections.abc import Iterable, Iterator
+
+from assistant.assessment import Citation
+from assistant.claims import Kind
+from assistant.verdict import Outcome, Verdict
+from retrieval.text import Text
+
+SCALE = {
+    0.95: Text("confidence.scale.extremely_likely"),
+    0.9: Text("confidence.scale.very_likely"),
+    0.66: Text("confidence.scale.likely"),
+    0.55: Text("confidence.scale.more_likely"),
+    0: Text("confidence.scale.even"),
+}
+"""The phrases of the IPCC's likelihood scale, by the lowest confidence that earns each."""
+
+
+def likelihood(confidence: float) -> Text:
+    return next(phrase for lowest, phrase in SCALE.items() if confidence >= lowest)
+
+
+def percent(share: float) -> Text:
+    return Text("confidence.percent", share=share)
+
+
+def quoted_from(sources: Iterable[Citation]) -> Text:
+    return Text("confidence.quoted", sources=tuple(source.name for source in sources))
+
+
+def how_sure(verdict: Verdict) -> Text | None:
+    """A verdict's confidence as a phrase, if it has one. That of a list or a brief is a mean."""
+    confidence = verdict.confidence
+    if confidence is None:
+        return None
+    if verdict.outcome is not Outcome.ANSWERED:
+        return Text("confidence.withheld", confidence=confidence)
+    if verdict.kind is Kind.LIST:
+        return Text("confidence.list", confidence=confidence, count=len(verdict.cells))
+    if verdict.kind is Kind.BRIEF:
+        return Text("confidence.brief", confidence=confidence)
+    return Text("confidence.answered", confidence=confidence, likelihood=likelihood(confidence))
+
+
+def legend() -> Iterator[tuple[Text, Text]]:
+    """Each phrase of the scale, with the chances that it stands for."""
+    for lowest, phrase in SCALE.items():
+        chances = Text("confidence.legend.at_least" if lowest else "confidence.legend.below", lowest=lowest)
+        yield Text("confidence.legend.phrase", likelihood=phrase), chances
