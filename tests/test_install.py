@@ -20,9 +20,9 @@ def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir,
     assert {str(path.relative_to(ROOT)) for path in files if path.suffix != ".pyc"} <= held
     assert sum(path.stat().st_size for path in (tmp_path / "site").rglob("*.safetensors")) < 40_000_000
     script = "import sys, ui.cli.main; assert 'site' in ui.cli.main.__file__; sys.exit(ui.cli.main.main())"
-    options = ["map", "lion", "--quick", "--out", "lion.svg", "--data-dir", data_dir]
+    options = ["map", "leopard", "--quick", "--out", "leopard.svg", "--data-dir", data_dir]
     subprocess.run([sys.executable, "-c", script, *options], cwd=tmp_path / "site", check=True)
-    assert "<svg" in (tmp_path / "site" / "lion.svg").read_text(encoding="utf-8")
+    assert "Tanzania: Present" in (tmp_path / "site" / "leopard.svg").read_text(encoding="utf-8")
 
 
 def test_every_link_in_the_docs_leads_somewhere():

@@ -39,11 +39,19 @@ def test_the_environment_sets_options_and_flags_override_it(surefinch, monkeypat
     assert surefinch("ask", QUESTION, "--threshold", "0.5").stdout.startswith("Yes")
 
 
+def test_a_blank_variable_is_unset_and_a_switch_takes_only_yes_or_no(surefinch, monkeypatch):
+    monkeypatch.setenv("SUREFINCH_THRESHOLD", " ")
+    monkeypatch.setenv("SUREFINCH_QUICK", " On ")
+    assert surefinch("ask", QUESTION).stdout.startswith("Yes")
+    monkeypatch.setenv("SUREFINCH_QUICK", "maybe")
+    assert_refused(surefinch("ask", QUESTION), "SUREFINCH_QUICK must be 1 or 0")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["ask", ""], "empty"),
-        (["ask", "lion " * 300], "limit"),
+        (["ask", "leopard " * 300], "limit"),
         (["ask", QUESTION, "--threshold", "80"], "from 0 to 1"),
         (["ask", QUESTION, "--threshold", "nan"], "from 0 to 1"),
         (["ask", QUESTION, "--threshold", "high"], "--threshold"),
@@ -106,13 +114,12 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert not {"numpy", "torch", "gradio", "xgboost"} & set(loaded)
+    assert not {"numpy", "torch", "gradio", "xgboost", "jinja2", "pyproj"} & set(loaded)
 
 
 def test_the_suite_refuses_data_services(refused_hosts):
     with pytest.raises(OSError, match="may not call"):
-        sys.audit(
-            "socket.getaddrinfo", "data-service.invalid", 443, 0, 0, 0
-        )  # The event alone: nothing is sent.
+        # The event alone: nothing is sent.
+        sys.audit("socket.getaddrinfo", "data-service.invalid", 443, 0, 0, 0)
     assert refused_hosts.read_text() == "data-service.invalid\n"
     refused_hosts.write_text("")

@@ -1,12 +1,13 @@
 import csv
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
 
 from assistant.gate import gate
-from assistant.parsing.fields import map_claim
 from ui.render import maps
+from ui.render.projection import WIDTH
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def rows_of(content):
 
 
 def test_a_world_map_has_a_row_for_every_country(draw):
-    rows = rows_of(draw("lion", "map.csv"))
+    rows = rows_of(draw("leopard", "map.csv"))
     assert len(rows) > 240
     assert (rows["TZ"]["present"], rows["PE"]["present"], rows["NA"]["place_name"]) == (
         "true",
@@ -58,32 +59,48 @@ def test_the_units_of_a_map(agent, within, by, count, member):
 
 def test_every_country_can_be_drawn(agent, library):
     for country in (place for place in library.gazetteer.places if place.level == "country"):
-        assert (
-            "nan" not in maps.svg(agent.map("dodo", country.code, "state" * (country.code == "US"))).split()
-        )
+        drawing = maps.svg(agent.map("dodo", country.code, "state" if country.code == "US" else ""))
+        paths = " ".join(re.findall(r' d="([^"]*)"', drawing))
+        assert paths.startswith("M") and "nan" not in paths and "inf" not in paths, country.name
 
 
-def test_a_higher_threshold_only_takes_answers_away(agent, library):
-    (whole,) = agent.assess([map_claim("red fox", "", "", library)])
+@pytest.mark.parametrize(("within", "north_west", "south_east"), [("", "CA", "AU"), ("Africa", "MA", "MG")])
+def test_north_is_up_and_west_is_left(agent, library, within, north_west, south_east):
+    page = maps.layout_of(agent.map("dodo", within))
+    (left, top), (right, bottom) = (
+        page.places[library.gazetteer.by_code[code].index].centre for code in (north_west, south_east)
+    )
+    assert 0 < left < right < WIDTH and 0 < top < bottom < page.height
+
+
+def test_a_higher_threshold_only_takes_answers_away(agent):
+    (whole,) = agent.assess([agent.map_claim("leopard")])
     low, high = (gate(whole, threshold).cells for threshold in (0.6, 0.95))
+    assert {cell.present for cell in high} >= {False, None} and any(cell.present for cell in low)
     assert all(b.present in (a.present, None) for a, b in zip(low, high, strict=True))
     assert sum(cell.present is None for cell in high) > sum(cell.present is None for cell in low)
     assert {maps.colour(cell.present, cell.confidence) for cell in gate(whole, 1).cells} == {maps.NEUTRAL}
 
 
 def test_a_map_does_not_rule_out_the_coasts_of_a_sea_creature(agent):
-    (verdict,) = agent.ask("Where do whale sharks live?")
-    answers = {cell.claim.place.code: cell.present for cell in verdict.cells}
-    assert False not in (answers["AU"], answers["MX"], answers["PH"])
+    def ruled_out(species):
+        cells = [cell for cell in agent.map(species).cells if cell.claim.place.code in ("AU", "MX", "PH")]
+        assert all(cell.confidence for cell in cells)
+        return [cell.present is False for cell in cells]
+
+    assert (ruled_out("whale shark"), ruled_out("okapi")) == ([False] * 3, [True] * 3)
 
 
 def test_a_prairie_shrub_is_not_ruled_out_of_the_prairie_by_what_trees_do(agent):
-    assert not any(cell.present is False for cell in agent.map("Amorpha canescens", "Iowa").cells)
+    prairie, far_off = (agent.map("Amorpha canescens", place).cells for place in ("Iowa", "Hawaii"))
+    assert any(cell.present is False for cell in far_off)
+    assert len(prairie) == 99 and all(cell.confidence and cell.present is not False for cell in prairie)
 
 
 def test_exports(draw):
     assert draw("okapi", "map.PNG").startswith(b"\x89PNG")
-    assert b"Okapia johnstoni" in draw("okapi", "map.svg")
+    drawing = draw("okapi", "map.svg").decode()
+    assert "Okapia johnstoni" in drawing and "Present in 1 place, absent from" in drawing
     features = json.loads(draw("okapi", "map.geojson", "--within", "Africa"))["features"]
     congo = next(feature for feature in features if feature["properties"]["place"] == "CD")
     ring = congo["geometry"]["coordinates"][0][0]
@@ -94,9 +111,10 @@ def test_exports(draw):
 def test_records_are_laid_on_top_without_absences_or_other_species(draw, tmp_path):
     (tmp_path / "records.csv").write_text(
         "Field notes\n\nspecies;decimalLatitude;decimalLongitude;occurrenceStatus\n"
-        "Panthera leo;-2,3;34,8;PRESENT\nPanthera leo;40;3;ABSENT\nPanthera onca;-3;-60;\nPanthera leo;;;\n"
+        "Panthera pardus;-2,3;34,8;PRESENT\nPanthera pardus;40;3;ABSENT\n"
+        "Panthera onca;-3;-60;\nPanthera pardus;;;\n"
     )
-    drawing = draw("lion", "map.svg", "--records", tmp_path / "records.csv").decode()
+    drawing = draw("leopard", "map.svg", "--records", tmp_path / "records.csv").decode()
     assert "Known records" in drawing
     assert drawing.count("h0") == 2  # One dot, and its halo.
 
@@ -105,19 +123,19 @@ def test_records_are_laid_on_top_without_absences_or_other_species(draw, tmp_pat
     ("arguments", "cause"),
     [
         (["robin", "map.png"], "Which “robin”"),
-        (["lion", "map.png", "--within", "Georgia"], "Georgia (country)"),
-        (["lion", "map.jpg"], "must end in"),
-        (["lion", "map.png", "--within", "Kenya", "--by", "county"], "can't map Kenya by county"),
-        (["lion", "map.png", "--refine"], "--quick rules out"),
+        (["leopard", "map.png", "--within", "Georgia"], "Georgia (country)"),
+        (["leopard", "map.jpg"], "must end in"),
+        (["leopard", "map.png", "--within", "Kenya", "--by", "county"], "can't map Kenya by county"),
+        (["leopard", "map.png", "--refine"], "--quick rules out"),
     ],
 )
 def test_bad_requests(draw, arguments, cause):
     assert cause in draw(*arguments)
 
 
-def test_refining_never_raises_a_confidence_or_turns_an_answer(full_agent, library):
-    (whole,) = full_agent.assess([map_claim("Acer saccharum", "Delaware", "", library)])
+def test_refining_never_raises_a_confidence_or_turns_an_answer(full_agent):
+    (whole,) = full_agent.assess([full_agent.map_claim("Acer saccharum", "Delaware")])
     steps = list(full_agent.refine(whole))
-    assert [sum(part.refined for part in step.parts) for step in steps] == [1, 2, 3]
-    for before, after in zip(whole.parts, steps[-1].parts, strict=True):
-        assert after.present == before.present and after.confidence <= before.confidence
+    assert [len(step.refined) for step in steps] == [1, 2, 3]
+    for before, after in zip(whole.cells, steps[-1].cells, strict=True):
+        assert after.present == before.present and 0.5 <= after.confidence <= before.confidence

@@ -41,10 +41,12 @@ def test_open_answers_are_gated_beside_occurrence(visit):
     expect(diet).to_contain_text("termites")
     expect(diet.locator(".read-as")).to_contain_text("What does the aardvark eat?")
     expect(place.locator(".verdict")).to_have_text("No")
-    expect(ask(page, "Tell me more about it").locator(".statements li").first).to_contain_text("supported by")
+    quotation = ask(page, "Tell me more about it")
+    expect(quotation.locator(".quoted")).to_have_text("Quoted from Wikipedia")
+    expect(quotation.locator(".meter")).to_have_count(0)
     page.locator("#threshold input[type=range]").press("End")
-    expect(page.locator(".verdict")).to_have_text(["Not sure"] * 3)
-    assert "termites" not in page.content()
+    expect(page.locator(".verdict")).to_have_text(["Not sure", "Not sure", "Quotation"])
+    assert "termites" not in diet.inner_html()
 
 
 def test_progress_shows_while_the_model_works(visit):
@@ -52,7 +54,7 @@ def test_progress_shows_while_the_model_works(visit):
     page.get_by_label("Your question").fill("Do okapis live in Ghana, Togo, Benin or Mali?")
     page.get_by_role("button", name="Ask", exact=True).click()
     expect(page.get_by_role("status").filter(has_text="Asking the language model")).to_be_visible()
-    expect(page.locator(".card")).to_have_count(4)
+    expect(page.locator(".verdict")).to_have_text(["No"] * 4)
 
 
 def test_a_choice_settles_a_question_on_a_phone(visit):
@@ -71,11 +73,11 @@ def test_text_stays_text_and_bad_messages_are_explained(visit):
     assert page.evaluate("window.hit") is None
     assert page.locator("#conversation img").count() == 0
     expect(ask(page, " ")).to_contain_text("empty")
-    expect(ask(page, "lion " * 1000)).to_contain_text("the limit is 1,000")
+    expect(ask(page, "leopard " * 1000)).to_contain_text("the limit is 1,000")
 
 
 def test_visitors_do_not_share_a_conversation(visit):
-    ask(visit(), "Do lions live in Kenya?")
+    expect(ask(visit(), "Do leopards live in Kenya?").locator(".verdict")).to_have_text("Yes")
     other = visit()
     expect(ask(other, "Are they in Namibia?")).to_contain_text("Which animal, plant or fungus")
     expect(other.locator(".turn")).to_have_count(1)
@@ -93,7 +95,7 @@ def tab_to(page, target):
 def test_a_visitor_maps_a_species_by_keyboard(visit, tmp_path):
     page = visit()
     card = ask(page, "Where do okapis live?")
-    expect(card.locator("figcaption")).to_contain_text("Present in 1 ")
+    expect(card.locator("figcaption")).to_contain_text("Present in 1 place,")
     address = card.locator("object").evaluate("element => element.data")
     assert "Democratic Republic of the Congo: Present" in page.request.get(address).text()
     tab_to(page, card.get_by_text("The map as a table"))
@@ -118,7 +120,7 @@ def test_a_visitor_maps_a_species_by_keyboard(visit, tmp_path):
 
 
 def test_a_class_opens_a_link_looks_at_the_evidence_and_sees_how_sure(visit):
-    page = visit(query="/?q=Do+lions+live+in+Kenya%3F&threshold=70")
+    page = visit(query="/?q=Do+leopards+live+in+Kenya%3F&threshold=70")
     card = page.locator(".card")
     expect(card).to_contain_text("You asked for 70%")
     expect(page.get_by_role("link", name="Link to this question")).to_have_attribute(
@@ -143,7 +145,7 @@ def test_a_class_opens_a_link_looks_at_the_evidence_and_sees_how_sure(visit):
 
 def test_a_policymaker_uploads_a_table_and_takes_away_a_brief(visit, tmp_path):
     page = visit()
-    (tmp_path / "park.csv").write_text("Park list\n\nSpecies,Place\nlion,Kenya\nzzqx,Kenya\n")
+    (tmp_path / "park.csv").write_text("Park list\n\nSpecies,Place\nleopard,Kenya\nzzqx,Kenya\n")
     page.on("filechooser", lambda chooser: chooser.set_files(tmp_path / "park.csv"))
     tab_to(page, page.get_by_role("button", name="Table…"))
     page.keyboard.press("Enter")

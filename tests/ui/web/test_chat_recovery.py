@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.chat_page import ask, free_port, serving
 
-LIONS = "Do lions live in Kenya?"
+LEOPARDS = "Do leopards live in Kenya?"
 BOX, SLIDER = "#threshold input[type=number]", "#threshold input[type=range]"
 
 
@@ -43,7 +43,7 @@ def wait_for(page, held):
 
 def test_a_reload_and_back_keep_the_turns_and_the_threshold_until_the_visitor_starts_anew(visit, address):
     page = visit()
-    ask(page, LIONS)
+    ask(page, LEOPARDS)
     page.locator(BOX).fill("75")
     expect(page.locator(".card")).to_contain_text("You asked for 75%")
     page.reload()
@@ -53,7 +53,7 @@ def test_a_reload_and_back_keep_the_turns_and_the_threshold_until_the_visitor_st
     expect(page.locator(BOX)).to_have_value("75")
     expect(ask(page, "What about Peru?").locator(".verdict")).to_have_text("No")
     stored = page.evaluate("JSON.stringify([{...sessionStorage}, {...localStorage}])")
-    assert (LIONS in stored, "Panthera" in stored) == (True, False)
+    assert (LEOPARDS in stored, "Panthera" in stored) == (True, False)
 
     page.get_by_role("button", name="Start a new conversation").click()
     expect(page.locator(".welcome")).to_be_visible()
@@ -64,7 +64,7 @@ def test_a_reload_and_back_keep_the_turns_and_the_threshold_until_the_visitor_st
 
 def test_a_connection_cut_in_mid_answer_loses_and_repeats_nothing(visit):
     page = visit()
-    ask(page, LIONS)
+    ask(page, LEOPARDS)
     held = hold_replies(page, lambda sent: len(sent.get("turns", ())) == 2 and not held)
     page.get_by_label("Your question").fill("What about Peru?")
     page.keyboard.press("Enter")
@@ -82,7 +82,7 @@ def test_a_connection_cut_in_mid_answer_loses_and_repeats_nothing(visit):
 
 def test_a_late_slider_reply_does_not_overwrite_a_newer_state(visit):
     page = visit()
-    ask(page, LIONS)
+    ask(page, LEOPARDS)
     held = hold_replies(page, lambda sent: sent.get("typed") == "100")
     page.locator(SLIDER).press("End")
     route, reply = wait_for(page, held)
@@ -99,7 +99,7 @@ def test_a_restart_keeps_the_turns_and_what_they_were_about(browser, command, li
     page, server = browser.new_page(), (command, free_port(), "--quick", "--data-dir", data_dir)
     with serving(*server) as address:
         page.goto(address)
-        ask(page, LIONS)
+        ask(page, LEOPARDS)
         ask(page, "What about Peru?")
     expect(page.locator(".verdict")).to_have_text(["Yes", "No"])
     with serving(*server):
@@ -111,9 +111,10 @@ def test_a_restart_keeps_the_turns_and_what_they_were_about(browser, command, li
 
 
 def test_a_threshold_in_a_link_or_in_the_box_is_read_as_meant(visit):
-    page = visit(query="/?q=Do+lions+live+in+Kenya%3F&threshold=0.9")
+    page = visit(query="/?q=Do+leopards+live+in+Kenya%3F&threshold=0.9")
     card = page.locator(".card")
     expect(card).to_contain_text("You asked for 90%")
+    expect(card.locator(".verdict")).to_have_text("Yes")
     expect(page.locator("#threshold")).to_contain_text("at least 60%")
     for typed, applied, remark in [
         ("83.9", "83.9", ""),
@@ -131,15 +132,24 @@ def test_a_threshold_in_a_link_or_in_the_box_is_read_as_meant(visit):
 def test_typing_goes_on_while_answers_are_pending_and_the_files_match_the_page(visit):
     page = visit()
     page.get_by_label("Your question").focus()
-    page.keyboard.type(f"{LIONS}\nMy toddler ate a toadstool\nAre there koalas in Georgia?\nand")
+    page.keyboard.type(f"{LEOPARDS}\nMy toddler ate a toadstool\nAre there koalas in Georgia?\nand")
     expect(page.locator(".card")).to_have_count(3)
     expect(page.get_by_label("Your question")).to_have_value("and")
     page.get_by_role("button", name="Georgia (country)").press("Enter")
     expect(page.locator(".card")).to_have_count(4)
     expect(page.get_by_label("Your question")).to_be_focused()
-    ask(page, "lion " * 300)
+    ask(page, "leopard " * 300)
+    badges = page.locator(".verdict").all_inner_texts()
+    assert badges[:4] == ["Yes", "Get help · Pida ayuda", "One question", "No"]
     with page.expect_download() as download:
         page.locator(".downloads").last.get_by_role("link", name="JSON").click()
     saved = json.loads(download.value.path().read_text())
     assert [turn["input"]["message"] for turn in saved] == page.locator(".asked").all_inner_texts()
     assert {claim["threshold"] for turn in saved for claim in turn["claims"]} == {0.8}
+
+
+def test_a_table_over_the_limit_is_named_and_not_sent(visit):
+    page = visit()
+    table = {"name": "$& <b>.csv", "mimeType": "text/csv", "buffer": b"x" * 5_000_001}
+    page.locator("input[type=file]").set_input_files(table)
+    expect(page.locator("#remark")).to_have_text("$& <b>.csv is larger than the limit of 5 MB.")

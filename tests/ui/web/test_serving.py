@@ -51,9 +51,9 @@ def test_a_pool_forgets_failures_and_old_items():
 
 
 def test_no_reading_depends_on_its_batch_mates(full_agent, taxon, place):
-    model = full_agent.occurrence.language_model()
+    model = full_agent.language_model()
     queries = [
-        Query.about(taxon(name), place(where)) for name in ("lion", "oak") for where in ("Peru", "Kenya")
+        Query.about(taxon(name), place(where)) for name in ("leopard", "oak") for where in ("Peru", "Kenya")
     ]
     for together, alone in zip(model.read_all(queries), map(model.read, queries), strict=True):
         assert together.log_odds == pytest.approx(alone.log_odds, abs=0.1)
@@ -73,7 +73,7 @@ def test_past_the_queue_limit_the_api_says_that_it_is_busy(monkeypatch):
             await auth.JSONResponse({})(scope, receive, send)
 
         async with httpx.AsyncClient(
-            transport=httpx.ASGITransport(auth.Queue(slow)), base_url="http://x"
+            transport=httpx.ASGITransport(auth.RequestQueue(slow)), base_url="http://x"
         ) as web:
             asked = [asyncio.create_task(web.get("/ask")) for _ in range(7)]
             await asyncio.wait(asked[-1:])
@@ -115,14 +115,14 @@ def test_a_class_behind_a_login_while_the_command_line_imports(command, own_dir,
     with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True) as server:
         try:
             assert any("is ready" in line for line in server.stderr)
-            for path in ("/", "/config", "/api/openapi.json", "/api/map?species=lion"):
+            for path in ("/", "/config", "/api/openapi.json", "/api/map?species=leopard"):
                 assert requests.get(address + path).status_code == 401
                 assert requests.get(address + path, auth=("class", "wrong")).status_code == 401
                 assert requests.get(address + path, auth=login).status_code == 200
 
             pairs = [
                 (name, code)
-                for name in ("Panthera leo", "Bufo bufo", "Acer rubrum")
+                for name in ("Panthera pardus", "Bufo bufo", "Acer rubrum")
                 for code in ["KE", "FR", "US", "PE", "JP"]
             ] * 2
             with ThreadPoolExecutor(len(pairs)) as threads:
@@ -130,13 +130,14 @@ def test_a_class_behind_a_login_while_the_command_line_imports(command, own_dir,
                     threads.map(ask, (f"Does {name} live in {NAMES[code]}?" for name, code in pairs))
                 )
             assert [(claim["taxon"], claim["place"]) for claim in claims] == pairs
+            assert [claim["present"] for claim in claims if claim["place"] == "PE"] == [False] * 6
 
             bee = "Does Andrena govinda live in Iran?"
             assert ask(bee)["present"] is None
             importing("bees.csv", "species,country,count\nAndrena govinda,Iran,900\n")
             assert ask(bee)["present"]
 
-            (secret := tmp_path / "secret.csv").write_text("species\nPanthera leo\n")
+            (secret := tmp_path / "secret.csv").write_text("species\nPanthera pardus\n")
             for path in (f"/gradio_api/file={secret}", f"/api/brief?topic={secret}", "/api/import"):
                 reply = requests.get(address + path, auth=login)
                 assert (reply.ok, "Panthera" in reply.text) == (False, False)
