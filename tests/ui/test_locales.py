@@ -40,6 +40,13 @@ def entries(language):
 ENGLISH = entries("en")
 
 
+TEMPLATE_KEYS = [
+    key
+    for path in (ROOT / "ui" / "templates").iterdir()
+    for key in re.findall(r'Text\("([\w.]+)"[,)]', path.read_text(encoding="utf-8"))
+]
+
+
 def calls(name):
     return [(path, n) for path, n in NODES if isinstance(n, ast.Call) and ast.unparse(n.func) == name]
 
@@ -61,7 +68,8 @@ def keys_of(node):
 
 def test_every_text_has_an_entry_and_gives_the_facts_that_it_uses():
     texts = calls("Text")
-    assert len(texts) > 200
+    assert len(texts) > 200 and TEMPLATE_KEYS
+    assert set(TEMPLATE_KEYS) <= set(ENGLISH)
     for path, call in texts:
         given = {keyword.arg for keyword in call.keywords}
         for key in keys_of(call.args[0]):
