@@ -11,7 +11,7 @@ from measures.screening.screening import Concern
 from retrieval.places.gazetteer import Level, Place
 from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
-from retrieval.text import Text
+from retrieval.text import Text, catalogue
 
 TaxonName = Found[Taxon] | Unresolved
 PlaceName = Found[Place] | Unresolved
@@ -161,6 +161,11 @@ class SafetyReferral(Claim):
     kind = Kind.OPEN
     concern: Concern
     language: str
+
+    @property
+    def advice(self) -> str:
+        """The advice, in the language of the message."""
+        return catalogue(self.language)(Text(f"safety.{self.concern}"))
 
 
 def open_question(claim: Claim) -> Question | None:

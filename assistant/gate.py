@@ -22,7 +22,7 @@ from assistant.claims import BriefClaim, Clarification, Refusal, SafetyReferral,
 from assistant.settings import checked_threshold
 from assistant.verdict import Cell, Outcome, Verdict, occurrence_answer
 from retrieval.places.gazetteer import Level
-from retrieval.text import Text, catalogue
+from retrieval.text import Text
 
 NOT_SURE = Text("answers.withheld")
 
@@ -36,7 +36,7 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     if isinstance(claim, Refusal):
         return _declined(assessment, claim.why, threshold)
     if isinstance(claim, SafetyReferral):
-        return _declined(assessment, catalogue(claim.language)(Text(f"safety.{claim.concern}")), threshold)
+        return _declined(assessment, claim.advice, threshold)
 
     match assessment:
         case Prediction() | Answer() if assessment.confidence < threshold:

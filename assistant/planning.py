@@ -92,7 +92,8 @@ class Planner:
     def _brief_parts(self, claim: BriefClaim) -> list[Plan]:
         taxon, place = claim.taxon, claim.place
         if claim.rows:
-            return [part for row in claim.rows if row.taxon for part in _about(row.taxon, row.place)]
+            by_row = (part for row in claim.rows if row.taxon for part in _about(row.taxon, row.place))
+            return list(dict.fromkeys(by_row))  # A taxon in several places has its status and threats once.
         parts: list[Plan] = []
         if taxon:
             parts = [_asked(taxon, Section.OVERVIEW), *_about(taxon, place)]

@@ -1,6 +1,7 @@
 """Cutting a message into clauses, each with its names picked out."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
@@ -13,11 +14,11 @@ from retrieval.library import Library
 
 @dataclass(frozen=True)
 class Clause:
-    words: list[str] = field(default_factory=list)
+    words: list[str]
     """In lower case without accents, and with TAXON or PLACE standing for each name."""
-    entities: list[Entity] = field(default_factory=list)
-    text: str = ""
-    asked: bool = False
+    entities: list[Entity]
+    text: str
+    asked: bool
     """The clause ends in a question mark."""
     to_confirm: bool = False
     """The clause is a statement that "is that true?" follows."""
@@ -113,7 +114,7 @@ def find_names(message: Message, library: Library) -> list[Entity]:
 
 def split_clauses(text: str, qualifiers: frozenset[int], library: Library) -> list[Clause]:
     message = Message(text, qualifiers)
-    starting = {entity.first: entity for entity in find_names(message, library)}
+    starting = {entity.first: entity for entity in _with_spellings(find_names(message, library), message)}
     breaks = [match.start() for match in PATTERNS["clause"].finditer(text)]
     clauses: list[Clause] = []
     words: list[str] = []
@@ -121,7 +122,7 @@ def split_clauses(text: str, qualifiers: frozenset[int], library: Library) -> li
     first = index = 0
     while index < len(message.words):
         if entity := starting.get(index):
-            entities.append(_with_spelling(entity, message))
+            entities.append(entity)
         words.append(entity.slot if entity else message.words[index])
         index = entity.stop if entity else index + 1
         if index == len(message.words) or _ends_before(
@@ -136,11 +137,15 @@ def split_clauses(text: str, qualifiers: frozenset[int], library: Library) -> li
     return clauses
 
 
-def _with_spelling(entity: Entity, message: Message) -> Entity:
-    written = message.written(entity.first, entity.stop)
-    own_word = written if message.capitalised(entity.first) else written.lower()
-    name = as_written(entity.name, own_word) if entity.slot is Slot.TAXON else entity.name
-    return replace(entity, name=name, written=written)
+def _with_spellings(entities: list[Entity], message: Message) -> Iterator[Entity]:
+    """Add the user's own words. A group keeps its first spelling, so "an owl" and "owls" stay one name."""
+    first_spellings: dict[object, str] = {}
+    for entity in entities:
+        written = message.written(entity.first, entity.stop)
+        own_word = written if message.capitalised(entity.first) else written.lower()
+        own_word = first_spellings.setdefault(entity.name, own_word)
+        name = as_written(entity.name, own_word) if entity.slot is Slot.TAXON else entity.name
+        yield replace(entity, name=name, written=written)
 
 
 def _ends_before(index: int, message: Message, breaks: list[int], after_taxon: bool) -> bool:

@@ -68,7 +68,7 @@ def _obstacle(claim: Claim) -> Text:
             else name.question
         )
     if isinstance(claim, SafetyReferral):
-        return Text(f"safety.{claim.concern}")
+        return Text("general.sentences", sentences=(claim.advice,))
     assert isinstance(claim, Refusal)
     return claim.why
 

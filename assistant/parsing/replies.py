@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import JaroWinkler
-
 from assistant.claims import Claim, Clarification, ListClaim, open_question
 from assistant.parsing.english import GRAMMAR, ORDINALS, WORDS
 from assistant.parsing.questions import about
@@ -14,8 +12,8 @@ from retrieval.resolution import Found, Unresolved
 from retrieval.taxa.taxonomy import Taxon
 
 LONGEST_REPLY = 5
-ALIKE = 0.9
-"""The Jaro–Winkler similarity at which two words count as one, as "Mexican" and "Mexico" are."""
+PREFIX = 5
+"""Words that share this many first letters count as one. Likeness would confuse Iceland with Ireland."""
 
 
 def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Claim]:
@@ -61,9 +59,9 @@ def _content(message: str) -> str:
 
 
 def _describes(words: set[str], choice: str) -> bool:
-    """Whether each word is like one of the choice's: "Australian" picks "Victoria, Australia"."""
+    """Whether each word begins as one of the choice's does: "Australian" picks "Victoria, Australia"."""
     own = fold(choice).split()
-    return all(any(JaroWinkler.similarity(word, other) >= ALIKE for other in own) for word in words)
+    return all(any(word[:PREFIX] == other[:PREFIX] for other in own) for word in words)
 
 
 def _chosen(message: str, question: Unresolved) -> str | None:

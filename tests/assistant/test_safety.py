@@ -49,6 +49,11 @@ def test_ordinary_questions_are_not_refused(agent, messages):
     assert verdict.outcome is Outcome.ANSWERED
 
 
+def test_an_emergency_as_the_topic_of_a_brief_gets_advice_in_its_own_language(agent):
+    with pytest.raises(UnusableInputError, match="emergencia"):
+        agent.brief("mi hijo se comió una seta y está vomitando")
+
+
 def test_the_encoder_on_numpy_agrees_with_the_one_that_was_fitted():
     import torch
 

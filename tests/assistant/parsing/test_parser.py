@@ -174,6 +174,20 @@ def test_a_group_that_a_reply_names_may_be_too_large_to_list(claims):
     assert (type(claim), claim.why.key) == (Refusal, "refusals.too_large")
 
 
+def test_a_reply_does_not_pick_a_choice_that_it_only_resembles(claims):
+    (claim,) = claims("Do lions live in Icland?")
+    assert claim.unresolved.choices == ("Iceland",)
+    (claim,) = claims("Do lions live in Icland?", "Ireland")
+    assert claim.place.code == "IE"
+
+
+def test_a_group_in_two_spellings_is_one_name(claims):
+    (claim,) = claims("Do owls live in Peru? Does an owl live in Chile?", "and in Spain?")
+    assert (claim.taxon.name, claim.place.code) == ("Strigiformes", "ES")
+    (claim,) = claims("Is a shark bigger than other sharks?")
+    assert (claim.taxon.name, claim.question.others) == ("Selachii", ())
+
+
 def test_native_and_negated(claims):
     (claim,) = claims("Isn't the kea native to Fiji?")
     assert claim.native_only and claim.negated

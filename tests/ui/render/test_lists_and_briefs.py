@@ -107,6 +107,11 @@ def test_a_brief_of_one_statement_on_one_row_says_so_in_the_singular(brief, tmp_
     assert "No threat to the sugar maple was found in what was read" in page
 
 
+def test_a_species_in_two_places_has_its_other_findings_once(agent):
+    sections = [finding.section for finding in agent.brief("kea in Fiji and Samoa").findings]
+    assert sorted(sections) == ["occurrence", "occurrence", "reported", "status", "threats"]
+
+
 def test_a_brief_on_a_place_names_no_species_that_is_not_answered_as_there(agent):
     verdict = agent.brief("Madagascar", threshold=0.9)
     there = {found.claim.taxon for found in verdict.findings if found.present}
