@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NoReturn
@@ -26,9 +27,7 @@ class CommandParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UnusableInputError(Text("terminal.errors.usage", cause=message, command=self.prog))
 
-    def option(
-        self, form: str, text: str, default: Any = "", read: Callable[[str], Any] = str, **more: Any
-    ) -> None:
+    def option(self, form: str, text: str, default: Any = "", read: Callable[[str], Any] = str) -> None:
         """Add an option that SUREFINCH_NAME can also set. `form` is "name" for a switch, or "name VALUE"."""
         name, _, metavar = form.partition(" ")
         variable = f"SUREFINCH_{name.upper().replace('-', '_')}"
@@ -41,7 +40,7 @@ class CommandParser(argparse.ArgumentParser):
             )
             return
         text += f" (default: {default})" if default else ""
-        more |= {"default": value or default, "required": default is REQUIRED and not value}
+        more: dict[str, Any] = {"default": value or default, "required": default is REQUIRED and not value}
         self.add_argument(f"--{name}", type=read, metavar=metavar, help=text, **more)
 
 
@@ -62,6 +61,13 @@ def path(text: str) -> Path:
 
 def names(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^,\s]+", text.lower()))
+
+
+def one_of(choices: tuple[str, ...], text: str) -> str:
+    """In place of argparse's `choices`, which would not check a value from the environment."""
+    if text and text not in choices:
+        raise argparse.ArgumentTypeError(Text("terminal.errors.choice", value=text, choices=choices))
+    return text
 
 
 def shared_options() -> CommandParser:
@@ -121,7 +127,7 @@ def build_parser() -> CommandParser:
     draw.add_argument("species", nargs="+", metavar="SPECIES")
     draw.option("out FILE", "the file to write: .png, .svg, .csv, .geojson or .html", REQUIRED, path)
     draw.option("within PLACE", "a region, country or US state, in place of the world")
-    draw.option("by UNITS", "country, state or county", choices=("country", "state", "county"))
+    draw.option("by UNITS", "country, state or county", read=partial(one_of, ("country", "state", "county")))
     draw.option("records FILE", "a table of known records to lay on top, in place of the imported ones")
     draw.option("refine", "ask the language model about each place; Ctrl+C keeps what is done")
 
@@ -138,7 +144,7 @@ def build_parser() -> CommandParser:
         "--keep", action="store_true", help="keep an earlier import of a file of the same name"
     )
     kinds = ("records", "checklist", "names", "document")
-    importer.option("kind KIND", f"one of {', '.join(kinds)}, where the columns mislead", choices=kinds)
+    importer.option("kind KIND", f"{', '.join(kinds)}; if the columns mislead", read=partial(one_of, kinds))
     importer.add_argument("--within", metavar="PLACE", help="the place of rows that name none")
 
     calibrate = command("calibrate", "fit a profile for your model and sources", "profiles:calibrate")
@@ -194,8 +200,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(Text("terminal.errors.line", error=" ".join(str(error).split())), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print(
-            "", Text("terminal.errors.line", error=Text("terminal.errors.stopped")), sep="\n", file=sys.stderr
-        )
+        print(file=sys.stderr)  # The terminal has echoed ^C.
+        print(Text("terminal.errors.line", error=Text("terminal.errors.stopped")), file=sys.stderr)
         return 130
     return 0
