@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -11,7 +12,9 @@ from assistant.settings import DEFAULT_MODEL
 from measures import profile_file
 from measures.occurrence import profile
 from retrieval.library import edition
+from retrieval.sources import SOURCES
 from retrieval.storage import INDEX_VERSION
+from tests.conftest import ROOT
 
 QUESTION = "Do sugar maples grow in Vermont?"
 
@@ -47,6 +50,15 @@ def test_a_blank_variable_is_unset_and_a_switch_takes_only_yes_or_no(surefinch, 
     assert_refused(surefinch("ask", QUESTION), "SUREFINCH_QUICK must be 1 or 0")
 
 
+def test_a_variable_is_held_to_its_options_choices(surefinch, monkeypatch, tmp_path):
+    monkeypatch.setenv("SUREFINCH_BY", "town")
+    assert_refused(surefinch("map", "lion", "--out", tmp_path / "map.csv"), "country, state or county")
+
+
+def test_a_message_may_begin_with_a_dash(surefinch):
+    assert surefinch("ask", f"- {QUESTION}", "--quick").stdout.startswith("Yes")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -66,6 +78,18 @@ def test_a_blank_variable_is_unset_and_a_switch_takes_only_yes_or_no(surefinch, 
 )
 def test_bad_input(surefinch, arguments, cause):
     assert_refused(surefinch(*arguments), cause)
+
+
+def test_the_documented_source_of_counts_is_cited_and_can_be_switched_off(surefinch, monkeypatch, tmp_path):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"(?s)```python\n(# retrieval/sources/bee_traps.py.*?)```", page)
+    (tmp_path / "bee_traps.py").write_text(code, encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(SOURCES, "traps", "bee_traps:BeeTraps")
+    ask = ("ask", "Does Andrena govinda live in Iran?", "--quick")
+    answer = surefinch(*ask).stdout
+    assert answer.startswith("Yes") and "Bee traps: 40 records" in answer
+    assert "not sure enough" in surefinch(*ask, "--without", "traps").stdout
 
 
 def test_a_port_in_use(surefinch):
