@@ -11,6 +11,7 @@ assesses the claims of its kind, and `assemble` puts the results together again.
 from __future__ import annotations
 
 import operator
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -150,7 +151,8 @@ class Agent:
         return {"claims": claims}
 
     def _plan(self, state: State) -> State:
-        job = state["job"].started(has_brief=any(isinstance(claim, BriefClaim) for claim in state["claims"]))
+        has_brief = any(isinstance(claim, BriefClaim) for claim in state["claims"])
+        job = replace(state["job"], began=time.monotonic(), has_brief=has_brief)
         job.on_progress(Text("progress.plan"))
         claims = with_looked_up_names(state["claims"], self.sources, job.began)
         plans = list(map(self._planner.plan, claims))

@@ -3,9 +3,11 @@
 It calls no model, so moving the slider only gates the same assessments again.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from statistics import fmean
+from typing import Any
 
 from assistant.assessment import (
     Answer,
@@ -33,40 +35,36 @@ def gate(assessment: Assessment, threshold: float) -> Verdict:
     claim = assessment.claim
     if isinstance(claim, Clarification) and (asked := claim.unresolved):
         return Verdict(claim, Outcome.CLARIFY, asked.question, threshold, choices=asked.choices)
-    if isinstance(claim, Refusal):
-        return _declined(assessment, claim.why, threshold)
-    if isinstance(claim, SafetyReferral):
-        return _declined(assessment, claim.advice, threshold)
+    if isinstance(claim, Refusal | SafetyReferral):
+        why = claim.why if isinstance(claim, Refusal) else claim.advice
+        return _verdict(assessment, threshold, Outcome.DECLINED, why)
 
+    answered = partial(_verdict, assessment, threshold, Outcome.ANSWERED)
     match assessment:
         case Prediction() | Answer() if assessment.confidence < threshold:
             # A town is only ever ruled out, so a figure would show that the answer was "no".
             is_town = claim.place is not None and claim.place.level is Level.LOCALITY
             return _withheld(assessment, threshold, None if is_town else assessment.confidence)
         case Prediction(present=present):
-            return Verdict(
-                claim,
-                Outcome.ANSWERED,
+            return answered(
                 occurrence_answer(claim, present),
-                threshold,
-                present,
-                assessment.confidence,
+                present=present,
+                confidence=assessment.confidence,
                 explanation=assessment.explanation,
                 elsewhere=None if present else assessment.elsewhere,
                 sources=assessment.sources,
-                notes=_notes(assessment),
             )
         case Answer():
-            return replace(
-                _answered(assessment, assessment.text, threshold, assessment.confidence),
+            return answered(
+                assessment.text,
+                confidence=assessment.confidence,
                 explanation=assessment.explanation,
                 sources=(assessment.cited,),
                 statements=assessment.further,
             )
         case Quotation(sentences=(first, *rest)):
             sources = tuple(replace(source, quote="") for source in first.sources)
-            verdict = _answered(assessment, first.text, threshold, None)
-            return replace(verdict, quoted=True, sources=sources, statements=tuple(rest))
+            return answered(first.text, quoted=True, sources=sources, statements=tuple(rest))
         case RangeMap():
             return _map(assessment, threshold)
         case Grid():
@@ -89,37 +87,15 @@ def _links(sources: tuple[Citation, ...]) -> tuple[Citation, ...]:
     return tuple(link for link in links.values() if link.url)
 
 
-def _declined(assessment: Assessment, why: Text | str, threshold: float) -> Verdict:
-    claim, links = assessment.claim, _links(assessment.sources)
-    return Verdict(claim, Outcome.DECLINED, why, threshold, sources=links, notes=claim.notes)
+def _verdict(of: Assessment, threshold: float, outcome: Outcome, text: Text | str, **shown: Any) -> Verdict:
+    """A verdict with the notes and links that are safe at any threshold, and the fields in `shown`."""
+    safe: dict[str, Any] = {"sources": _links(of.sources), "notes": _notes(of)}
+    return Verdict(of.claim, outcome, text, threshold, **safe | shown)
 
 
-def _withheld(assessment: Assessment, threshold: float, confidence: float | None = None) -> Verdict:
-    return Verdict(
-        assessment.claim,
-        Outcome.WITHHELD,
-        NOT_SURE,
-        threshold,
-        confidence=confidence,
-        missing=assessment.missing,
-        sources=_links(assessment.sources),
-        notes=_notes(assessment),
-        choices=assessment.instead,
-    )
-
-
-def _answered(
-    assessment: Assessment, text: Text | str, threshold: float, confidence: float | None
-) -> Verdict:
-    return Verdict(
-        assessment.claim,
-        Outcome.ANSWERED,
-        text,
-        threshold,
-        confidence=confidence,
-        sources=_links(assessment.sources),
-        notes=_notes(assessment),
-    )
+def _withheld(of: Assessment, threshold: float, confidence: float | None = None) -> Verdict:
+    shown = {"confidence": confidence, "missing": of.missing, "choices": of.instead}
+    return _verdict(of, threshold, Outcome.WITHHELD, NOT_SURE, **shown)
 
 
 def _cell(assessment: Assessment, threshold: float) -> Cell:
@@ -130,9 +106,9 @@ def _cell(assessment: Assessment, threshold: float) -> Cell:
     return Cell(assessment.claim, assessment.present, assessment.confidence, assessment.sources)
 
 
-def _mean(confidences: list[float | None]) -> float | None:
+def _mean(stated: Iterable[Cell | Verdict]) -> float | None:
     """The share of some statements that is expected to be right. Quotations have no part in it."""
-    given = [confidence for confidence in confidences if confidence is not None]
+    given = [one.confidence for one in stated if one.confidence is not None]
     return round(fmean(given), 4) if given else None
 
 
@@ -153,7 +129,7 @@ def _list(whole: Grid, threshold: float) -> Verdict:
     if listed:
         key = "lists.native" if is_native_only(claim) else "lists.wild"
         text = Text(key, count=len(listed), group=claim.taxon_name, place=claim.place)
-        verdict = _answered(whole, text, threshold, _mean([cell.confidence for cell in listed]))
+        verdict = _verdict(whole, threshold, Outcome.ANSWERED, text, confidence=_mean(listed))
     else:
         # If no member could be assessed at all, as in a sea, the first one says why.
         missing = () if any(cell.confidence for cell in cells) else whole.cells[0].missing
@@ -177,7 +153,7 @@ def _brief(whole: Brief, threshold: float) -> Verdict:
     if answered := [finding for finding in findings if finding.outcome is Outcome.ANSWERED]:
         assert isinstance(whole.claim, BriefClaim)
         text = Text("briefs.some", title=brief_title(whole.claim))
-        verdict = _answered(whole, text, threshold, _mean([finding.confidence for finding in answered]))
+        verdict = _verdict(whole, threshold, Outcome.ANSWERED, text, confidence=_mean(answered))
     else:
         verdict = replace(_withheld(whole, threshold), text=Text("briefs.none"))
     return replace(verdict, findings=findings, withheld=len(unsure))

@@ -14,7 +14,7 @@ from retrieval.tables.files import open_table
 from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, RequiredFields
 from retrieval.tables.taxa import name_of
 from retrieval.taxa.taxonomy import Taxon
-from retrieval.text import Text
+from retrieval.text import Text, joined
 
 RECORDS = RequiredFields(
     ({"latitude", "longitude"}, *({field} for field in ANY_PLACE)), Text("tables.needs.records")
@@ -45,17 +45,14 @@ def read_records(path: Path, taxon: Taxon, library: Library) -> tuple[Records, T
     own = {number for named, number in contents.taxa.items() if taxon in named.ancestry()}
     points = sorted({(lon, lat) for number, lon, lat in contents.points if number in own})
     places = {library.gazetteer.by_key[key].index for number, key in contents.unlocated if number in own}
-    notes = tuple(filter(None, [contents.rows.report, *file.skipped]))
+    notes = (contents.rows.report, *file.skipped)
     if not (points or places):
-        refusal = Text("tables.map.no_record", name=path.name, taxon=taxon)
-        raise UnusableInputError(Text("general.sentences", sentences=(refusal, *notes)))
+        raise UnusableInputError(joined(Text("tables.map.no_record", name=path.name, taxon=taxon), *notes))
     shown = sum(count for (number, key), count in contents.counts.items() if number in own)
-    counts = [Text("tables.map.shown", name=path.name, count=shown)]
-    if others := contents.counts.total() - shown:
-        counts.append(Text("tables.map.other_taxa", count=others))
-    return Records(tuple(points), tuple(sorted(places))), Text(
-        "general.sentences", sentences=(*counts, *notes)
-    )
+    others = contents.counts.total() - shown
+    of_others = Text("tables.map.other_taxa", count=others) if others else None
+    report = joined(Text("tables.map.shown", name=path.name, count=shown), of_others, *notes)
+    return Records(tuple(points), tuple(sorted(places))), report
 
 
 def imported_records(taxon: Taxon | None, sources: Sources) -> Records:

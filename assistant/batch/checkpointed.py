@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from itertools import islice
@@ -20,7 +20,6 @@ from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing, writing
 from retrieval.tables.files import open_table
-from retrieval.tables.table import Row
 from retrieval.text import Text
 
 
@@ -48,7 +47,8 @@ def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tup
 
             done = on_ray(work, settings, columns, ray)
         else:
-            done = _in_process(work, settings, columns)
+            agent = Agent(settings)
+            done = (answer_chunk(chunk, agent, columns) for chunk in work)
         try:
             _write(done, csv_header(columns) if columns is not None else "", progress, partial, checkpoint)
         except UnusableInputError:
@@ -97,14 +97,6 @@ def _resumed(job: str, checkpoint: Path, partial: Path) -> Progress:
 def _save(progress: Progress, checkpoint: Path) -> None:
     with replacing(checkpoint) as draft:
         draft.write_text(json.dumps(asdict(progress)), encoding="utf-8")
-
-
-def _in_process(
-    work: Iterable[list[Row]], settings: Settings, columns: Sequence[str] | None
-) -> Iterator[AnsweredChunk]:
-    agent = Agent(settings)
-    for chunk in work:
-        yield answer_chunk(chunk, agent, columns)
 
 
 def _write(

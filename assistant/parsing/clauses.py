@@ -56,10 +56,8 @@ class Clause:
 
     def subjects(self) -> list[Any]:
         """The taxa that an open question is about: the surest name, or all that "and" lists at the start."""
-        entities, text = (
-            [entity for entity in self.entities if entity.slot is Slot.TAXON],
-            " ".join(self.words),
-        )
+        entities = [entity for entity in self.entities if entity.slot is Slot.TAXON]
+        text = " ".join(self.words)
         if self.says("which_member"):
             return []
         listed = PATTERNS["listed"].search(text)
@@ -170,10 +168,8 @@ def _with(clause: Clause, earlier: list[Clause]) -> list[Clause]:
         return [*earlier[:-1], replace(earlier[-1], asked=True, to_confirm=True)]
     if clause.says("riddle"):
         parts = earlier[start:]
-        words, entities = (
-            [w for part in parts for w in part.words],
-            [s for part in parts for s in part.entities],
-        )
+        words = [word for part in parts for word in part.words]
+        entities = [entity for part in parts for entity in part.entities]
         text = ". ".join([*(part.text for part in parts), "What is it?"])
         return [*earlier[:start], Clause(words, entities, text, asked=True, riddle=True)]
     return [*earlier, clause]

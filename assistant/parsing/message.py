@@ -11,7 +11,7 @@ from assistant.parsing.english import PLAIN, WORDS
 from retrieval.normalization import WORD, fold
 from retrieval.resolution import Found, Unresolved
 
-JOINING_GAPS = ("", "-", "&", "×")
+JOINING_GAPS, HYPHEN_OR_POSSESSIVE = ("", "&", "×"), ("-", "' ", "’ ")
 
 
 class Slot(StrEnum):
@@ -71,13 +71,7 @@ class Message:
             return False
         gap, before = self.gap(index), self.words[index - 1]
         abbreviated = gap.strip() == "." and (before in ("st", "mt", "ft") or len(before) == 1)
-        possessive = gap in ("' ", "’ ")
-        return (
-            abbreviated
-            or possessive
-            or gap == "-"
-            or (gap.strip(" \t\xa0") in JOINING_GAPS and "-" not in gap)
-        )
+        return abbreviated or gap in HYPHEN_OR_POSSESSIVE or gap.strip(" \t\xa0") in JOINING_GAPS
 
     def starts_upper(self, index: int) -> bool:
         return self.text[self.bounds[index][0]].isupper()
@@ -131,9 +125,8 @@ class Message:
 
     def listed_with(self, first: int, stop: int, entities: Sequence[Entity]) -> bool:
         """Whether "and" or "or" ties these words to one of the entities."""
-        links = [entity.stop for entity in entities if entity.stop == first - 1] + [
-            stop for s in entities if s.first == stop + 1
-        ]
+        links = [first - 1 for entity in entities if entity.stop == first - 1]
+        links += [stop for entity in entities if entity.first == stop + 1]
         return any(self.word(link) in ("and", "or") for link in links)
 
 

@@ -70,22 +70,14 @@ class PlaceTagger:
         if "".join(words) in ("us", "uk", "nz"):
             return words != ["us"] or message.word(first - 1) == "the" or message.capitalised(first)
         if len("".join(words)) <= 2:
-            return (
-                message.cased
-                and message.written(first, stop).isupper()
-                and message.before(first) in WORDS["locative"]
-            )
+            is_code = message.cased and message.written(first, stop).isupper()
+            return is_code and message.before(first) in WORDS["locative"]
         if {words[0], words[-1]} & WORDS["function"] or set(words) <= WORDS["directions"]:
             return False
-        return (
-            len(words) > 1
-            or words[0] not in PLAIN
-            or (
-                message.capitalised(first)
-                and message.before(first) in WORDS["inside"]
-                and words[0] not in WORDS["months"]
-            )
-        )
+        if len(words) > 1 or words[0] not in PLAIN:
+            return True
+        is_proper = message.capitalised(first) and words[0] not in WORDS["months"]
+        return is_proper and message.before(first) in WORDS["inside"]
 
     def _resolve(self, text: str) -> Found[Place] | Unresolved:
         """In a sentence, "CA" may be California as well as Canada."""
@@ -117,16 +109,12 @@ class PlaceTagger:
             stops = [s.stop for s in entities if s.first == first] + [first + 2, first + 1]
             for stop in (stop for stop in stops if stop <= len(message.words)):
                 outer = message.written(first, stop)
-                stray = outer.lower() in WORDS["function"] - {"us"} and not (
-                    message.cased and outer.isupper()
-                )
+                is_code = message.cased and outer.isupper()
+                is_grammar = outer.lower() in WORDS["function"] - {"us"} and not is_code
+                if is_grammar or set("?!;:") & set(message.gap(entity.stop)):
+                    continue
                 found = self.places.resolve(", ".join([*parts, outer]))
-                if (
-                    stray
-                    or not isinstance(found, Found)
-                    or found.note
-                    or set("?!;:") & set(message.gap(entity.stop))
-                ):
+                if not isinstance(found, Found) or found.note:
                     continue
                 # "Washington, Oregon" are two states, though Oregon has a Washington County.
                 if famous in (None, found.value) or message.word(entity.stop) == "in" or len(outer) == 2:
@@ -155,12 +143,8 @@ class PlaceTagger:
         text = message.written(first, stop)
         added = {*message.words[first : entity.first], *message.words[entity.stop : stop]}
         if isinstance(entity.name, Found) and added <= (WORDS["directions"] | WORDS["parts"]) - {"county"}:
-            return Entity(
-                Slot.PLACE,
-                first,
-                stop,
-                Found(Place(NO_SHAPE, text, Level.LOCALITY, parent=entity.name.value)),
-            )
+            part = Place(NO_SHAPE, text, Level.LOCALITY, parent=entity.name.value)
+            return Entity(Slot.PLACE, first, stop, Found(part))
         return Entity(Slot.PLACE, first, stop, self.places.resolve(text))
 
     def unknown(self, known: Sequence[Entity], taxa: Sequence[Entity]) -> list[Entity]:

@@ -32,12 +32,8 @@ AFTER_LATIN_NAME = re.compile(
 
 def is_latin(entity: Entity, message: Message) -> bool:
     """Whether the name is written as a binomial."""
-    taxon = entity.name.value if isinstance(entity.name, Found) else None
-    return bool(
-        taxon
-        and " " in taxon.name
-        and taxon.name.split()[0].lower() in message.words[entity.first : entity.stop - 1]
-    )
+    genus, _, epithet = (entity.name.value.name if isinstance(entity.name, Found) else "").partition(" ")
+    return bool(epithet) and genus.lower() in message.words[entity.first : entity.stop - 1]
 
 
 @dataclass(frozen=True)
@@ -105,11 +101,8 @@ class TaxonTagger:
         if len(entity.span) > 1:
             return COMMON_NAME
         word = self.message.words[entity.first]
-        describes = self.message.word(entity.first - 1) == "how" or self.message.word(entity.stop) in (
-            "one",
-            "ones",
-        )
-        if describes or word in WORDS["colours"]:
+        before, after = self.message.word(entity.first - 1), self.message.word(entity.stop)
+        if before == "how" or after in ("one", "ones") or word in WORDS["colours"]:  # An adjective.
             return 0
         if not isinstance(entity.name, Found):
             return GENUS * (self.library.taxa.is_everyday(word) or self.message.starts_upper(entity.first))

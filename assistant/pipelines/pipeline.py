@@ -1,11 +1,8 @@
 """What every pipeline does: gather evidence, consult the language model, and conclude."""
 
-from __future__ import annotations
-
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from assistant.assessment import Assessment
@@ -34,9 +31,6 @@ class Job:
     """The `time.monotonic` from which the services' one deadline runs."""
     has_brief: bool = False
     """The claims include a brief's, which may be too many to put to the services."""
-
-    def started(self, has_brief: bool) -> Job:
-        return replace(self, began=time.monotonic(), has_brief=has_brief)
 
     def counted(self, step: str, items: Sequence[Work]) -> Iterator[Work]:
         """Yield the items of a long step, and report how far it has come."""

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
-from functools import cache, partial, reduce
+from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 from string import Formatter
@@ -34,7 +34,8 @@ class Catalogue:
         for literal, fact, filters in self.pieces(template):
             said.append(literal)
             if fact:
-                said.append(self.worded(reduce(_apply, filters, text.facts[fact])))
+                value = reduce(lambda value, apply: apply(value), filters, text.facts[fact])
+                said.append(self.worded(value))
         return "".join(said)
 
     def worded(self, fact: object) -> str:
@@ -50,11 +51,7 @@ class Catalogue:
     def _pieces(self, template: str) -> list[tuple[str, str | None, list[Filter]]]:
         """Each stretch of literal text, with the name and the filters of the fact that follows it."""
         return [
-            (
-                literal,
-                fact,
-                [self.filters.get(n) or partial(_formatted, n) for n in (spec or "").split("|") if n],
-            )
+            (literal, fact, [self.filters.get(n, f"{{:{n}}}".format) for n in (spec or "").split("|") if n])
             for literal, fact, spec, _ in Formatter().parse(template)
         ]
 
@@ -62,11 +59,3 @@ class Catalogue:
         from babel import Locale
 
         return Locale(self.folder.name).plural_form(count)
-
-
-def _apply(value: object, function: Filter) -> object:
-    return function(value)
-
-
-def _formatted(spec: str, value: object) -> str:
-    return format(value, spec)

@@ -16,24 +16,17 @@ def view(threshold: float) -> Markup:
     return render("how_sure.html", panels=panels, threshold=threshold)
 
 
+def _split(total: int, answered: int, right: int) -> dict[str, int]:
+    return {"answered": answered, "right": right, "wrong": answered - right, "unsure": total - answered}
+
+
 def _panel(kind: str, threshold: float) -> dict[str, Any]:
     """One kind of question's results: as a hundred squares, in words, and as a reliability diagram."""
     results = held_out(kind)
     answered, right = results.at(threshold)
     in_100 = round(100 * answered / results.total)
     right_in_100 = round(in_100 * right / answered) if answered else 0
-    exact = {
-        "answered": answered,
-        "right": right,
-        "wrong": answered - right,
-        "unsure": results.total - answered,
-    }
-    squares = {
-        "answered": in_100,
-        "right": right_in_100,
-        "wrong": in_100 - right_in_100,
-        "unsure": 100 - in_100,
-    }
+    exact, squares = _split(results.total, answered, right), _split(100, in_100, right_in_100)
     # A few mistakes are never rounded away to "0 wrong".
     counts = {
         name: Text(f"how_sure.{'under_one' if exact[name] and not count else 'count'}.{name}", count=count)

@@ -70,13 +70,7 @@ def _statement(statement: Statement) -> Text:
 
 def _citation(source: Citation) -> str:
     """A count is given with its date, as it will have changed by the time the link is followed."""
-    if len(source.date) > len(SNAPSHOT_DATE):  # A day and not a month, so it was fetched or imported.
-        line = Text("terminal.source.dated", **vars(source))
-    else:
-        line = Text(
-            "terminal.source.plain",
-            name=source.name,
-            url=source.url,
-            quote="" if source.url else source.quote,
-        )
+    is_dated = len(source.date) > len(SNAPSHOT_DATE)  # A day and not a month, so it was fetched or imported.
+    facts = vars(source) | {"quote": source.quote if is_dated or not source.url else ""}
+    line = Text("terminal.source.dated" if is_dated else "terminal.source.plain", **facts)
     return " ".join(str(line).split())

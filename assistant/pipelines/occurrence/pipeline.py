@@ -99,26 +99,20 @@ class OccurrencePipeline:
 
         explainer = Explainer(batch, row, self.pages, found)
         missing = () if claim.on_grid else tuple(explainer.missing())
-        instead: tuple[Text, ...] = ()
+        unanswered = Assessment(claim=claim, sources=sources, cautions=cautions, missing=missing)
         if claim.place != place:  # A town, scored as the place that contains it.
-            missing = (Text("occurrence.missing.locality", place=claim.place, container=place),)
+            why = Text("occurrence.missing.locality", place=claim.place, container=place)
             container = self.library.places.unambiguous(place)
-            instead = (Text("requests.occurrence", taxon=taxon.name, place=container),)
+            wider = Text("requests.occurrence", taxon=taxon.name, place=container)
+            unanswered = replace(unanswered, missing=(why,), instead=(wider,))
             if log_odds > 0:  # A county's "yes" is not a town's.
-                return Assessment(
-                    claim=claim, sources=sources, cautions=cautions, missing=missing, instead=instead
-                )
+                return unanswered
         prediction = Prediction(
-            claim=claim,
-            sources=sources,
-            cautions=cautions,
-            missing=missing,
-            instead=instead,
+            **vars(unanswered),
             present=log_odds > 0,
             confidence=round(1 / (1 + exp(-abs(log_odds))), 4),
             elsewhere=None if claim.on_grid else self.pages.elsewhere(taxon),
         )
         if not explain or claim.on_grid:
             return prediction
-        influences = self.profiles.evidence.influences(batch.evidence, row)
-        return replace(prediction, explanation=explainer.explanation(scoring, influences))
+        return replace(prediction, explanation=explainer.explanation(scoring, self.profiles.evidence))

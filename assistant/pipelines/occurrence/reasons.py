@@ -14,6 +14,7 @@ from assistant.pipelines.occurrence.scoring import Scoring, Step
 from assistant.pipelines.pipeline import MOST_REASONS, NOTICEABLE, strongest
 from measures.llm.reading import PROMPTS, VOTES
 from measures.measure import MeasureInput
+from measures.occurrence.evidence_model import EvidenceModel
 from measures.occurrence.objections import is_extinct
 from measures.occurrence.range_text import INSIDE
 from measures.occurrence.record_features import PairEvidence
@@ -65,13 +66,11 @@ class Explainer:
         if not self.pair_evidence.counts:
             yield Text("occurrence.missing.records")
 
-    def explanation(self, scoring: Scoring, influences: Mapping[str, float]) -> Explanation:
-        """`influences` says how far each topic moved the evidence model's log-odds towards "present"."""
+    def explanation(self, scoring: Scoring, model: EvidenceModel) -> Explanation:
+        """The reasons come from influences: how far each topic moved the log-odds towards "present"."""
         row = self.row
-        influences = {
-            **influences,
-            **{name: float(values[row]) for name, values in scoring.influences.items()},
-        }
+        influences = model.influences(self.batch.evidence, row)
+        influences |= {name: float(values[row]) for name, values in scoring.influences.items()}
         before, after = scoring.after[Step.OBJECTIONS][row], scoring.log_odds[row]
         reasons = list(self._reasons(bool(after > 0), influences, str(scoring.objection[row])))
         if abs(after - before) >= NOTICEABLE:

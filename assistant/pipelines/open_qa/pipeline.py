@@ -84,12 +84,8 @@ class OpenQAPipeline:
         """Load the profiles, indexes and small models now, so that the first question need not."""
         with self._lock:
             _ = self.models, self.passage_models.extractor, self.passage_models.judge
-            _ = (
-                self.documents.keywords,
-                self.documents.semantic_index,
-                self.documents.chunks,
-                self.documents.reranker,
-            )
+            _ = self.documents.keywords, self.documents.semantic_index
+            _ = self.documents.chunks, self.documents.reranker
 
     def gather(self, claims: Sequence[OpenClaim], job: Job) -> list[Retrieved]:
         questions = [claim.question for claim in claims]
@@ -109,11 +105,10 @@ class OpenQAPipeline:
         return bool(work.candidates) and not (self.settings.quick or work.claim.is_caption)
 
     def consult(self, work: Retrieved) -> Retrieved:
+        request = DraftRequest.about(work.claim.question, work.candidates)
         try:
             with self._lock:
-                return replace(
-                    work, drafts=self.draft(DraftRequest.about(work.claim.question, work.candidates))
-                )
+                return replace(work, drafts=self.draft(request))
         except ServiceDownError as error:
             return replace(work, results=work.results.without(error))
 
