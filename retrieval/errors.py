@@ -1,5 +1,8 @@
 """The one error that is shown to users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from retrieval.text import Text
 
 
@@ -9,3 +12,12 @@ class UnusableInputError(Exception):
     def __init__(self, text: Text) -> None:
         super().__init__(text)
         self.text = text
+
+
+@contextmanager
+def refusing(key: str, /, *errors: type[Exception], **facts: object) -> Iterator[None]:
+    """Turn a library's `errors` into the catalogue's sentence `key`, with their message as its `cause`."""
+    try:
+        yield
+    except errors as error:
+        raise UnusableInputError(Text(key, cause=str(error), **facts)) from error

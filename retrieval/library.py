@@ -1,12 +1,13 @@
 """Everything that is known offline, opened from indexes that are built on first use."""
 
 import hashlib
+import re
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from retrieval.documents import vocabulary
 from retrieval.places.gazetteer import GAZETTEER_FILE, Gazetteer, gazetteer
 from retrieval.places.names import PlaceNames, place_names
 from retrieval.ranges.grounding import CUES_FILE, Grounder
@@ -21,6 +22,9 @@ from retrieval.taxa.taxonomy import Taxon, Taxonomy
 STATUS_FILE = CUES_FILE.with_name("status.toml")
 GROUNDING_VERSION = 2
 """Raise this when a change of code moves the places found in any lead. The profiles then need a refit."""
+LOWER_CASE_WORD = re.compile(r"(?<= )[a-z]{2,}\b")
+SHORTEST_LEAD, FEWEST_PAGES = 400, 5
+END = "."  # Closes the list of English words, so that a truncated file is noticed.
 
 
 @dataclass(frozen=True)
@@ -65,14 +69,22 @@ def open_library(data_dir: Path) -> Library:
 def _indexes(folder: Path) -> tuple[Taxonomy, RangeIndex, frozenset[str]]:
     """Cached apart from `open_library`, as data folders may share one index folder through a link."""
     taxonomy = open_or_build(folder / f"taxa-{INDEX_VERSION}.sqlite", Taxonomy, build_taxonomy)
-    ranges = open_or_build(
-        folder / f"ranges-{INDEX_VERSION}-{edition()}.npz",
-        lambda path: RangeIndex(path, gazetteer()),
-        lambda draft: build_range_index(draft, taxonomy, Grounder(place_names())),
-    )
-    english = open_or_build(
-        folder / f"words-{INDEX_VERSION}.txt",
-        vocabulary.stored,
-        lambda draft: vocabulary.build(draft, taxonomy),
-    )
+    ranges_file = folder / f"ranges-{INDEX_VERSION}-{edition()}.npz"
+    ranges = open_or_build(ranges_file, RangeIndex, build_range_index, taxonomy)
+    english = open_or_build(folder / f"words-{INDEX_VERSION}.txt", read_english, _build_english, taxonomy)
     return taxonomy, ranges, english
+
+
+def _build_english(path: Path, taxonomy: Taxonomy) -> None:
+    """List the words that several long leads use in lower case."""
+    leads = (lead for *_, lead in taxonomy.named_leads() if len(lead) > SHORTEST_LEAD)
+    pages = Counter(word for lead in leads for word in set(LOWER_CASE_WORD.findall(lead)))
+    path.write_text(" ".join([*(word for word in pages if pages[word] >= FEWEST_PAGES), END]), "utf-8")
+
+
+def read_english(path: Path) -> frozenset[str]:
+    text = path.read_text("utf-8")
+    *words, end = text.split()
+    if end != END or not text.islower():
+        raise ValueError(path)  # The caller builds it again.
+    return frozenset(words)

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from retrieval.errors import UnusableInputError
+from retrieval.errors import UnusableInputError, refusing
 from retrieval.text import Text
 
 T = TypeVar("T")
@@ -61,6 +61,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def modified(path: Path) -> int | None:
+    """When a file was written, which tells it from an earlier one of its name. None if it is not there."""
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime_ns
+    return None
+
+
 def read_only(path: Path) -> sqlite3.Connection:
     """Open a database without locking, which is safe only if the file is never changed in place."""
     uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
@@ -89,39 +96,31 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
 
-def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[[Path], None]) -> T:
-    """Read an index, building it first if it is missing or damaged."""
+def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[..., None], *inputs: object) -> T:
+    """Read an index. If it is missing or damaged, `build(draft, *inputs)` writes it first."""
     try:
         opened = read(path)
     except DAMAGE:
-        _build(path, build)
+        _build(path, build, *inputs)
         opened = read(path)
-    if isinstance(index := getattr(opened, "index", None), Index):
-        index.rebuild = partial(_build, path, build)
+    if isinstance(opened, Index):
+        opened.rebuild = partial(_build, path, build, *inputs)
     return opened
 
 
-def _build(path: Path, build: Callable[[Path], None]) -> None:
+def _build(path: Path, build: Callable[..., None], *inputs: object) -> None:
     """Each index has a lock of its own, as building one may show that another needs building."""
-
-    def modified() -> int:
-        return path.stat().st_mtime_ns if path.exists() else 0
-
-    before = modified()
+    before = modified(path)
     lock = FileLock(path.with_name(f"building-{path.stem}.lock"))
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         print(Text("storage.waiting"), file=sys.stderr)
-        lock.acquire()
-    try:
-        if modified() == before:  # Otherwise another process has just built it.
+        held = lock.acquire()
+    with held, refusing("storage.disk_full", sqlite3.OperationalError, path=path):
+        if modified(path) == before:  # Otherwise another process has just built it.
             with replacing(path) as draft:
-                build(draft)
-    except sqlite3.OperationalError as error:
-        raise UnusableInputError(Text("storage.disk_full", path=path, cause=str(error))) from error
-    finally:
-        lock.release()
+                build(draft, *inputs)
 
 
 def check_output(out: Path, suffixes: Sequence[str], source: Path | None = None) -> None:

@@ -40,15 +40,15 @@ def build(path: Path, taxonomy: Taxonomy) -> None:
         database.commit()
 
 
-class KeywordIndex:
+class KeywordIndex(Index):
     def __init__(self, path: Path, taxonomy: Taxonomy) -> None:
+        super().__init__(path)
         self.taxonomy = taxonomy
-        self.index = Index(path)
         self.frequency = lru_cache(50_000)(self._frequency)
         self._commonest = self.frequency("is")
 
     def _frequency(self, word: str) -> int:
-        return self.index.rows("SELECT count(*) FROM sentences WHERE sentences MATCH ?", any_of([word]))[0][0]
+        return self.rows("SELECT count(*) FROM sentences WHERE sentences MATCH ?", any_of([word]))[0][0]
 
     def rarity(self, word: str) -> float:
         """Inverse document frequency."""
@@ -60,7 +60,7 @@ class KeywordIndex:
         if not useful:
             return []
         group = within or self.taxonomy.root
-        rows = self.index.rows(
+        rows = self.rows(
             "SELECT hit FROM (SELECT rowid AS hit, rank FROM sentences WHERE sentences MATCH ? "
             "AND rowid BETWEEN ? AND ? ORDER BY rank LIMIT ?) JOIN pages ON id = hit / ? "
             "ORDER BY rank - length * ?, hit LIMIT ?",

@@ -1,12 +1,13 @@
-"""A page as single sentences, each of which can be read without the rest."""
+"""Cutting text into chunks, and into single sentences that can each be read without the rest."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from retrieval.documents.document import Chunk
+from retrieval.evidence import Chunk
 from retrieval.taxa.taxonomy import Taxon
 
+CHUNK_CHARACTERS = 600
 SNAPSHOT_DATE = "2024-09"
 """When the pages and the taxonomy were copied, at the latest."""
 SENTENCE_END = re.compile(
@@ -73,6 +74,19 @@ def subject_of(page: Taxon) -> str:
         return f"{name}es"
     is_plural = name.endswith(("s", "fish", "deer", "sheep", "ice", "eese", "ae", "i"))
     return name if is_plural else re.sub("(?<=[^aeiou])y$", "ie", name) + "s"
+
+
+def split(text: str) -> list[str]:
+    """Cut a text into chunks: whole paragraphs where they fit, and otherwise whole sentences."""
+    from langchain_text_splitters import RecursiveCharacterTextSplitter
+
+    splitter = RecursiveCharacterTextSplitter(
+        [r"\n\s*\n", r"\n", r"(?<=[\w)]{2}[.!?])\s+(?=[A-Z])", r"\s"],
+        is_separator_regex=True,
+        chunk_size=CHUNK_CHARACTERS,
+        chunk_overlap=0,
+    )
+    return splitter.split_text(text)
 
 
 def sentences(*texts: str, complete: bool = False) -> list[str]:

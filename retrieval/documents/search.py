@@ -1,14 +1,13 @@
 """Finding the sentences that bear on a question, best first."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from retrieval.documents import keyword_index
-from retrieval.documents.chunks import ChunkIndex
-from retrieval.documents.models import EMBEDDER, RERANKER
+from retrieval.documents import EMBEDDER, RERANKER
+from retrieval.documents.keyword_index import KeywordIndex, build
 from retrieval.documents.passages import Passage, passages
-from retrieval.documents.vector_index import VectorIndex
+from retrieval.documents.vector_index import ChunkIndex, VectorIndex
 from retrieval.pretrained import Encoder
 from retrieval.storage import INDEX_VERSION, open_or_build
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
@@ -23,12 +22,9 @@ class Documents:
         self.taxonomy, self._folder, self._server = taxonomy, data_dir / "index", chroma_server
 
     @cached_property
-    def keywords(self) -> keyword_index.KeywordIndex:
-        return open_or_build(
-            self._folder / f"sentences-{INDEX_VERSION}.sqlite",
-            lambda path: keyword_index.KeywordIndex(path, self.taxonomy),
-            lambda draft: keyword_index.build(draft, self.taxonomy),
-        )
+    def keywords(self) -> KeywordIndex:
+        path = self._folder / f"sentences-{INDEX_VERSION}.sqlite"
+        return open_or_build(path, partial(KeywordIndex, taxonomy=self.taxonomy), build, self.taxonomy)
 
     @cached_property
     def embedder(self) -> Encoder:

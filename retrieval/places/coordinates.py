@@ -8,7 +8,7 @@ from math import inf, nan
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.places.gazetteer import COUNTED_LEVELS, Place
+from retrieval.places.gazetteer import COUNTED_LEVELS, Floats, Place
 from retrieval.places.outlines import outline
 
 NOWHERE = -1
@@ -26,7 +26,7 @@ def degrees(text: str) -> float:
 
 
 def locate(
-    places: Sequence[Place], stated: NDArray[np.integer], lon: NDArray[np.floating], lat: NDArray[np.floating]
+    places: Sequence[Place], stated: NDArray[np.integer], lon: Floats, lat: Floats
 ) -> NDArray[np.integer]:
     """For each row, the index of the smallest place, inside the `stated` one, that holds its coordinates.
 

@@ -13,11 +13,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.places import compass
-
 GAZETTEER_FILE = Path(__file__).with_name("gazetteer.json.gz")
 NO_SHAPE = -1  # The `index` of every locality.
 SMALLEST_FEATURE_KM2 = 30_000
+DIRECTIONS = (
+    "", "north", "south", "east", "west", "northeast", "northwest", "southeast", "southwest", "central",
+)  # fmt: skip
+"""The empty direction stands for the whole place."""
+SIDE_SHARE, CORNER_SHARE = 0.45, 0.3  # Of a place's area, in "north" and in "northeast".
+FEWEST_POINTS = 4
+Floats = NDArray[np.floating]
 
 
 class Level(StrEnum):
@@ -75,19 +80,40 @@ class Place:
         return ", ".join([self.name, *(place.name for place in outer)])
 
 
-def unit_vectors(lat: NDArray[np.floating], lon: NDArray[np.floating]) -> NDArray[np.float64]:
+def unit_vectors(lat: Floats, lon: Floats) -> NDArray[np.float64]:
     lat, lon = np.radians(lat), np.radians(lon)
     return np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
 
 
 def area_of(place: int, direction: str = "") -> int:
     """An area is a place or a compass part of it, numbered so that arrays can hold it."""
-    return place * len(compass.DIRECTIONS) + compass.DIRECTIONS.index(direction)
+    return place * len(DIRECTIONS) + DIRECTIONS.index(direction)
 
 
 def split_area(area: int) -> tuple[int, str]:
-    place, direction = divmod(area, len(compass.DIRECTIONS))
-    return place, compass.DIRECTIONS[direction]
+    place, direction = divmod(area, len(DIRECTIONS))
+    return place, DIRECTIONS[direction]
+
+
+def compass_part(direction: str, lat: Floats, lon: Floats, km2: Floats) -> NDArray[np.bool_]:
+    """Which of a place's points lie in the named part of it, as in "northern Peru"."""
+    if not direction or len(lat) < FEWEST_POINTS:
+        return np.ones(len(lat), dtype=bool)
+    middle = np.degrees(np.angle(np.sum(km2 * np.exp(1j * np.radians(lon)))))  # Safe at the date line.
+    north, east = _rank(lat, km2), _rank((lon - middle + 180) % 360, km2)
+    along = ("north" in direction) - ("south" in direction)
+    across = ("east" in direction) - ("west" in direction)
+    score = -np.hypot(north, east) if direction == "central" else along * north + across * east
+    chosen = _rank(score, km2) >= 0.5 - (CORNER_SHARE if along and across else SIDE_SHARE)
+    return chosen | (score == score.max())
+
+
+def _rank(values: Floats, weights: Floats) -> Floats:
+    """The weighted quantile of each value, from −0.5 to 0.5."""
+    order = np.argsort(values, kind="stable")
+    ranks = np.empty(len(values))
+    ranks[order] = (np.cumsum(weights[order]) - weights[order] / 2) / weights.sum()
+    return ranks - 0.5
 
 
 class Gazetteer:
@@ -122,22 +148,12 @@ class Gazetteer:
         if direction in entry.get("parts", ()):
             return np.array(entry["parts"][direction], dtype=np.int32)
         points = np.array(entry["points"], dtype=np.int32)
-        return points[compass.part(direction, self.lat[points], self.lon[points], self.km2[points])]
+        return points[compass_part(direction, self.lat[points], self.lon[points], self.km2[points])]
 
     def area_name(self, area: int) -> str:
         place, direction = split_area(area)
         adjective = direction if direction in ("", "central") else f"{direction}ern"
         return f"{adjective} {self.places[place].name}".strip()
-
-    @cached_property
-    def _smallest_unit(self) -> list[Place]:
-        """For each point, the county, state or else country that holds it."""
-        units = [self.places[0]] * len(self.lat)
-        for place in self.places:  # A place comes after those that contain it.
-            if place.level in COUNTED_LEVELS:
-                for point in self.entries[place.index]["points"]:
-                    units[point] = place
-        return units
 
     def assessable(self, place: Place) -> Place:
         """The place itself, or a locality inside its container if its shape is too small to go by."""
@@ -146,10 +162,9 @@ class Gazetteer:
         entry = self.entries[place.index]
         if not entry.get("small") and self.km2[entry["points"]].sum() >= SMALLEST_FEATURE_KM2:
             return place
-        units = [self._smallest_unit[point] for point in entry["points"]]
-        shared = (outer for outer in units[0].ancestry() if all(outer in unit.ancestry() for unit in units))
         # A small shape's few points may miss a neighbouring unit, so only the country is sure to hold it.
-        country = next((outer for outer in shared if outer.level is Level.COUNTRY), None)
+        points, countries = set(entry["points"]), (p for p in self.places if p.level is Level.COUNTRY)
+        country = next((c for c in countries if points.issubset(self.entries[c.index]["points"])), None)
         return place if country is None else Place(NO_SHAPE, place.name, Level.LOCALITY, parent=country)
 
 

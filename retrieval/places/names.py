@@ -121,8 +121,7 @@ class PlaceNames:
             return replace(unknown, text=text)
         within = container.value
         within = within.parent if within.level is Level.LOCALITY and within.parent else within
-        locality = Place(NO_SHAPE, parts[0], Level.LOCALITY, parent=within)
-        return Found(locality, Text("places.somewhere_in", name=parts[0], place=within))
+        return somewhere_in(within, parts[0])
 
     def _address_part(self, name: str, is_container: bool) -> list[Place]:
         """What one part of an address may mean. One that contains another is most likely a large place."""
@@ -214,6 +213,12 @@ class PlaceNames:
             for country in {place.within(Level.COUNTRY) for place in places}:
                 keys[country].append(key)
         return keys
+
+
+def somewhere_in(outer: Place, name: str) -> Found[Place]:
+    """An unknown name, taken as a locality in `outer`."""
+    note = Text("places.somewhere_in", name=name, place=outer)
+    return Found(Place(NO_SHAPE, name, Level.LOCALITY, parent=outer), note)
 
 
 @cache

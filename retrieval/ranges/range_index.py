@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tqdm import tqdm
 
-from retrieval.places.compass import Floats
-from retrieval.places.gazetteer import Gazetteer, Place, area_of
+from retrieval.places.gazetteer import Floats, Place, area_of, gazetteer
+from retrieval.places.names import place_names
 from retrieval.ranges.grounding import Grounder, Mention, Role
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxonomy
@@ -45,36 +45,37 @@ class Shapes:
     shared_surroundings_km2: Floats
 
 
-def _membership(sets: Sequence[Points], points: int) -> sparse.csr_array:
+def _membership(sets: Sequence[Points]) -> sparse.csr_array:
     """A matrix with a row for each set, and a 1 in the column of each of its points."""
-    ends = np.cumsum([0, *map(len, sets)])
+    ends, points = np.cumsum([0, *map(len, sets)]), len(gazetteer().km2)
     return sparse.csr_array((np.ones(ends[-1], np.float32), np.concatenate(sets), ends), (len(sets), points))
 
 
-def _geometry(gazetteer: Gazetteer, sets: Sequence[Points], sample: int) -> tuple[Floats, Floats, Floats]:
+def _geometry(sets: Sequence[Points], sample: int) -> tuple[Floats, Floats, Floats]:
     """The size, the centre and an even sample of each set of points."""
-    members = _membership(sets, len(gazetteer.km2))
-    centre = members @ (gazetteer.vectors * gazetteer.km2[:, None])
+    km2, vectors = gazetteer().km2, gazetteer().vectors
+    members = _membership(sets)
+    centre = members @ (vectors * km2[:, None])
     centre /= np.linalg.norm(centre, axis=1, keepdims=True)
     picks = np.array([points[np.arange(sample) % len(points)] for points in sets])
-    return members @ gazetteer.km2, centre, gazetteer.vectors[picks].astype(np.float32)
+    return members @ km2, centre, vectors[picks].astype(np.float32)
 
 
-def build_range_index(path: Path, taxonomy: Taxonomy, grounder: Grounder) -> None:
+def build_range_index(path: Path, taxonomy: Taxonomy) -> None:
     from scipy.spatial import KDTree
 
-    rows, gazetteer = [], grounder.gazetteer
+    rows, grounder, vectors = [], Grounder(place_names()), gazetteer().vectors
     label, unit = str(Text("storage.progress.ranges")), f" {Text('storage.progress.pages')}"
     for taxon, name, _, lead in tqdm(taxonomy.named_leads(list(notes())), label, unit=unit, mininterval=1):
         found = grounder.ground(lead, notes().get(name, ""))
         rows += [(taxon, m.area, m.role, m.exclusive, m.span, m.container, m.sentence) for m in found]
     mentions = np.array(rows, dtype=MENTION)
     areas, mentions["area"] = np.unique(mentions["area"], return_inverse=True)
-    sets = [gazetteer.points(area) for area in areas.tolist()]
-    km2, centre, sample = _geometry(gazetteer, sets, AREA_SAMPLE)
-    nearby = KDTree(gazetteer.vectors).query_ball_point(gazetteer.vectors, SURROUNDINGS_KM / EARTH_KM)
-    covering = _membership(sets, len(gazetteer.km2)).T.tocsr()
-    near = _membership([np.array(points) for points in nearby], len(gazetteer.km2))
+    sets = [gazetteer().points(area) for area in areas.tolist()]
+    km2, centre, sample = _geometry(sets, AREA_SAMPLE)
+    nearby = KDTree(vectors).query_ball_point(vectors, SURROUNDINGS_KM / EARTH_KM)
+    covering = _membership(sets).T.tocsr()
+    near = _membership([np.array(points) for points in nearby])
     arrays: dict[str, Any] = {"areas": areas, "km2": km2, "centre": centre, "sample": sample}
     for name, matrix in (("covering", covering), ("near", near)):
         arrays |= {name: matrix.indices, f"{name}_ends": matrix.indptr}
@@ -82,8 +83,8 @@ def build_range_index(path: Path, taxonomy: Taxonomy, grounder: Grounder) -> Non
 
 
 class RangeIndex:
-    def __init__(self, path: Path, gazetteer: Gazetteer) -> None:
-        self.gazetteer = gazetteer
+    def __init__(self, path: Path) -> None:
+        self.gazetteer = gazetteer()
         with np.load(path) as stored:
             self.mentions = stored["mentions"]
             """The `area` field is a position in `areas`, `km2`, `centre` and `sample`."""
@@ -120,10 +121,10 @@ class RangeIndex:
         sets = [self.gazetteer.points(area_of(place.index)) for place in places]
         around = [self._surroundings(place.index) for place in places]
         km2 = self.gazetteer.km2.astype(np.float32)
-        inner, outer = (_membership(points, len(km2)) for points in (sets, around))
+        inner, outer = _membership(sets), _membership(around)
         inner.data, outer.data = km2[inner.indices], km2[outer.indices]
         return Shapes(
-            *_geometry(self.gazetteer, sets, PLACE_SAMPLE),
+            *_geometry(sets, PLACE_SAMPLE),
             coast=(inner @ self.gazetteer.coastal) / inner.sum(axis=1),
             shared_km2=(inner @ self._covering).toarray(),
             surroundings_km2=outer.sum(axis=1),

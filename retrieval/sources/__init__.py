@@ -5,6 +5,6 @@ SOURCES = {
     "gbif": "retrieval.sources.gbif:Gbif",
     "idigbio": "retrieval.sources.idigbio:IDigBio",
     "wikipedia": "retrieval.sources.wikipedia:Wikipedia",
-    IMPORTS: "retrieval.sources.imports.store:ImportFolder",
+    IMPORTS: "retrieval.sources.imports.store:Imports",
 }
 """Each source's class, by the key that `--without` takes. Classes are named, so `--help` imports none."""

@@ -19,6 +19,7 @@ class ReplyCache:
     """JSON values by request. A damaged file is started again, and one that cannot be written is bypassed.
 
     requests-cache could reach pygbif's calls only by patching `requests` for the whole process.
+    diskcache unpickles any row that is marked as a pickle, and waits up to a minute for a locked file.
     """
 
     def __init__(self, path: Path | None) -> None:
@@ -49,5 +50,6 @@ class ReplyCache:
             except (sqlite3.OperationalError, OSError):
                 pass
             except sqlite3.DatabaseError:
-                self.path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    self.path.unlink()
         return []

@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import Future, wait
 from typing import Any, NamedTuple
 
-from retrieval.sources.http import UNREACHABLE, UNREADABLE, Service, ServiceDownError
+from retrieval.sources.http import UNREADABLE, Service, ServiceDownError
 from retrieval.sources.protocol import FEW_TAXA, Method, Source
 from retrieval.text import Text
 
 FIRST_REPLY_SECONDS, QUESTION_SECONDS, SECONDS_PER_TAXON, SLOW_SECONDS = 1.5, 5.0, 1.0, 60
+SLOW = Text("sources.cause.slow", count=1)
 
 
 class SourceCall(NamedTuple):
@@ -51,11 +52,7 @@ def fetch_all(
         else:
             results.append((call, future.result()))
     for service in (service for service in services if service in late):
-        errors[service.key] = (
-            service.mark_down(Text("sources.cause.slow"), SLOW_SECONDS)
-            if connected
-            else service.mark_down(UNREACHABLE)
-        )
+        errors[service.key] = service.mark_down(SLOW, SLOW_SECONDS) if connected else service.mark_down()
     return results, errors
 
 

@@ -1,17 +1,17 @@
 """GBIF's record counts, checklist distributions and Red List categories."""
 
+import logging
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from retrieval.origin import Origin
+from retrieval.evidence import ALL_LIFE, ITSELF, ChecklistEntry, Count, Counts, OccurrenceStatus, Origin
 from retrieval.places.gazetteer import Level, Place, gazetteer
-from retrieval.sources.gbif_client import BACKBONE, pygbif, via_pygbif
-from retrieval.sources.gbif_names import look_up, usage_of
+from retrieval.sources.gbif_names import BACKBONE, CATALOGUE_OF_LIFE, look_up, usage_of
 from retrieval.sources.http import Service
 from retrieval.sources.protocol import NameMatch
-from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Count, Counts, OccurrenceStatus
 from retrieval.taxa.taxonomy import Taxon
 
 SEARCH = "/v1/occurrence/search"
@@ -37,7 +37,13 @@ class Gbif(Service):
     name, home, at_once = "GBIF", "https://api.gbif.org", 4
 
     def import_client(self) -> object:
-        return pygbif()
+        """Import pygbif without letting it set the whole process to log every request."""
+        logging.root.addHandler(guard := logging.NullHandler())
+        import pygbif
+
+        logging.root.removeHandler(guard)
+        warnings.filterwarnings("ignore", r"name_(lookup|usage)\(\) primarily", DeprecationWarning)
+        return pygbif
 
     def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> Counts:
         """One request covers every country, or all of one country's states or counties."""
@@ -47,12 +53,12 @@ class Gbif(Service):
         filters: dict[str, Any] = dict(WILD)
         if rank != ALL_LIFE:
             key = usage.key if rank == ITSELF else usage.groups[rank][0]
-            filters |= {"taxonKey": key, "checklistKey": usage.checklist}
+            filters |= {"taxonKey": key, "checklistKey": CATALOGUE_OF_LIFE}
         found: Counts = {}
         for (level, country), covered in groupby(sorted(places, key=_scope), _scope):
             query = filters | ({"country": country} if country else {})
             query |= {"facet": FACETS[level], "facetLimit": FACET_LIMIT}
-            by_code, origin = self.get(SEARCH, query, _facets, via_pygbif("occurrences.search"))
+            by_code, origin = self.get(SEARCH, query, _facets, "occurrences.search")
             if not country and not by_code[""]:  # A key under the wrong taxonomy gives just this.
                 return {}
             for place in covered:
@@ -87,7 +93,9 @@ class Gbif(Service):
                 f"/v1/species/{usage.key}/distributions",
                 {"limit": PAGE, "offset": offset},
                 lambda body: [body["endOfRecords"], list(map(_distribution, body["results"]))],
-                via_pygbif("species.name_usage", key=int(usage.key), data="distributions"),
+                "species.name_usage",
+                key=int(usage.key),
+                data="distributions",
             )
             for code, status in rows:
                 if place := self.context.library.places.country(code):

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import nameparser
-
-from retrieval.origin import Origin
+from retrieval.evidence import Origin
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
-from retrieval.sources.gbif_client import BACKBONE, CATALOGUE_OF_LIFE, via_pygbif
 from retrieval.sources.http import Service
 from retrieval.sources.protocol import NameMatch
-from retrieval.taxa.spelling import WORDS, inflections, name_key
+from retrieval.taxa.spelling import WORDS, inflections, name_key, parse_latin
 from retrieval.taxa.taxonomy import UNLISTED, Taxon
 from retrieval.text import Text, joined
 
+CATALOGUE_OF_LIFE, BACKBONE = "7ddf754f-d193-4cc9-b351-99906754a03b", "d7dddbf4-2cf0-4f39-9b2a-bb099caae36c"
+"""GBIF's two taxonomies. Only the frozen backbone serves common names and distributions."""
 GROUP_RANKS = ("kingdom", "phylum", "class", "order", "family", "genus")
 
 
@@ -26,7 +25,6 @@ class NameUsage:
     authored: str
     synonym: bool
     provisional: bool
-    checklist: str
     key: str
     name: str
     groups: dict[str, list[str]]
@@ -53,7 +51,7 @@ def usage_of(gbif: Service, taxon: Taxon, checklist: str = CATALOGUE_OF_LIFE) ->
 
 def look_up(gbif: Service, text: str) -> NameMatch:
     """Try the text as a scientific name, then as a common name. A near spelling gets a question."""
-    (parsed,) = nameparser.parse_all([text.capitalize() if text.isupper() or text.islower() else text])
+    parsed = parse_latin(text)
     parts = ("genus", "specific_epithet", "infraspecific_epithet")
     # An imperfect author makes GBIF fall back to the genus, so none is sent.
     name = " ".join(filter(None, (getattr(parsed, part, None) for part in parts)))
@@ -69,8 +67,8 @@ def look_up(gbif: Service, text: str) -> NameMatch:
 def _matches(gbif: Service, name: str, checklist: str = CATALOGUE_OF_LIFE) -> list[NameUsage]:
     """The best match and its alternatives. No kingdom is sent, as a wrong one gives some genus of it."""
     parameters = {"scientificName": name, "checklistKey": checklist, "verbose": "true"}
-    rows, origin = gbif.get("/v2/species/match", parameters, _read_match, via_pygbif("species.name_backbone"))
-    return [NameUsage(**row, checklist=checklist, origin=origin) for row in rows]
+    rows, origin = gbif.get("/v2/species/match", parameters, _read_match, "species.name_backbone")
+    return [NameUsage(**row, origin=origin) for row in rows]
 
 
 def _read_match(body: dict[str, Any]) -> list[dict[str, Any]]:
@@ -107,7 +105,7 @@ def _by_common_name(gbif: Service, text: str) -> list[NameUsage]:
         ]
 
     parameters = {"q": text, "qField": "VERNACULAR", "rank": "SPECIES", "datasetKey": BACKBONE}
-    names, _ = gbif.get("/v1/species/search", parameters, species, via_pygbif("species.name_lookup"))
+    names, _ = gbif.get("/v1/species/search", parameters, species, "species.name_lookup")
     distinct = list(dict.fromkeys(names))[:MOST_CHOICES]
     return _preferred([usage for name in distinct for usage in _named(name, _matches(gbif, name))])
 

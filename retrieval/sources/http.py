@@ -6,16 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
+from operator import attrgetter
 from typing import Any
 from urllib.parse import urlencode
 from weakref import WeakValueDictionary
 
+from tenacity import retry, retry_if_exception, stop_after_attempt
+
 from retrieval.errors import UnusableInputError
-from retrieval.origin import Origin
+from retrieval.evidence import ITSELF, Origin
 from retrieval.resolution import Found
 from retrieval.sources.cache import ReplyCache
 from retrieval.sources.protocol import FEW_TAXA, Source, SourceContext
-from retrieval.sources.source import ITSELF
 from retrieval.text import Text
 
 CONNECT_SECONDS, READ_SECONDS, DOWN_SECONDS = 1.5, 10, 300
@@ -30,7 +32,7 @@ Parameters = Mapping[str, Any]
 class ServiceDownError(Exception):
     """A service gave no usable reply, which says nothing of what the reply would have been."""
 
-    def __init__(self, service: str | Text, cause: str | Text) -> None:
+    def __init__(self, service: str | Text, cause: Text) -> None:
         super().__init__(service, cause)
         self.service, self.cause = service, cause
         self.text = Text("sources.down", service=service, cause=self.cause_for(1))
@@ -38,10 +40,27 @@ class ServiceDownError(Exception):
     def __str__(self) -> str:
         return str(self.text)
 
-    def cause_for(self, services: int) -> str | Text:
+    def cause_for(self, services: int) -> Text:
         """The cause, with its verb agreeing with that many services."""
-        cause = self.cause
-        return Text(cause.key, **cause.facts | {"count": services}) if isinstance(cause, Text) else cause
+        return Text(self.cause.key, **self.cause.facts | {"count": services})
+
+
+def _status(error: BaseException) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _retry_after(error: Any, default: float) -> float:
+    """The seconds that the reply's Retry-After header asks for. A date counts as a long wait."""
+    header = error.response.headers.get("Retry-After", "").strip()
+    return float(header) if header.isdigit() else DOWN_SECONDS if header else default
+
+
+def _seconds_to_wait(state: Any) -> float:
+    return _retry_after(state.outcome.exception(), BACKOFF * state.attempt_number)
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    return _status(error) in RETRIED and _retry_after(error, 0) <= LONGEST_WAIT
 
 
 class Service(Source):
@@ -63,10 +82,8 @@ class Service(Source):
         self._slots, self._lock = threading.Semaphore(self.at_once), threading.Lock()
         self._request_locks: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self._loading, self._loaded_at = threading.Lock(), 0.0
+        self._client: object = None
         self._outage = NO_OUTAGE
-
-    def describe(self) -> Text:
-        return Text("sources.live", name=self.name)
 
     def check(self) -> Text:
         """Ask for the sugar maple's counts or article. A service that has neither overrides this."""
@@ -84,16 +101,12 @@ class Service(Source):
         return f"{self.home}{path}?{urlencode(parameters, doseq=True)}".rstrip("?")
 
     def get(
-        self,
-        path: str,
-        parameters: Parameters,
-        read: Callable[[Any], Any],
-        through: Callable[..., Any] | None = None,
+        self, path: str, parameters: Parameters, read: Callable[[Any], Any], through: str = "", **in_path: Any
     ) -> tuple[Any, Origin]:
         """What `read` takes from the reply's JSON, and where it came from. Raises `ServiceDownError`.
 
         Only what `read` returns is cached, so it should fail on a reply of the wrong shape.
-        `through` is a client library's function for this request, and takes the same parameters.
+        `through` names the client library's function for this request, which takes `in_path` as well.
         """
         url = self.link(path, parameters)
         request = self.address + url.removeprefix(self.home)
@@ -101,13 +114,13 @@ class Service(Source):
             request_lock = self._request_locks.setdefault(request, threading.Lock())
         with request_lock:  # Threads that want the same thing share one request.
             if not (reply := self._cache.get(request)):
-                send = partial(through or partial(_get_json, self.home + path), **parameters)
+                send = partial(self._send, path, through, **in_path, **parameters)
                 reply = time.time(), self._download(send, read)
                 self._cache.put(request, reply[1])
         return reply[1], Origin(self.name, url, datetime.fromtimestamp(reply[0], UTC).date().isoformat())
 
     def import_client(self) -> object:
-        """Import a slow client library. This waits for the first request that the cache cannot answer."""
+        """Import and return a slow client library. Called on the first request that misses the cache."""
         return None
 
     def loaded_at(self) -> float:
@@ -115,7 +128,7 @@ class Service(Source):
         with self._loading:
             return self._loaded_at
 
-    def mark_down(self, cause: Text, seconds: float = DOWN_SECONDS) -> ServiceDownError:
+    def mark_down(self, cause: Text = UNREACHABLE, seconds: float = DOWN_SECONDS) -> ServiceDownError:
         """Leave the service alone for a while, in this process and in any that shares its cache."""
         self._remember((time.time() + seconds, cause.key, cause.facts))
         return ServiceDownError(self.name, cause)
@@ -126,28 +139,29 @@ class Service(Source):
 
     def _download(self, send: Callable[..., Any], read: Callable[[Any], Any]) -> Any:
         import requests
-        import tenacity
 
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_is_worth_retrying),
-            wait=_seconds_to_wait,
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            reraise=True,
-        )
         try:
-            return read(retrying(self._attempt, send))
+            return read(self._attempt(send))
         except requests.HTTPError as error:
             if (status := _status(error)) not in RETRIED:
                 raise ServiceDownError(self.name, Text("sources.cause.refused", status=status)) from error
-            cause = Text("sources.cause.busy" if status == 429 else "sources.cause.failing", status=status)
-            raise self.mark_down(cause, _retry_after(error, DOWN_SECONDS)) from error
+            key = "sources.cause.busy" if status == 429 else "sources.cause.failing"
+            raise self.mark_down(
+                Text(key, status=status, count=1), _retry_after(error, DOWN_SECONDS)
+            ) from error
         except (requests.ConnectionError, requests.Timeout) as error:
-            raise self.mark_down(UNREACHABLE) from error
+            raise self.mark_down() from error
         except ServiceDownError:
             raise
         except Exception as error:  # Cut off, not JSON, or not the JSON that was promised.
             raise ServiceDownError(self.name, UNREADABLE) from error
 
+    @retry(
+        retry=retry_if_exception(_is_worth_retrying),
+        wait=_seconds_to_wait,
+        stop=stop_after_attempt(ATTEMPTS),
+        reraise=True,
+    )
     def _attempt(self, send: Callable[..., Any]) -> Any:
         with self._slots:
             _, shared = self._cache.get(f"outage {self.address}") or (0, NO_OUTAGE)
@@ -156,10 +170,10 @@ class Service(Source):
                 raise ServiceDownError(self.name, Text(key, **facts))
             with self._loading:
                 if not self._loaded_at:
-                    self.import_client()
+                    self._client = self.import_client()
                     self._loaded_at = time.monotonic()
             try:
-                body = send(timeout=(CONNECT_SECONDS, READ_SECONDS), auth=self._readdress)
+                body = send()
             except OSError as error:
                 self.has_replied |= _status(error) is not None
                 raise
@@ -168,34 +182,18 @@ class Service(Source):
             self._remember(NO_OUTAGE)
         return body
 
+    def _send(self, path: str, through: str, /, **parameters: Any) -> Any:
+        import requests
+
+        options: dict[str, Any] = {"timeout": (CONNECT_SECONDS, READ_SECONDS), "auth": self._readdress}
+        if through:
+            return attrgetter(through)(self._client)(**parameters, **options)
+        response = requests.get(self.home + path, parameters, **options)
+        response.raise_for_status()
+        return response.json() if response.content else None
+
     def _readdress(self, request: Any) -> Any:
         """pygbif fixes its host and its User-Agent, but passes on requests' `auth` hook, which sets both."""
         request.url = self.address + request.url.removeprefix(self.home)
         request.headers["User-Agent"] = self._user_agent
         return request
-
-
-def _get_json(url: str, /, timeout: Any, auth: Any, **parameters: Any) -> Any:
-    import requests
-
-    response = requests.get(url, parameters, timeout=timeout, auth=auth)
-    response.raise_for_status()
-    return response.json() if response.content else None
-
-
-def _status(error: BaseException) -> int | None:
-    return getattr(getattr(error, "response", None), "status_code", None)
-
-
-def _retry_after(error: Any, default: float) -> float:
-    """The seconds that the reply's Retry-After header asks for. A date counts as a long wait."""
-    header = error.response.headers.get("Retry-After", "").strip()
-    return float(header) if header.isdigit() else DOWN_SECONDS if header else default
-
-
-def _seconds_to_wait(state: Any) -> float:
-    return _retry_after(state.outcome.exception(), BACKOFF * state.attempt_number)
-
-
-def _is_worth_retrying(error: BaseException) -> bool:
-    return _status(error) in RETRIED and _retry_after(error, 0) <= LONGEST_WAIT

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from retrieval.origin import Origin
+from retrieval.evidence import ALL_LIFE, ITSELF, Count, Counts, Origin
 from retrieval.places.gazetteer import Level, Place, gazetteer
 from retrieval.sources.http import Service
 from retrieval.sources.protocol import FEW_TAXA
-from retrieval.sources.source import ALL_LIFE, ITSELF, Count, Counts
 from retrieval.taxa.taxonomy import Taxon
 
 FIELDS = {Level.COUNTRY: "countrycode", Level.STATE: "stateprovince", Level.COUNTY: "county"}

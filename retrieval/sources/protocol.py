@@ -1,19 +1,15 @@
 """`Source`, the base class of every source of evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 from typing import Literal
 
-from retrieval.documents.document import Chunk
+from retrieval.evidence import ChecklistEntry, Chunk, Counts, Origin
 from retrieval.library import Library
-from retrieval.origin import Origin
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found, Unresolved
-from retrieval.sources.source import ChecklistEntry, Counts
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
@@ -43,8 +39,8 @@ class Source:
     name: str | Text
     remote = False
     """A remote source is switched off by `--offline`."""
-    fitted_checklists = False
-    """Whether its checklists are like the fitted ones, so can support a "yes". Others only cast doubt."""
+    trusted_checklists = False
+    """Whether its checklists may support a "yes", being like those fitted on. Others only cast doubt."""
     most_taxa: float = inf
     most_pairs: float = inf
     """A map, list or brief with more taxa or pairs than these goes without this source."""
@@ -81,11 +77,7 @@ class Source:
 
     def describe(self) -> Text:
         """How the provenance of a report names the source."""
-        return Text("sources.name", name=self.name)
-
-    def parts(self) -> Sequence[Source]:
-        """The sources to ask and cite: this one, unless it stands for several files, as the imports do."""
-        return [self]
+        return Text("sources.live" if self.remote else "sources.name", name=self.name)
 
     def offers(self, method: Method) -> bool:
         """Whether the method is worth calling, which by default it is if it was overridden."""

@@ -1,16 +1,13 @@
 """Asking every source that is switched on, and collecting what they say."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, Self
 
-from retrieval.documents.document import Chunk
-from retrieval.origin import Origin
+from retrieval.evidence import ALL_LIFE, ITSELF, ChecklistEntry, Chunk, Counts, Origin
 from retrieval.places.gazetteer import COUNTED_LEVELS, Place
 from retrieval.sources import IMPORTS, SOURCES
 from retrieval.sources.fetch import SourceCall, fetch_all
@@ -18,7 +15,6 @@ from retrieval.sources.http import Service, ServiceDownError
 from retrieval.sources.imports.store import open_imports
 from retrieval.sources.imports.stored import Import
 from retrieval.sources.protocol import Method, NameMatch, Source, SourceContext
-from retrieval.sources.source import ALL_LIFE, ITSELF, ChecklistEntry, Counts
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
@@ -41,7 +37,7 @@ class SourceResults:
     names: dict[str, NameMatch] = field(default_factory=dict)
     consulted: set[str] = field(default_factory=set)
     """The sources that answered everything that they were asked."""
-    fitted_checklists: set[str] = field(default_factory=set)
+    trusted_checklists: set[str] = field(default_factory=set)
     outdated: dict[str, str] = field(default_factory=dict)
     """The file name of each import that should be made again."""
     errors: tuple[ServiceDownError, ...] = ()
@@ -63,7 +59,7 @@ class SourceResults:
             sentences.append(Text("sources.outage", services=names, count=len(names), cause=agreeing))
         return tuple(sentences)
 
-    def without(self, error: ServiceDownError) -> SourceResults:
+    def without(self, error: ServiceDownError) -> Self:
         """These results, with one more service that failed."""
         return replace(self, errors=(*self.errors, error))
 
@@ -75,7 +71,7 @@ class Sources:
         self.library, self._imports = context.library, open_imports(context.data_dir)
         self.classes: dict[str, type[Source]] = {key: resolve_name(path) for key, path in SOURCES.items()}
         self.enabled = {
-            key: cls(key, context)
+            key: self._imports if key == IMPORTS else cls(key, context)
             for key, cls in self.classes.items()
             if key not in without and not (offline and cls.remote)
         }
@@ -87,7 +83,7 @@ class Sources:
 
     def current(self) -> list[Source]:
         """Every source to ask, with each import as one."""
-        return [part for source in self.enabled.values() for part in source.parts()]
+        return [source for source in self.enabled.values() if source.key != IMPORTS] + self.imports()
 
     def warm_up(self) -> None:
         """Import the services' slow client libraries, so that a server's first question need not."""
@@ -140,7 +136,7 @@ class Sources:
         results = SourceResults(
             counts={source.key: {} for source in sources if source.offers("counts")},
             consulted={source.key for source in sources} - set(errors),
-            fitted_checklists={source.key for source in sources if source.fitted_checklists},
+            trusted_checklists={source.key for source in sources if source.trusted_checklists},
             outdated={s.key: s.name for s in sources if isinstance(s, Import) and s.is_outdated},
             errors=tuple(errors.values()),
         )

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from retrieval.documents.document import Chunk, split
+from retrieval.documents.passages import split
+from retrieval.evidence import Chunk
 from retrieval.normalization import fold
 from retrieval.sources.http import Service
 from retrieval.taxa.taxonomy import Taxon

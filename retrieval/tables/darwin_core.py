@@ -3,18 +3,19 @@
 import codecs
 import io
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from retrieval.errors import UnusableInputError
+from retrieval.errors import UnusableInputError, refusing
 from retrieval.tables import delimited
 from retrieval.tables.headings import RequiredFields, excerpt, localities, recognise, unique_headings
 from retrieval.tables.table import ORPHAN, FaultyCells, Table, TableFile
 from retrieval.text import Text
 
 LARGEST_DESCRIPTOR, MOST_COLUMNS = 5_000_000, 10_000
+BAD_DESCRIPTOR = (SyntaxError, AttributeError, TypeError, ValueError, LookupError)
 EXTENSIONS = {"Event": ("Occurrence",), "Taxon": ("Occurrence", "Distribution", "VernacularName")}
 """The row types of the extensions that are read, by the row type of the core."""
 
@@ -23,18 +24,14 @@ def tables(name: str, meta: str, open_member: Callable[[str], IO[bytes]], needs:
     """Each usable extension joined to the core. The core is a table too if it is alone or lists synonyms."""
     from dwca.descriptors import ArchiveDescriptor
 
-    def read(layout: Any) -> Table:
-        return _table(name, lambda file: open_member(str(PurePosixPath(meta).parent / file)), layout)
-
-    try:
+    read = partial(_table, name, lambda file: open_member(str(PurePosixPath(meta).parent / file)))
+    with refusing("tables.archive.bad_meta", *BAD_DESCRIPTOR, name=name):
         descriptor = ArchiveDescriptor(open_member(meta).read(LARGEST_DESCRIPTOR).decode("utf-8-sig"))
         core = descriptor.core
         used = [e for e in descriptor.extensions if _term(e.type) in EXTENSIONS.get(_term(core.type), ())]
         found = [_joined(read(e), e.coreid_index, read(core), core.id_index) for e in used]
         if not found or (_term(core.type) == "Taxon" and "accepted" in read(core).fields):
             found.insert(0, read(core))
-    except (SyntaxError, AttributeError, TypeError, ValueError, LookupError) as error:
-        raise UnusableInputError(Text("tables.archive.bad_meta", name=name, cause=str(error))) from error
     wanted, header = needs.description, excerpt(found[0].columns)
     if not (usable := [table for table in found if needs.met_by(table.fields)]):
         raise UnusableInputError(Text("tables.archive.no_column", name=name, needs=wanted, header=header))
@@ -77,7 +74,7 @@ def _table(archive: str, open_file: Callable[[str], IO[bytes]], layout: Any) -> 
 
 def _joined(extension: Table, core_id_column: int, core: Table, id_column: int) -> Table:
     """The extension's rows, each with the cells of its core row wherever it gives none itself."""
-    inherited = list(dict.fromkeys([*recognise(core.columns).values(), *localities(core.columns)]))
+    inherited = list(dict.fromkeys([*recognise(*core.columns).values(), *localities(core.columns)]))
     columns = list(dict.fromkeys([*extension.columns, *inherited]))
     targets, padding = list(map(columns.index, inherited)), [""] * (len(columns) - len(extension.columns))
 

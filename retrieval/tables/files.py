@@ -14,9 +14,9 @@ from typing import IO, Any
 
 import charset_normalizer
 
-from retrieval.errors import UnusableInputError
+from retrieval.errors import UnusableInputError, refusing
 from retrieval.tables import darwin_core, delimited
-from retrieval.tables.header_search import Grid, IsName, find_tables
+from retrieval.tables.header_search import IsName, RawTable, find_tables
 from retrieval.tables.headings import QUESTIONS, RequiredFields
 from retrieval.tables.table import FaultyCells, Row, Table, TableFile, as_text, json_row
 from retrieval.text import Text
@@ -33,7 +33,7 @@ Opener = Callable[[], IO[bytes]]
 
 @contextmanager
 def open_table(
-    path: Path, needs: RequiredFields = QUESTIONS, is_name: IsName = None, largest: int | None = None
+    path: Path, needs: RequiredFields = QUESTIONS, is_name: IsName | None = None, largest: int | None = None
 ) -> Iterator[TableFile]:
     """Every sheet or member that has the columns needed. The rows are read as they are asked for.
 
@@ -44,27 +44,26 @@ def open_table(
         raise UnusableInputError(Text("tables.no_file", path=path))
     if suffix in UNREADABLE_SUFFIXES:
         raise UnusableInputError(Text("tables.unknown_format", name=name))
-    try:
-        with ExitStack() as stack:
-            if suffix in WORKBOOK_SUFFIXES:
-                yield find_tables(name, _sheets(path, largest or LARGEST_WORKBOOK, stack), needs, is_name)
-            elif suffix == ".zip":
-                archive = stack.enter_context(_open_zip(path, largest or LARGEST_UNPACKED))
-                yield _zipped_tables(name, archive, needs, is_name, stack)
+    with (
+        refusing("tables.mixed_encodings", UnicodeError, name=name),
+        refusing("tables.damaged", gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, name=name),
+        ExitStack() as stack,
+    ):
+        if suffix in WORKBOOK_SUFFIXES:
+            yield find_tables(name, _sheets(path, largest or LARGEST_WORKBOOK, stack), needs, is_name)
+        elif suffix == ".zip":
+            archive = stack.enter_context(_open_zip(path, largest or LARGEST_UNPACKED))
+            yield _zipped_tables(name, archive, needs, is_name, stack)
+        else:
+            opener: Any = partial(gzip.open if suffix == ".gz" else open, path, "rb")
+            if suffix == ".gz":
+                delimited.check_size(name, opener, None, largest or LARGEST_UNPACKED)
             else:
-                opener: Any = partial(gzip.open if suffix == ".gz" else open, path, "rb")
-                if suffix == ".gz":
-                    delimited.check_size(name, opener, None, largest or LARGEST_UNPACKED)
-                else:
-                    delimited.check_size(name, opener, path.stat().st_size)
-                if name.lower().removesuffix(".gz").endswith(JSON_SUFFIXES):
-                    yield TableFile([_json_table(name, _line_reader(name, opener, stack), needs)], [])
-                else:
-                    yield find_tables(name, {name: _grids(name, opener, stack)}, needs, is_name)
-    except UnicodeError as error:
-        raise UnusableInputError(Text("tables.mixed_encodings", name=name)) from error
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise UnusableInputError(Text("tables.damaged", name=name, cause=str(error))) from error
+                delimited.check_size(name, opener, path.stat().st_size)
+            if name.lower().removesuffix(".gz").endswith(JSON_SUFFIXES):
+                yield TableFile([_json_table(name, _line_reader(name, opener, stack), needs)], [])
+            else:
+                yield find_tables(name, {name: _raw_tables(name, opener, stack)}, needs, is_name)
 
 
 def has_header(path: Path, needs: RequiredFields) -> bool:
@@ -91,22 +90,14 @@ def _line_reader(name: str, opener: Opener, stack: ExitStack) -> Callable[[], It
     return lambda: delimited.lines_of(stack.enter_context(io.TextIOWrapper(opener(), encoding, newline="")))
 
 
-def _grids(name: str, opener: Opener, stack: ExitStack) -> list[Grid]:
+def _raw_tables(name: str, opener: Opener, stack: ExitStack) -> list[RawTable]:
+    """A text file as each of the `SEPARATORS` would cut it."""
     lines = _line_reader(name, opener, stack)
-    return [Grid(delimited.cells(name, lines(), separator), is_guess=True) for separator in SEPARATORS]
-
-
-@contextmanager
-def _refusing(key: str, name: str, *errors: type[Exception]) -> Iterator[None]:
-    """Turn a library's `errors` into the catalogue's sentence `key` about the file `name`."""
-    try:
-        yield
-    except errors as error:
-        raise UnusableInputError(Text(key, name=name, cause=str(error))) from error
+    return [RawTable(delimited.cells(name, lines(), separator), is_guess=True) for separator in SEPARATORS]
 
 
 def _open_zip(path: Path, largest: int, refusal: str = "tables.archive.bad_zip") -> zipfile.ZipFile:
-    with _refusing(refusal, path.name, zipfile.BadZipFile, NotImplementedError, OSError):
+    with refusing(refusal, zipfile.BadZipFile, NotImplementedError, OSError, name=path.name):
         archive = zipfile.ZipFile(path)
     if sum(m.file_size for m in archive.infolist() if not _is_verbatim(m.filename)) > largest:
         archive.close()
@@ -120,14 +111,14 @@ def _is_verbatim(member: str) -> bool:
 
 
 def _zipped_tables(
-    name: str, archive: zipfile.ZipFile, needs: RequiredFields, is_name: IsName, stack: ExitStack
+    name: str, archive: zipfile.ZipFile, needs: RequiredFields, is_name: IsName | None, stack: ExitStack
 ) -> TableFile:
     """The tables of a Darwin Core Archive, or of a plain zip file. Nothing is unpacked to disk."""
     members = [m.filename for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
 
     def open_member(member: str) -> Any:
         # These errors mean that it is encrypted, or packed by an unknown method.
-        with _refusing("tables.archive.bad_zip", name, RuntimeError, OSError):
+        with refusing("tables.archive.bad_zip", RuntimeError, OSError, name=name):
             return io.BufferedReader(archive.open(member), 1 << 20)
 
     def checked(member: str) -> Opener:
@@ -145,29 +136,29 @@ def _zipped_tables(
         raise UnusableInputError(Text("tables.archive.no_table", name=name))
     if len(texts) > MOST_MEMBERS:
         raise UnusableInputError(Text("tables.archive.too_many_tables", name=name, limit=MOST_MEMBERS))
-    file = find_tables(name, {m: _grids(m, checked(m), stack) for m in texts}, needs, is_name)
+    file = find_tables(name, {m: _raw_tables(m, checked(m), stack) for m in texts}, needs, is_name)
     others = [m for m in members if m.lower().endswith(SUFFIXES) and not m.lower().endswith(TEXT_SUFFIXES)]
     file.skipped.extend(Text("tables.skipped.packed", name=member) for member in others)
     return file
 
 
-def _sheets(path: Path, largest: int, stack: ExitStack) -> dict[str, Sequence[Grid]]:
+def _sheets(path: Path, largest: int, stack: ExitStack) -> dict[str, Sequence[RawTable]]:
     import openpyxl
 
     # openpyxl passes on whatever a damaged part makes its parsers raise.
-    refusing = partial(_refusing, "tables.bad_workbook", path.name, Exception)
+    refusing_damage = partial(refusing, "tables.bad_workbook", Exception, name=path.name)
 
     def lines(sheet: Any) -> Iterator[list[str]]:
         sheet.reset_dimensions()  # The size that a sheet declares may be out of date.
-        with refusing():
+        with refusing_damage():
             yield from (list(map(as_text, row)) for row in sheet.iter_rows(values_only=True))
 
     _open_zip(path, largest, "tables.bad_workbook").close()
     warnings.filterwarnings("ignore", module="openpyxl")  # The warnings are about styles.
-    with refusing():
+    with refusing_damage():
         book = openpyxl.load_workbook(path, read_only=True, data_only=True)
     stack.callback(book.close)
-    return {sheet.title: [Grid(lines(sheet))] for sheet in book.worksheets}
+    return {sheet.title: [RawTable(lines(sheet))] for sheet in book.worksheets}
 
 
 def _json_table(name: str, lines: Callable[[], Iterator[str]], needs: RequiredFields) -> Table:

@@ -11,10 +11,10 @@ from retrieval.tables.table import Table, TableFile
 from retrieval.text import Text
 
 HEADER_WITHIN = 30
-IsName = Callable[[str], bool] | None
+IsName = Callable[[str], bool]
 
 
-class Grid:
+class RawTable:
     """Lines of cells whose header is yet to be found among the `top` ones.
 
     Where the separator is a guess, an error in those lines is raised only if the guess is taken.
@@ -40,15 +40,15 @@ def _raising(error: UnusableInputError) -> Iterator[list[str]]:
 
 
 def find_tables(
-    name: str, parts: dict[str, Sequence[Grid]], needs: RequiredFields, is_name: IsName
+    name: str, parts: dict[str, Sequence[RawTable]], needs: RequiredFields, is_name: IsName | None
 ) -> TableFile:
     """The tables among `parts`, which has each sheet or member by name, as cut by each possible separator.
 
     With `is_name`, a column of names needs no heading, if no part has a header.
     """
-    found = {part: _with_header(part, grids, needs) for part, grids in parts.items()}
+    found = {part: _with_header(part, candidates, needs) for part, candidates in parts.items()}
     if is_name and not any(found.values()):
-        found = {part: _without_header(part, grids, is_name) for part, grids in parts.items()}
+        found = {part: _without_header(part, candidates, is_name) for part, candidates in parts.items()}
     if not any(found.values()):
         raise UnusableInputError(_why_no_header(name, list(chain(*parts.values())), needs))
     skipped = [
@@ -59,48 +59,50 @@ def find_tables(
     return TableFile([table for table in found.values() if table], skipped)
 
 
-def _with_header(name: str, grids: Sequence[Grid], needs: RequiredFields) -> Table | None:
+def _with_header(name: str, candidates: Sequence[RawTable], needs: RequiredFields) -> Table | None:
     """The table under the line with the most known headings, as a title may hold one or two."""
     headers = [
-        (len(fields), grid, line)
-        for grid in grids
-        for line, cells in enumerate(grid.top)
-        if needs.met_by(fields := recognise(cells))
+        (len(fields), raw, line)
+        for raw in candidates
+        for line, cells in enumerate(raw.top)
+        if needs.met_by(fields := recognise(*cells))
     ]
     if not headers:
         return None
-    _, grid, line = max(headers, key=lambda header: header[0])
-    return Table(name, unique_headings(grid.top[line]), grid.lines(line + 1))
+    _, raw, line = max(headers, key=lambda header: header[0])
+    return Table(name, unique_headings(raw.top[line]), raw.lines(line + 1))
 
 
-def _without_header(name: str, grids: Sequence[Grid], is_name: Callable[[str], bool]) -> Table | None:
+def _without_header(name: str, candidates: Sequence[RawTable], is_name: IsName) -> Table | None:
     """A table whose "species" column is the one that holds the most names."""
     names = Counter(
-        (grid, column)
-        for grid in grids
-        for cells in grid.top
+        (raw, column)
+        for raw in candidates
+        for cells in raw.top
         for column, cell in enumerate(cells)
         if is_name(cell.strip())
     )
     if not names:
         return None
-    grid, column = max(names, key=names.__getitem__)
-    header = ["species" if n == column else "" for n in range(max(map(len, grid.top)))]
-    return Table(name, unique_headings(header), grid.lines())
+    raw, column = max(names, key=names.__getitem__)
+    header = ["species" if n == column else "" for n in range(max(map(len, raw.top)))]
+    return Table(name, unique_headings(header), raw.lines())
 
 
-def _count_lines(grid: Grid) -> int:
+def _count_lines(raw: RawTable) -> int:
     count = 0
     with suppress(UnusableInputError):
-        for cells in grid.lines():
+        for cells in raw.lines():
             count += any(map(str.strip, cells))
     return count
 
 
-def _why_no_header(name: str, grids: Sequence[Grid], needs: RequiredFields) -> Text:
-    lines = [[cell.strip() for cell in cells] for grid in grids for cells in grid.top]
-    likeliest = max(filter(any, lines), key=lambda cells: (len(recognise(cells)), len(cells) > 1), default=[])
+def _why_no_header(name: str, candidates: Sequence[RawTable], needs: RequiredFields) -> Text:
+    lines = [[cell.strip() for cell in cells] for raw in candidates for cells in raw.top]
+    likeliest = max(
+        filter(any, lines), key=lambda cells: (len(recognise(*cells)), len(cells) > 1), default=[]
+    )
     if not likeliest:
         return Text("tables.no_header", name=name, needs=needs.description)
-    lacking, header = tuple(needs.lacking(recognise(likeliest))), excerpt(likeliest)
+    lacking, header = tuple(needs.lacking(recognise(*likeliest))), excerpt(likeliest)
     return Text("tables.no_column", name=name, fields=lacking, header=header, needs=needs.description)

@@ -54,13 +54,9 @@ SPECIES_LIST = RequiredFields(WAYS_OF_NAMING, Text("tables.needs.species"))
 QUESTIONS = RequiredFields((*named_with(ANY_PLACE), {"question"}), Text("tables.needs.questions"))
 
 
-def recognise(headings: Iterable[str]) -> dict[str, str]:
-    """Which heading stands for each field, whatever its case and spacing."""
-    return _recognised(tuple(headings))
-
-
 @lru_cache(100)  # Every line of JSON Lines has its own headings, and they are mostly the same.
-def _recognised(headings: tuple[str, ...]) -> dict[str, str]:
+def recognise(*headings: str) -> dict[str, str]:
+    """Which heading stands for each field, whatever its case and spacing."""
     written = {squash(heading): heading for heading in reversed(headings)}
     found = {
         field: heading

@@ -4,18 +4,22 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-from retrieval.places.gazetteer import COUNTED_LEVELS, NO_SHAPE, Level, Place
-from retrieval.places.names import PlaceNames
+from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place
+from retrieval.places.names import PlaceNames, somewhere_in
 from retrieval.places.spelling import place_key
 from retrieval.resolution import Found, Unresolved
 from retrieval.tables.headings import ANY_PLACE, LONGEST_NAME, MISSING
-from retrieval.text import Text
 
 ISO_ID = re.compile(r"(?i)ISO[\w -]*: ?([A-Z]{2,3}(?:-\w{1,3})?)|([A-Z]{2}-\w{1,3})")
 TDWG_ID = re.compile(r"(?i)(?:TDWG|WGSRPD)[\w -]*: ?([A-Z]{3})(?:-?([A-Z]{2}))?")
+TDWG_AREAS = {
+    area: (code, relation == "same")
+    for relation, entries in tomllib.loads(Path(__file__).with_name("tdwg.toml").read_text("utf-8")).items()
+    for area, code in re.findall(r"(\S+)=(\S+)", entries)
+}
+"""For each botanical country, the code of the place that it lies in, and whether the two are the same."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +51,8 @@ def location_of(fields: Mapping[str, str], names: PlaceNames, within: Place | No
         return Location(located.name, located.unit, located.whole and not any(wider))
     if (locality := given["locality"]) and place_key(locality) != place_key(unit.name):
         part = names.division(locality, unit) if unit.level is not Level.COUNTY and not unknown else None
-        return Location(Found(part), part, True) if part else _somewhere_in(unit, locality)
-    return _somewhere_in(unit, unknown) if unknown else Location(Found(unit), unit, True)
-
-
-def _somewhere_in(unit: Place, name: str) -> Location:
-    note = Text("tables.somewhere_in", name=name, place=unit)
-    return Location(Found(Place(NO_SHAPE, name, Level.LOCALITY, parent=unit), note), unit)
+        return Location(Found(part), part, True) if part else Location(somewhere_in(unit, locality), unit)
+    return Location(somewhere_in(unit, unknown), unit) if unknown else Location(Found(unit), unit, True)
 
 
 def _named(text: str, unit: Place | None, names: PlaceNames, bounds: bool = False) -> Location:
@@ -64,7 +63,7 @@ def _named(text: str, unit: Place | None, names: PlaceNames, bounds: bool = Fals
             return Location(Found(unit), unit, True)
         found = names.resolve(f"{text}, {names.unambiguous(unit).removesuffix(' (country)')}")
         if not isinstance(found, Found):
-            return _somewhere_in(unit, text)
+            return Location(somewhere_in(unit, text), unit)
     if not isinstance(found, Found):
         return Location(found)
     own = next((outer for outer in found.value.ancestry() if outer.level in COUNTED_LEVELS), None)
@@ -110,18 +109,7 @@ def _identified(location_id: str, names: PlaceNames) -> tuple[Place | None, bool
         code = (iso[1] or iso[2]).upper()
         exact = names.gazetteer.by_code.get(code) or names.country(code)
         return exact or (names.country(code[:2]) if iso[1] else None), exact is not None
-    if (tdwg := TDWG_ID.fullmatch(location_id)) and (area := _botanical_countries().get(tdwg[1].upper())):
+    if (tdwg := TDWG_ID.fullmatch(location_id)) and (area := TDWG_AREAS.get(tdwg[1].upper())):
         code, same = area
         return names.gazetteer.by_code.get(code), same and (tdwg[2] or "OO").upper() == "OO"
     return None, False
-
-
-@cache
-def _botanical_countries() -> dict[str, tuple[str, bool]]:
-    """For each TDWG area, the code of the place that it lies in, and whether the two are the same."""
-    areas = tomllib.loads(Path(__file__).with_name("tdwg.toml").read_text(encoding="utf-8"))
-    return {
-        area: (code, relation == "same")
-        for relation, entries in areas.items()
-        for area, code in re.findall(r"(\S+)=(\S+)", entries)
-    }

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from retrieval.tables.statuses import ORIGIN_FIELDS, PRESENCE_FIELDS, RowStatus
+from retrieval.evidence import OccurrenceStatus
+from retrieval.tables.statuses import ORIGIN_FIELDS, PRESENCE_FIELDS
 from retrieval.tables.table import ORPHAN, TOO_WIDE
 from retrieval.text import Text, joined
 
@@ -34,9 +35,9 @@ class RowCounts:
     def leave_out_faulty(self, fault: Text) -> None:
         self.leave_out(FAULT_REASONS.get(fault, "tables.left_out.not_a_row"))
 
-    def leave_out_status(self, status: RowStatus, fields: Mapping[str, str], rows: int = 1) -> None:
+    def leave_out_status(self, status: OccurrenceStatus, fields: Mapping[str, str], rows: int = 1) -> None:
         self.leave_out(f"tables.left_out.status.{status}", rows=rows)
-        if status is RowStatus.UNKNOWN:
+        if status is OccurrenceStatus.UNKNOWN:
             self.add_example(", ".join(filter(None, map(fields.get, (*PRESENCE_FIELDS, *ORIGIN_FIELDS)))))
 
     def add_example(self, example: str) -> None:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from enum import StrEnum
 from functools import lru_cache
 
+from retrieval.evidence import PRESENCES, OccurrenceStatus
 from retrieval.normalization import fold, squash
 from retrieval.tables.headings import MISSING, VOCABULARY
 
@@ -14,83 +14,68 @@ AMOUNT_FIELDS = ("records", "count", "individuals", "quantity")
 STATUS_FIELDS = (*PRESENCE_FIELDS, *ORIGIN_FIELDS, *AMOUNT_FIELDS, "captive", "basis")
 ZERO = re.compile(r"(?i)0+(?:[.,]0*)?(?:e[+-]?\d+)? ?%?")
 LONGEST_CELL = 200
-
-
-class RowStatus(StrEnum):
-    """What a row says of its taxon. Where it says several things, the earliest of these wins."""
-
-    UNKNOWN = "unknown"
-    """The row's words are not in the vocabulary, or contradict one another."""
-    FOSSIL = "fossil"
-    NOT_WILD = "not_wild"
-    UNCERTAIN = "uncertain"
-    ABSENT = "absent"
-    INTRODUCED = "introduced"
-    PRESENT = "present"
-
-
-PRESENCES = (RowStatus.PRESENT, RowStatus.INTRODUCED)
 TERMS = {
-    squash(term): None if meaning == "neutral" else RowStatus(meaning)
+    squash(term): None if meaning == "neutral" else OccurrenceStatus(meaning)
     for meaning, terms in VOCABULARY["statuses"].items()
     for term in terms
 }
 TERM = re.compile("|".join(sorted(TERMS, key=len, reverse=True)))
-ANSWERS = dict.fromkeys(VOCABULARY["cells"]["yes"], RowStatus.PRESENT)
-ANSWERS |= dict.fromkeys(VOCABULARY["cells"]["no"], RowStatus.ABSENT)
+ANSWERS = dict.fromkeys(VOCABULARY["cells"]["yes"], OccurrenceStatus.PRESENT)
+ANSWERS |= dict.fromkeys(VOCABULARY["cells"]["no"], OccurrenceStatus.ABSENT)
+WILD_TERMS = {"naturalised", "naturalized", "established", "wild"}
 TICKS = ("✓", "✔", "+")
 
 
 @lru_cache(10_000)
-def cell_status(cell: str) -> RowStatus | None:
+def cell_status(cell: str) -> OccurrenceStatus | None:
     """The status in one cell, or None if it is empty. Spacing and case are ignored."""
     if cell in MISSING:
         return None
     if len(cell) > LONGEST_CELL or re.match(r"[-−]\d", cell):
-        return RowStatus.UNKNOWN
+        return OccurrenceStatus.UNKNOWN
     if cell in TICKS or (fold(cell) in ANSWERS and "?" not in cell):
-        return ANSWERS.get(fold(cell), RowStatus.PRESENT)
+        return ANSWERS.get(fold(cell), OccurrenceStatus.PRESENT)
     squashed = squash(cell)
     terms = TERM.findall(squashed)
     statuses = {status for term in terms if (status := TERMS[term])}
     if not statuses or "".join(terms) != squashed or ("present" in terms and "absent" in terms):
-        return RowStatus.UNKNOWN
-    if RowStatus.NOT_WILD in statuses and {"naturalised", "naturalized", "established", "wild"} & set(terms):
-        statuses.remove(RowStatus.NOT_WILD)  # "Cultivated and naturalised".
-    return _foremost(statuses | ({RowStatus.UNCERTAIN} if "?" in cell else set()))
+        return OccurrenceStatus.UNKNOWN
+    if OccurrenceStatus.NOT_WILD in statuses and WILD_TERMS.intersection(terms):
+        statuses.remove(OccurrenceStatus.NOT_WILD)  # "Cultivated and naturalised".
+    return _foremost(statuses | ({OccurrenceStatus.UNCERTAIN} if "?" in cell else set()))
 
 
-def _foremost(statuses: set[RowStatus]) -> RowStatus:
-    return next(status for status in RowStatus if status in statuses)
+def _foremost(statuses: set[OccurrenceStatus]) -> OccurrenceStatus:
+    return next(status for status in OccurrenceStatus if status in statuses)
 
 
-def status_of(fields: Mapping[str, str], is_record: bool) -> RowStatus:
+def status_of(fields: Mapping[str, str], is_record: bool) -> OccurrenceStatus:
     """The status of a whole row. A record, or a line of a bare list, is a presence unless it says otherwise.
 
     In a column that is there to say whether the taxon is present, an empty cell says nothing.
     """
     stated = {name: cell_status(fields[name]) for name in PRESENCE_FIELDS if name in fields}
-    if stated.get("status") is RowStatus.UNKNOWN and len(stated) > 1:  # A Red List category, say.
+    if stated.get("status") is OccurrenceStatus.UNKNOWN and len(stated) > 1:  # A Red List category, say.
         del stated["status"]
     presence = set(filter(None, stated.values()))
     origin = set(filter(None, (_origin(fields.get(name, "")) for name in ORIGIN_FIELDS)))
     statuses = presence | origin
     if any(ZERO.fullmatch(fields.get(name, "")) for name in AMOUNT_FIELDS):
-        statuses.add(RowStatus.ABSENT)
+        statuses.add(OccurrenceStatus.ABSENT)
     basis = squash(fields.get("basis", ""))
     if "fossil" in basis:
-        statuses.add(RowStatus.FOSSIL)
+        statuses.add(OccurrenceStatus.FOSSIL)
     captive = cell_status(fields.get("captive", ""))  # "Yes" is read as PRESENT.
-    if basis == "livingspecimen" or captive in (RowStatus.PRESENT, RowStatus.NOT_WILD):
-        statuses.add(RowStatus.NOT_WILD)
+    if basis == "livingspecimen" or captive in (OccurrenceStatus.PRESENT, OccurrenceStatus.NOT_WILD):
+        statuses.add(OccurrenceStatus.NOT_WILD)
     unstated = stated and not presence and ("present" in stated or not (is_record or origin))
     if unstated and statuses.issubset(PRESENCES):
-        return RowStatus.UNKNOWN
-    return _foremost(statuses | {RowStatus.PRESENT})
+        return OccurrenceStatus.UNKNOWN
+    return _foremost(statuses | {OccurrenceStatus.PRESENT})
 
 
-def _origin(cell: str) -> RowStatus | None:
+def _origin(cell: str) -> OccurrenceStatus | None:
     """The status in a cell on how a taxon came to a place. Doubt about that is no doubt that it is there."""
     if fold(cell) in ("uncertain", "unknown", "cryptogenic", "origin uncertain"):
         return None
-    return RowStatus.UNKNOWN if fold(cell) in ANSWERS else cell_status(cell)
+    return OccurrenceStatus.UNKNOWN if fold(cell) in ANSWERS else cell_status(cell)

@@ -1,7 +1,7 @@
 """The rows of a table. Each is passed on, with its fault if it has one, so that none can vanish."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -52,7 +52,6 @@ class Table:
     """The rows of JSON Lines, whose values may be lists and numbers."""
     row_type: str = ""
     """What a Darwin Core Archive says that its rows are: "Occurrence", "Distribution" and so on."""
-    rows_read: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
         self._unread = _tidied(self.lines, self.columns)
@@ -60,7 +59,7 @@ class Table:
     @cached_property
     def fields(self) -> dict[str, int]:
         """The column of each field."""
-        return {name: self.columns.index(heading) for name, heading in recognise(self.columns).items()}
+        return {name: self.columns.index(heading) for name, heading in recognise(*self.columns).items()}
 
     @cached_property
     def sample(self) -> list[list[str]]:
@@ -70,9 +69,7 @@ class Table:
     @cached_property
     def cells(self) -> Iterator[list[str]]:
         """Each row once, as wide as the header. For millions of rows, this is faster than `rows`."""
-        for cells in chain(self.sample, self._unread):
-            self.rows_read += 1
-            yield cells
+        return chain(self.sample, self._unread)
 
     def rows(self) -> Iterator[Row]:
         """The remaining `cells`, with each value under its heading and under its field."""
@@ -131,7 +128,7 @@ class TableFile:
 
 def json_row(given: dict[str, Any], needs: RequiredFields = QUESTIONS) -> Row:
     """A JSON object as a row, which has a fault if a field is missing or of the wrong type."""
-    fields = {name: given[key] for name, key in recognise(given).items() if given[key] is not None}
+    fields = {name: given[key] for name, key in recognise(*given).items() if given[key] is not None}
     history = fields.get("history", [])
     texts = [value for name, value in fields.items() if name in TEXT_FIELDS]
     if not needs.met_by(fields):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from retrieval.normalization import squash
 from retrieval.tables.headings import GROUP_FIELDS, LONGEST_NAME, MISSING, NAME_FIELDS
 from retrieval.taxa.names import TaxonNames
+from retrieval.taxa.spelling import why_not_the_species
 
 
 class RowName(NamedTuple):
@@ -30,7 +31,7 @@ def name_of(fields: Mapping[str, str], names: TaxonNames) -> RowName:
     is_latin = " " in species and (species.split()[0] == genus or names.taxonomy.scientific(species))
     name = (
         species
-        if is_latin and not (scientific and names.why_not_the_species(scientific))
+        if is_latin and not (scientific and why_not_the_species(scientific))
         else scientific or species
     )
     name = name or given.get("common", "")

@@ -36,7 +36,7 @@ class CommonNames:
         reliable = {taxon for taxon, kind in listed if kind in RELIABLE}
         support = _support(listed, forms)
         ranked = sorted(+support, key=lambda taxon: (-support[taxon], -len(taxon.lead)))
-        if not modifiers and self.taxonomy.is_modifier(head):  # "The Iceland or Icelandic catshark".
+        if not modifiers and head in self.taxonomy.modifiers:  # "The Iceland or Icelandic catshark".
             ranked = [taxon for taxon in ranked if taxon in reliable or taxon in bearers or taxon.is_group]
         if ranked:
             best = ranked[0]

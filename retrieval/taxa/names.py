@@ -12,10 +12,17 @@ from rapidfuzz.distance import OSA
 
 from retrieval.normalization import fold
 from retrieval.resolution import MOST_CHOICES, Found, Unresolved
-from retrieval.taxa import latin
 from retrieval.taxa.choices import Resolved, label, one_of, read_as, which
 from retrieval.taxa.common import EVERYDAY_NAMES, RELIABLE, CommonNames
-from retrieval.taxa.spelling import WORDS, epithet_stem, inflections, name_key
+from retrieval.taxa.spelling import (
+    CROSS,
+    WORDS,
+    epithet_stem,
+    inflections,
+    name_key,
+    parse_latin,
+    why_not_the_species,
+)
 from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
 from retrieval.taxa.unlisted import SHORTEST_CORRECTED, UnlistedNames
 from retrieval.text import Text, joined
@@ -59,18 +66,16 @@ class TaxonNames:
         hints = [group for name in names for group in self.taxonomy.scientific(name)]
         return (
             self.exact(text, hints)
-            or latin.objection(text)
+            or why_not_the_species(text)
             or self._qualified(text)
             or self.binomial(text, hints)
             or self._unlisted.genus(text)
         )
 
-    why_not_the_species = staticmethod(latin.objection)
-
     def exact(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
         """Match a scientific or common name, allowing only for case, accents, spacing and plurals."""
-        if latin.CROSS.match(text):  # Without its sign, a cross could spell a subspecies.
-            return latin.objection(text)
+        if CROSS.match(text):  # Without its sign, a cross could spell a subspecies.
+            return why_not_the_species(text)
         return self._from_imports(text) or self._built_in(text, hints)
 
     def _from_imports(self, text: str) -> Resolved | None:
@@ -114,7 +119,7 @@ class TaxonNames:
     def binomial(self, text: str, hints: Sequence[Taxon] = ()) -> Resolved | None:
         """Read the text as a Latin name, with or without authors, that the taxonomy may lack."""
         text = PARENTS_OF_HYBRID.sub("", text).strip()
-        if not isinstance(parsed := latin.parse(text), ParsedName):
+        if not isinstance(parsed := parse_latin(text), ParsedName):
             return None
         if not parsed.specific_epithet:
             has_author = re.search(r"\d{4}|\.", text)

@@ -93,15 +93,14 @@ class Taxon:
         return f"https://www.ncbi.nlm.nih.gov/Taxonomy/Browser/wwwtax.cgi?id={self.ncbi}"
 
 
-class Taxonomy:
+class Taxonomy(Index):
     def __init__(self, path: Path) -> None:
-        self.index = Index(path)
-        self._rows = self.index.rows
+        super().__init__(path)
         self.get = lru_cache(100_000)(self._get)
         self.root = self.get(0)
 
     def _get(self, number: int) -> Taxon:
-        ((last, name, rank, parent, *rest),) = self._rows(
+        ((last, name, rank, parent, *rest),) = self.rows(
             "SELECT last, name, rank, parent, ncbi, species, common_name, page, lead FROM taxa WHERE id = ?",
             number,
         )
@@ -110,7 +109,7 @@ class Taxonomy:
     def named(self, keys: Sequence[str]) -> list[tuple[Taxon, NameKind]]:
         """The taxa that have a name with one of these `name_key`s."""
         marks = ",".join("?" * len(keys))
-        rows = self._rows(f"SELECT DISTINCT taxon, kind FROM names WHERE key IN ({marks})", *keys)
+        rows = self.rows(f"SELECT DISTINCT taxon, kind FROM names WHERE key IN ({marks})", *keys)
         return [(self.get(number), NameKind(kind)) for number, kind in rows]
 
     def scientific(self, name: str) -> list[Taxon]:
@@ -122,40 +121,34 @@ class Taxonomy:
 
     def ending_in(self, word: str) -> list[Taxon]:
         """Species whose usual common name ends in this word: every robin."""
-        return [self.get(number) for (number,) in self._rows("SELECT id FROM taxa WHERE head = ?", word)]
+        return [self.get(number) for (number,) in self.rows("SELECT id FROM taxa WHERE head = ?", word)]
 
     def count_common_names(self, group: Taxon) -> int:
         query = "SELECT count(head) FROM taxa WHERE id BETWEEN ? AND ?"
-        return int(self._rows(query, group.id, group.last)[0][0])
+        return int(self.rows(query, group.id, group.last)[0][0])
 
     def with_epithet(self, stem: str) -> list[int]:
         """The numbers of the species whose epithet has this `epithet_stem`."""
-        return [number for (number,) in self._rows("SELECT id FROM taxa WHERE stem = ?", stem)]
-
-    def is_modifier(self, word: str) -> bool:
-        """Whether common names begin with this word, as they do with "purple" and "Siberian"."""
-        return word in self._modifiers
+        return [number for (number,) in self.rows("SELECT id FROM taxa WHERE stem = ?", stem)]
 
     @cached_property
-    def _modifiers(self) -> frozenset[str]:
-        return frozenset(word for (word,) in self._rows("SELECT word FROM modifiers"))
+    def modifiers(self) -> frozenset[str]:
+        """The words that common names begin with, such as "purple" and "siberian"."""
+        return frozenset(word for (word,) in self.rows("SELECT word FROM modifiers"))
 
     def species_names(self, group: Taxon) -> dict[int, str]:
         query = "SELECT id, name FROM taxa WHERE id BETWEEN ? AND ? AND rank = 'species'"
-        return dict(self._rows(query, group.id, group.last))
-
-    def leads(self) -> list[tuple[int, str]]:
-        return self._rows("SELECT id, lead FROM taxa WHERE lead != ''")
+        return dict(self.rows(query, group.id, group.last))
 
     def named_leads(self, also: Sequence[str] = ()) -> list[tuple[int, str, str, str]]:
         """The number, name, common name and lead of each taxon that has a lead, or is named in `also`."""
         marks = ",".join("?" * len(also))
         query = f"SELECT id, name, common_name, lead FROM taxa WHERE lead != '' OR name IN ({marks})"
-        return self._rows(query, *also)
+        return self.rows(query, *also)
 
     def well_known(self, shortest_lead: int) -> list[Taxon]:
         query = "SELECT id FROM taxa WHERE common_name != '' AND length(lead) >= ?"
-        return [self.get(number) for (number,) in self._rows(query, shortest_lead)]
+        return [self.get(number) for (number,) in self.rows(query, shortest_lead)]
 
     def spellable_keys(self, initial: str, shortest: int, longest: int) -> list[str]:
         """What did-you-mean chooses among: common names and group names, by first letter and length."""
@@ -163,7 +156,7 @@ class Taxonomy:
             "SELECT group_concat(key, ' ') FROM names INDEXED BY by_spelling "
             "WHERE spellable AND key >= ?1 AND key < ?1 || char(1114111) AND length(key) BETWEEN ?2 AND ?3"
         )
-        return list(dict.fromkeys((self._rows(query, initial, shortest, longest)[0][0] or "").split()))
+        return list(dict.fromkeys((self.rows(query, initial, shortest, longest)[0][0] or "").split()))
 
     def described_as(self, taxon: Taxon) -> Taxon:
         """The taxon whose lead describes this one. A genus of one species and that species share a page."""

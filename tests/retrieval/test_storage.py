@@ -1,17 +1,14 @@
-"""A full disk, and damaged indexes and caches."""
+"""A full disk, and damaged indexes."""
 
 import resource
 import sqlite3
 import subprocess
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
-from measures.llm.reading import Query, Reading
-from measures.llm.store import stored_readings
-from retrieval.documents import keyword_index, vector_index, vocabulary
-from retrieval.places.gazetteer import gazetteer
+from retrieval.documents import keyword_index, vector_index
+from retrieval.library import read_english
 from retrieval.ranges.range_index import RangeIndex
 from retrieval.storage import DAMAGE, INDEX_VERSION, Index, open_or_build
 from retrieval.taxa.taxonomy import Taxonomy
@@ -56,8 +53,8 @@ def test_each_damaged_index_is_built_again(agent, library, data_dir, tmp_path, i
     whole = max((data_dir / "index").glob(f"{index}-{INDEX_VERSION}*"), key=lambda path: path.stat().st_mtime)
     read = {
         "taxa": Taxonomy,
-        "ranges": lambda path: RangeIndex(path, gazetteer()),
-        "words": vocabulary.stored,
+        "ranges": RangeIndex,
+        "words": read_english,
         "sentences": lambda path: keyword_index.KeywordIndex(path, library.taxonomy),
         "vectors": vector_index.stored,
     }[index]
@@ -68,21 +65,6 @@ def test_each_damaged_index_is_built_again(agent, library, data_dir, tmp_path, i
     assert open_or_build(path, read, lambda draft: draft.symlink_to(whole))
 
 
-def test_damaged_readings_are_taken_again(tmp_path):
-    class Model:
-        asked = 0
-
-        def read(self, _query):
-            self.asked += 1
-            return Reading([1], [0], [2], [], 1, 1, {})
-
-    model, path, queries = Model(), tmp_path / "readings.jsonl", [Query("A", "B"), Query("C", "D")]
-    first = stored_readings(queries, "m", path, lambda: model)
-    path.write_bytes(b"\xff\x00[]\n[]\n" + path.read_bytes()[:-20])
-    for _ in range(2):
-        assert (stored_readings(queries, "m", path, lambda: model), model.asked) == (first, 3)
-
-
 def test_zeroed_pages_inside_an_index_are_built_again(tmp_path):
     def build(draft):
         with closing(sqlite3.connect(draft)) as database, database:
@@ -91,5 +73,5 @@ def test_zeroed_pages_inside_an_index_are_built_again(tmp_path):
 
     build(path := tmp_path / "index.sqlite")
     path.write_bytes(path.read_bytes()[:8192].ljust(path.stat().st_size, b"\0"))
-    opened = open_or_build(path, lambda path: SimpleNamespace(index=Index(path)), build)
-    assert opened.index.rows("SELECT count(*) FROM numbers") == [(5_000,)]
+    opened = open_or_build(path, Index, build)
+    assert opened.rows("SELECT count(*) FROM numbers") == [(5_000,)]

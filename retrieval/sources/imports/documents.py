@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from retrieval.documents.document import split
-from retrieval.errors import UnusableInputError
+from retrieval.documents.passages import split
+from retrieval.errors import UnusableInputError, refusing
 from retrieval.resolution import Found
 from retrieval.sources.imports.contents import Contents
 from retrieval.tables.files import encoding_of
@@ -97,10 +97,8 @@ def _pdf_text(path: Path) -> str:
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    try:
+    with refusing("imports.bad_pdf", Exception, name=path.name):  # A damaged PDF raises all kinds.
         return "\n".join(page.extract_text() for page in PdfReader(path).pages)
-    except Exception as error:  # A damaged PDF raises all kinds.
-        raise UnusableInputError(Text("imports.bad_pdf", name=path.name, cause=str(error))) from error
 
 
 def _from_html(markup: str) -> Iterator[Block]:

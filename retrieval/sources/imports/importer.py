@@ -1,4 +1,4 @@
-"""From a file to an import: reading what it holds, and storing that whole or not at all."""
+"""From a file to an import: telling what it holds, reading that, and storing it whole or not at all."""
 
 import hashlib
 from pathlib import Path
@@ -9,18 +9,32 @@ from retrieval.library import Library
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports import documents
 from retrieval.sources.imports.contents import Contents, ImportKind
-from retrieval.sources.imports.kinds import REQUIRED_FIELDS, ROW_TYPES, check_for_unread_absences, guess_kind
-from retrieval.sources.imports.lists import add_checklist, add_names
+from retrieval.sources.imports.lists import add_checklist, add_names, check_for_unread_absences
 from retrieval.sources.imports.occurrences import add_records
-from retrieval.sources.imports.store import Imports
-from retrieval.sources.imports.stored import About, Import
+from retrieval.sources.imports.store import REPLACED, Imports
+from retrieval.sources.imports.stored import Import
 from retrieval.tables.files import has_header, open_table
-from retrieval.tables.headings import WAYS_OF_NAMING, RequiredFields, excerpt
+from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, WAYS_OF_NAMING, RequiredFields, excerpt
 from retrieval.tables.row_counts import counted
 from retrieval.tables.table import Table
 from retrieval.text import Text, joined
 
 TAXA = RequiredFields((*WAYS_OF_NAMING, {"accepted"}), Text("imports.needs.taxa"))
+ROW_TYPES = {
+    "Occurrence": ImportKind.RECORDS,
+    "Distribution": ImportKind.CHECKLIST,
+    "VernacularName": ImportKind.NAMES,
+}
+REQUIRED_FIELDS = {
+    ImportKind.RECORDS: {*ANY_PLACE, "latitude"},
+    ImportKind.CHECKLIST: {*ANY_PLACE},
+    ImportKind.NAMES: {"common", "synonym", "accepted"},
+    ImportKind.DOCUMENT: {"text"},
+}
+"""Beside its taxa, a table of each kind needs any one of these."""
+RECORD_FIELDS = {"latitude", "records", "count", "basis", "date", "record_id"}
+CHECKLIST_FIELDS = {"present", "status", "means"}
+MOSTLY_RECORD_FIELDS = {"observer", "individuals", "quantity", "state_gid", "county", "locality"}
 UNDERSTOOD = {
     "tables.left_out.local_absence",
     *(f"tables.left_out.status.{status}" for status in ("fossil", "not_wild", "uncertain", "absent")),
@@ -55,12 +69,12 @@ def import_file(
     stored = same = next((known for known in earlier if known.path == target and not known.is_outdated), None)
     if stored is None:
         contents, summary = read_file(path, imports.library, kind, within)
-        stored = Import.write(
-            target, About(path.name, str(summary), str(path.resolve()), place_key), contents
-        )
+        stored = Import.write(target, contents, path, str(summary), place_key)
     # This comes second, so that a kill between the two loses nothing, and the same command finishes the job.
     replaced = tuple(known for known in earlier if not keep and stored.corrects(known, path))
-    imports.retire(replaced)
+    for old in replaced:  # Moved aside and not deleted, as the file that it came from may be gone.
+        (imports.folder / REPLACED).mkdir(exist_ok=True)
+        old.path.replace(imports.folder / REPLACED / old.path.name)
     return ImportResult(stored, same is None, replaced)
 
 
@@ -100,7 +114,7 @@ def _add_tables(path: Path, kind: ImportKind | None, within: Place | None, conte
                 contents.rows.leave_out("tables.left_out.no_column", rows=sum(1 for _ in table.cells))
     if len(unusable) == len(file.tables):
         raise UnusableInputError(Text("imports.no_column", **unusable[0] | {"name": path.name}))
-    rows, unplaced = sum(table.rows_read for table in file.tables), contents.bad_coordinates
+    rows, unplaced = contents.rows.used + contents.rows.left_out.total(), contents.bad_coordinates
     return joined(
         Text("imports.summary.rows_used", used=contents.rows.used, rows=rows),
         contents.rows.report,
@@ -115,7 +129,7 @@ def _add_table(
 ) -> Text | None:
     """Add one table's rows. If it lacks the column that its kind needs, return what that is instead."""
     declared = ROW_TYPES.get(table.row_type) or kind
-    kind = declared or guess_kind(table, has_place=within is not None)
+    kind = declared or _guess_kind(table, has_place=within is not None)
     is_placed = within and kind in (ImportKind.CHECKLIST, ImportKind.RECORDS)
     if not (is_placed or REQUIRED_FIELDS[kind] & set(table.fields)):
         return Text(f"imports.needs.{kind}")
@@ -130,3 +144,27 @@ def _add_table(
     else:
         documents.add_pages(table, contents)
     return None
+
+
+def _guess_kind(table: Table, has_place: bool) -> ImportKind:
+    """The kind of a table that declares none. `has_place` says that the user gave the place it is about."""
+    fields = set(table.fields)
+    if table.row_type == "Taxon" and "accepted" in fields:
+        return ImportKind.NAMES
+    if not (has_place or fields & {*ANY_PLACE, "latitude", "records"}):
+        placeless = (ImportKind.DOCUMENT, ImportKind.NAMES)
+        return next((kind for kind in placeless if fields & REQUIRED_FIELDS[kind]), ImportKind.CHECKLIST)
+    if fields & RECORD_FIELDS:
+        return ImportKind.RECORDS
+    if fields & CHECKLIST_FIELDS or has_place:
+        return ImportKind.CHECKLIST
+    is_records = fields & MOSTLY_RECORD_FIELDS or not _lists_each_once(table)
+    return ImportKind.RECORDS if is_records else ImportKind.CHECKLIST
+
+
+def _lists_each_once(table: Table) -> bool:
+    """A checklist gives each taxon once a place, but for the odd slip. Records repeat, or lack a place."""
+    names = [column for field, column in table.fields.items() if field in NAME_FIELDS]
+    places = [column for field, column in table.fields.items() if field in ANY_PLACE]
+    placed = (cells for cells in table.sample if any(cells[n].strip() for n in places))
+    return len({tuple(cells[n] for n in names + places) for cells in placed}) >= 3 / 4 * len(table.sample)

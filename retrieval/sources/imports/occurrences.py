@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from retrieval.evidence import PRESENCES
 from retrieval.places.coordinates import NOWHERE, degrees, locate
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports.contents import Contents
 from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, PLACE_FIELDS, SPECIES_LIST
 from retrieval.tables.places import location_of
-from retrieval.tables.statuses import PRESENCES, STATUS_FIELDS, status_of
+from retrieval.tables.statuses import STATUS_FIELDS, status_of
 from retrieval.tables.table import FaultyCells, Table
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text

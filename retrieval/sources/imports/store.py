@@ -4,15 +4,16 @@ import re
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library, open_library
 from retrieval.normalization import fold
+from retrieval.sources import IMPORTS
 from retrieval.sources.imports.stored import Import
 from retrieval.sources.protocol import Source
+from retrieval.storage import modified
 from retrieval.taxa.names import Imported
 from retrieval.taxa.spelling import name_key
 from retrieval.text import Text
@@ -29,15 +30,10 @@ def _agreed_name(names: Iterable[tuple[str, str]]) -> str:
     return max(english, key=lambda name: votes[name_key(name)], default="")
 
 
-def _modified(path: Path) -> int | None:
-    """When a file was written, which tells an import from an earlier one of its id. None if it has gone."""
-    with suppress(FileNotFoundError):
-        return path.stat().st_mtime_ns
-    return None
+class Imports(Source):
+    """The imports in a folder: one entry of `SOURCES`, to switch off and check. Each `Import` answers."""
 
-
-class Imports:
-    """The imports in a folder, whose names it passes on to the library."""
+    key, name = IMPORTS, Text("sources.imports.name")
 
     def __init__(self, folder: Path, library: Library) -> None:
         self.folder, self.library = folder, library
@@ -51,17 +47,17 @@ class Imports:
         """The imports that are there. If not `enabled`, none, and the library forgets their names."""
         with self._lock:
             paths = self.paths() if enabled else []
-            files = [(path, modified) for path in paths if (modified := _modified(path)) is not None]
+            files = [(path, written) for path in paths if (written := modified(path)) is not None]
             if files != list(self._open):
                 self._open = {file: self._open.get(file) or Import(file[0]) for file in files}
                 self.library.taxa.adopt(self._imported_names())
             return list(self._open.values())
 
-    def retire(self, replaced: Iterable[Import]) -> None:
-        """Move imports aside. They are not deleted, as the files that they came from may be gone."""
-        for known in replaced:
-            (folder := self.folder / REPLACED).mkdir(exist_ok=True)
-            known.path.replace(folder / known.path.name)
+    def check(self) -> Text:
+        imports = self.current()
+        advice = tuple(Text("imports.outdated", name=known.name) for known in imports if known.is_outdated)
+        key = "sources.check.outdated_imports" if advice else "sources.check.imports"
+        return Text(key, count=len(imports), advice=advice)
 
     def remove(self, which: str) -> Path:
         """Delete an import by its id, which works on a damaged one too, or by the name of its file."""
@@ -90,21 +86,7 @@ class Imports:
         return names
 
 
-class ImportFolder(Source):
-    """All the imports as one entry of `SOURCES`, so that they are switched off and checked together."""
-
-    name = Text("sources.imports.name")
-
-    def parts(self) -> list[Import]:
-        return open_imports(self.context.data_dir).current()
-
-    def check(self) -> Text:
-        imports = self.parts()
-        advice = tuple(Text("imports.outdated", name=known.name) for known in imports if known.is_outdated)
-        key = "sources.check.outdated_imports" if advice else "sources.check.imports"
-        return Text(key, count=len(imports), advice=advice)
-
-
 @cache
 def open_imports(data_dir: Path) -> Imports:
+    """One for each data folder, because the imports hand their names to the library that it shares."""
     return Imports(data_dir / "imports", open_library(data_dir))

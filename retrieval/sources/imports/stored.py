@@ -11,24 +11,24 @@ from contextlib import closing
 from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from retrieval.documents.document import Chunk
-from retrieval.errors import UnusableInputError
-from retrieval.normalization import any_of
-from retrieval.origin import Origin
-from retrieval.places.gazetteer import Place, gazetteer
-from retrieval.sources.protocol import Method, Source
-from retrieval.sources.source import (
+from retrieval.errors import UnusableInputError, refusing
+from retrieval.evidence import (
     ALL_LIFE,
     ITSELF,
     PRESENCES,
     ChecklistEntry,
+    Chunk,
     Count,
     Counts,
     OccurrenceStatus,
+    Origin,
     Records,
 )
+from retrieval.normalization import any_of
+from retrieval.places.gazetteer import Place, gazetteer
+from retrieval.sources.protocol import Method, Source
 from retrieval.storage import read_only, replacing
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
@@ -56,19 +56,11 @@ TABLE_OF = {"counts": "counts", "checklist": "listings", "documents": "chunks"}
 MOST_POINTS, MOST_CHUNKS = 200_000, 200
 
 
-class About(NamedTuple):
-    name: str
-    summary: str
-    source: str
-    """The whole path of the file that was read."""
-    within: str
-
-
 class Import(Source):
     """One imported file. `holds` names the tables that have rows."""
 
     name: str
-    fitted_checklists = True
+    trusted_checklists = True
 
     def __init__(self, path: Path) -> None:
         self.path, self.id, self.key = path, path.stem, f"import:{path.stem}"
@@ -117,11 +109,11 @@ class Import(Source):
         return {(self.lineages[n][-1], place) for n, place in pairs or [(n, "") for n in self.lineages]}
 
     @classmethod
-    def write(cls, path: Path, about: About, contents: Contents) -> Import:
-        """Store an import whole or not at all."""
-        name, *rest = (text.encode(errors="replace").decode() for text in about)
+    def write(cls, path: Path, contents: Contents, source: Path, summary: str, within: str) -> Import:
+        """Store what was read from `source`, whole or not at all. `within` is the key of its place."""
+        about = (source.name, date.today().isoformat(), summary, str(source.resolve()), within)
         tables: dict[str, list[Any]] = {
-            "about": [(name, date.today().isoformat(), *rest)],
+            "about": [[text.encode(errors="replace").decode() for text in about]],
             "taxa": [(number, _lineage(taxon)) for taxon, number in contents.taxa.items()],
             "counts": [(*key, records) for key, records in contents.counts.items()],
             "points": contents.points,
@@ -130,20 +122,20 @@ class Import(Source):
             "chunks": contents.chunks,
         }
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with replacing(path) as draft:
-                with closing(sqlite3.connect(draft)) as database, database:
-                    database.executescript(SCHEMA)
-                    for table, rows in tables.items():
-                        if rows:
-                            marks = ",".join("?" * len(rows[0]))
-                            database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
-                    database.execute("INSERT INTO words (words) VALUES ('rebuild')")
-                with draft.open("rb+") as file:
-                    os.fsync(file.fileno())
-        except sqlite3.OperationalError as error:
-            text = Text("sources.imports.not_stored", name=name, folder=path.parent, cause=str(error))
-            raise UnusableInputError(text) from error
+        facts = {"name": source.name, "folder": path.parent}
+        with (
+            refusing("sources.imports.not_stored", sqlite3.OperationalError, **facts),
+            replacing(path) as draft,
+        ):
+            with closing(sqlite3.connect(draft)) as database, database:
+                database.executescript(SCHEMA)
+                for table, rows in tables.items():
+                    if rows:
+                        marks = ",".join("?" * len(rows[0]))
+                        database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
+                database.execute("INSERT INTO words (words) VALUES ('rebuild')")
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         return cls(path)
 
     def _rows(self, query: str, *values: object) -> list[Any]:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from retrieval.documents.document import Chunk
 from retrieval.documents.search import Documents
 from retrieval.errors import UnusableInputError
-from retrieval.origin import Origin
+from retrieval.evidence import Chunk, Origin
 
 
 @pytest.fixture(scope="module")

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from assistant.map_records import imported_records, read_records
 from assistant.verdict import Outcome
 from retrieval.errors import UnusableInputError
+from retrieval.evidence import ITSELF
 from retrieval.library import open_library
 from retrieval.sources.imports.importer import import_file
 from retrieval.sources.imports.store import open_imports
-from retrieval.sources.source import ITSELF
 from retrieval.tables import files
 from tests.conftest import SHARED
 from tests.files import DWC, described, meta, workbook, zipped
@@ -45,7 +45,7 @@ def test_an_import_is_used_at_once_cited_listed_and_removed(importing, portal, s
     assert importing("bees.csv", CLEAN).stdout.startswith("Imported bees.csv")
     (verdict,) = portal.ask(BEE)
     assert (before[0].outcome, verdict.present) == (Outcome.WITHHELD, True)
-    assert next(s for s in verdict.sources if s.name == "bees.csv").quote.startswith("1,200 records")
+    assert str(next(s for s in verdict.sources if s.name == "bees.csv").quote).startswith("1,200 records")
     assert "6,207 records" in surefinch("import", "--list", "--data-dir", own_dir).stdout
     assert surefinch("import", "--remove", "bees.csv", "--data-dir", own_dir).returncode == 0
     assert portal.ask(BEE) == before
@@ -142,7 +142,7 @@ def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(impo
     assert portal.ask(BEE)[0].present
     assert portal.ask(question)[0].outcome is Outcome.WITHHELD
     (toad,) = portal.ask(question, 0)
-    assert "Listed as absent in France." in [source.quote for source in toad.sources]
+    assert "Listed as absent in France." in [str(source.quote) for source in toad.sources]
 
 
 def test_a_bare_list_of_names_with_a_place(importing, portal):

@@ -7,18 +7,17 @@ from assistant.provenance import provenance
 from assistant.settings import SERVICES, Settings
 from assistant.verdict import Outcome
 from retrieval.errors import UnusableInputError
-from retrieval.origin import Origin
+from retrieval.evidence import ChecklistEntry, OccurrenceStatus, Origin
 from retrieval.places.gazetteer import gazetteer
 from retrieval.sources import SOURCES
 from retrieval.sources.protocol import Source
-from retrieval.sources.source import ChecklistEntry, OccurrenceStatus
 
 BEE = "Does Andrena govinda live in Iran?"
 
 
 class BeeAtlas(Source):
     name = "Bee atlas"
-    fitted_checklists = True
+    trusted_checklists = True
 
     def checklist(self, taxon):
         countries = {"Andrena govinda": ["IR", "IN"]}.get(taxon.name, [])
@@ -40,7 +39,7 @@ def test_a_new_source_moves_an_answer_and_is_cited(agent, settings):
 
 
 def test_a_checklist_of_a_kind_that_was_not_fitted_gives_no_yes(agent, settings, monkeypatch):
-    monkeypatch.setattr(BeeAtlas, "fitted_checklists", False)
+    monkeypatch.setattr(BeeAtlas, "trusted_checklists", False)
     assert Agent(settings()).ask(BEE)[0].outcome is Outcome.WITHHELD
 
 

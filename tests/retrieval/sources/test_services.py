@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import pytest
 
@@ -13,10 +14,9 @@ from assistant.settings import Settings
 from assistant.sources import open_sources
 from assistant.verdict import Outcome
 from benchmarks.standins import Raw, match
+from retrieval.evidence import ITSELF
 from retrieval.sources import cache, fetch, http
-from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE, pygbif
-from retrieval.sources.gbif_names import usage_of
-from retrieval.sources.source import ITSELF
+from retrieval.sources.gbif_names import CATALOGUE_OF_LIFE, usage_of
 
 BEE = "Does Andrena govinda live in Iran?"
 SEARCH = "/v1/occurrence/search"
@@ -57,7 +57,7 @@ def gbif(sources):
 def test_many_records_answer_what_the_pages_cannot_and_are_cited(bees, online, agent):
     (offline,), (verdict,) = agent.ask(BEE), online().ask(BEE)
     assert (offline.outcome, verdict.present) == (Outcome.WITHHELD, True)
-    assert "400 records in Iran" in verdict.reasons[0].text
+    assert "400 records in Iran" in str(verdict.explanation.reasons[0].text)
     gbif, idigbio = (next(s for s in verdict.sources if s.name == name) for name in ("GBIF", "iDigBio"))
     assert gbif.url.startswith(f"https://api.gbif.org{SEARCH}?")
     assert "country=IR" in gbif.url
@@ -119,7 +119,7 @@ def test_a_fault_gives_the_offline_answer_and_says_what_was_missing(bees, online
         (offline,), (verdict,) = agent.ask(question, 0), online().ask(question, 0)
         assert verdict.outcome is Outcome.ANSWERED
         assert (verdict.present, verdict.confidence) == (offline.present, offline.confidence)
-        assert all(name in " ".join(verdict.notes) for name in ("GBIF", "iDigBio", "Wikipedia"))
+        assert all(name in " ".join(map(str, verdict.notes)) for name in ("GBIF", "iDigBio", "Wikipedia"))
 
 
 def test_a_hang_costs_one_question_and_later_ones_make_no_call(bees, online, monkeypatch):
@@ -127,9 +127,9 @@ def test_a_hang_costs_one_question_and_later_ones_make_no_call(bees, online, mon
     monkeypatch.setattr(fetch, "FIRST_REPLY_SECONDS", 0.3)
     bees.script = lambda *_: released.wait(20) and Raw(500)
     (verdict,) = online().ask("Do lions live in Kenya?")
-    assert (verdict.present, "could not be reached" in verdict.notes[0]) == (True, True)
+    assert (verdict.present, "could not be reached" in str(verdict.notes[0])) == (True, True)
     bees.calls.clear()
-    assert "could not be reached" in online().ask("Do tigers live in India?")[0].notes[0]
+    assert "could not be reached" in str(online().ask("Do tigers live in India?")[0].notes[0])
     assert not [asked for _, asked, _ in bees.calls if "tig" in str(asked).lower()]
     released.set()
 
@@ -161,7 +161,7 @@ def test_the_client_library_is_imported_off_the_clock_and_not_for_cached_replies
         return sources.about_pairs([taxon("Andrena govinda")], [place("Iran")], False, False).consulted
 
     monkeypatch.setattr(fetch, "FIRST_REPLY_SECONDS", 0.5)
-    assert ask(lambda: (pygbif(), time.sleep(0.6))) == {"gbif"}
+    assert ask(lambda: time.sleep(0.6) or import_module("pygbif")) == {"gbif"}
     assert ask(lambda: 1 / 0) == {"gbif"}
 
 
@@ -354,7 +354,7 @@ def test_a_common_name_that_only_gbif_knows(services, online, taxon, place):
     services.script = lambda path, _: found if path == "/v1/species/search" else None
     (verdict,) = online().ask("Do simbazis live in Kenya?")
     assert (verdict.claim.taxon.name, verdict.present) == ("Panthera leo", True)
-    assert "GBIF gives" in verdict.notes[0]
+    assert "GBIF gives" in str(verdict.notes[0])
 
 
 def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, online, agent, taxon, place):
@@ -366,7 +366,7 @@ def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, 
         question = f"Do lions live in {country}?"
         (verdict,) = online().ask(question)
         assert (agent.ask(question)[0].present, verdict.outcome) == (False, Outcome.WITHHELD)
-        assert any(s.name == source and country in s.quote for s in online().ask(question, 0)[0].sources)
+        assert any(s.name == source and country in str(s.quote) for s in online().ask(question, 0)[0].sources)
 
 
 def test_a_species_with_no_lead_is_answered_from_its_live_article(services, online, agent):

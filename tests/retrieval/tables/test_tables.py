@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from assistant.calibration.labelled import read_labelled
 from retrieval.errors import UnusableInputError
+from retrieval.evidence import OccurrenceStatus
 from retrieval.sources.imports.importer import read_file
 from retrieval.tables import delimited
-from retrieval.tables.statuses import RowStatus, cell_status
+from retrieval.tables.statuses import cell_status
 from tests.files import DWC, described, meta, rezipped, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -45,15 +46,24 @@ def held(saved, library):
 @pytest.mark.parametrize(
     ("status", "cells"),
     [
-        (RowStatus.PRESENT, ["Native, not endemic", "nativeReintroduced", "TRUE", "Present (breeding)", "✓"]),
         (
-            RowStatus.INTRODUCED,
+            OccurrenceStatus.PRESENT,
+            ["Native, not endemic", "nativeReintroduced", "TRUE", "Present (breeding)", "✓"],
+        ),
+        (
+            OccurrenceStatus.INTRODUCED,
             ["Non-native", "introducedAssistedColonisation", "cultivated and naturalised"],
         ),
-        (RowStatus.ABSENT, ["Never present", "NOT FOUND", "extinct", "Regionally extinct", "F", "0.0"]),
-        (RowStatus.UNCERTAIN, ["vagrant", "possibly extinct", "present?"]),
-        (RowStatus.NOT_WILD, ["cultivated", "Casual", "introduced, captive"]),
-        (RowStatus.UNKNOWN, ["Not Evaluated", "see notes", "present/absent", "not common", "-1", "LC"]),
+        (
+            OccurrenceStatus.ABSENT,
+            ["Never present", "NOT FOUND", "extinct", "Regionally extinct", "F", "0.0"],
+        ),
+        (OccurrenceStatus.UNCERTAIN, ["vagrant", "possibly extinct", "present?"]),
+        (OccurrenceStatus.NOT_WILD, ["cultivated", "Casual", "introduced, captive"]),
+        (
+            OccurrenceStatus.UNKNOWN,
+            ["Not Evaluated", "see notes", "present/absent", "not common", "-1", "LC"],
+        ),
     ],
 )
 def test_statuses(status, cells):
