@@ -4,12 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from retrieval.errors import UnusableInputError
+from retrieval.evidence import Records
 from retrieval.library import Library
 from retrieval.resolution import Found
 from retrieval.sources.imports.contents import Contents
 from retrieval.sources.imports.occurrences import add_records
 from retrieval.sources.registry import Sources
-from retrieval.sources.source import Records
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST, RequiredFields
 from retrieval.tables.taxa import name_of

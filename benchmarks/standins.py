@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from retrieval.places.gazetteer import Level, Place, gazetteer
-from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE
+from retrieval.sources.gbif_names import CATALOGUE_OF_LIFE
 from retrieval.taxa.taxonomy import Taxon
 
 RANKS = ("kingdom", "phylum", "class", "order", "family", "genus", "species")

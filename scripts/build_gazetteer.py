@@ -23,8 +23,7 @@ import shapely
 from bokeh_sampledata.us_counties import data as county_outlines
 
 from retrieval.normalization import fold
-from retrieval.places import compass
-from retrieval.places.gazetteer import GAZETTEER_FILE, unit_vectors
+from retrieval.places.gazetteer import GAZETTEER_FILE, compass_part, unit_vectors
 
 Entry = dict[str, Any]
 EXTRA = tomllib.loads(Path(__file__).with_name("places.toml").read_text(encoding="utf-8"))
@@ -229,7 +228,7 @@ class GazetteerBuilder:
                 direction, _, name = member.rpartition(":")
                 place = self.find(name)
                 own = np.array(sorted(place["points"]), dtype=int)
-                part = own[compass.part(direction, self.lat[own], self.lon[own], self.km2[own])]
+                part = own[compass_part(direction, self.lat[own], self.lon[own], self.km2[own])]
                 points |= set(place.get("parts", {}).get(direction) or part.tolist())
         return points
 

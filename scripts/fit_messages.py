@@ -72,7 +72,9 @@ def unmarked(text: str) -> tuple[str, list[str]]:
 def real_names(library: Library) -> Names:
     """Written messages hold few scientific names and codes, which the model must learn to pass over."""
     rng, places = random.Random(0), library.gazetteer.places
-    taxa = [library.taxonomy.get(number) for number, _ in rng.sample(library.taxonomy.leads(), REAL_NAMES)]
+    taxa = [
+        library.taxonomy.get(number) for number, *_ in rng.sample(library.taxonomy.named_leads(), REAL_NAMES)
+    ]
     codes = [place.code for place in places if place.level is Level.COUNTRY]
     return {
         "taxon": [f"<{name}>" for taxon in taxa for name in (taxon.name, taxon.common_name) if name],

@@ -6,9 +6,9 @@ from assistant.agent import Agent
 from assistant.settings import Settings
 from assistant.verdict import Outcome
 from benchmarks.standins import match
-from retrieval.sources.gbif_client import CATALOGUE_OF_LIFE
+from retrieval.evidence import ITSELF
+from retrieval.sources.gbif_names import CATALOGUE_OF_LIFE
 from retrieval.sources.imports.store import open_imports
-from retrieval.sources.source import ITSELF
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import SPECIES_LIST
 

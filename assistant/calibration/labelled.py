@@ -14,15 +14,14 @@ from measures.occurrence.profile import species_key
 from measures.profile_file import stored_rows
 from measures.training.pairs import Pair
 from retrieval.errors import UnusableInputError
+from retrieval.evidence import ITSELF, OccurrenceStatus
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.sources.http import ServiceDownError
 from retrieval.sources.idigbio import IDigBio
 from retrieval.sources.imports.contents import Contents
-from retrieval.sources.imports.kinds import check_for_unread_absences
-from retrieval.sources.imports.lists import entries
+from retrieval.sources.imports.lists import check_for_unread_absences, entries
 from retrieval.sources.registry import Sources
-from retrieval.sources.source import ITSELF, OccurrenceStatus
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import ANY_PLACE, RequiredFields, excerpt, named_with
 from retrieval.tables.places import location_of

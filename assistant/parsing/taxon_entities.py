@@ -9,7 +9,7 @@ from assistant.parsing.english import GRAMMAR, PLAIN, WORDS
 from assistant.parsing.message import Entity, Message, Slot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
-from retrieval.taxa.spelling import epithet_stem, inflections
+from retrieval.taxa.spelling import epithet_stem, inflections, why_not_the_species
 from retrieval.taxa.taxonomy import UNLISTED
 from retrieval.taxa.unlisted import LATIN_EPITHET
 
@@ -75,7 +75,7 @@ class TaxonTagger:
         """Find uncertain identifications: "Rana aff. temporaria" is neither the species nor its genus."""
         for at, word in enumerate(self.message.words[1:-1], 1):
             if word in WORDS["doubt_marks"] and (
-                why := self.library.taxa.why_not_the_species(self.message.written(at - 1, at + 2))
+                why := why_not_the_species(self.message.written(at - 1, at + 2))
             ):
                 yield Entity(Slot.TAXON, at - 1, at + 2, why)
 
@@ -197,10 +197,10 @@ class TaxonTagger:
                 word in WORDS["presence"] and self.message.word(index - 1) not in WORDS["before_adjectives"]
             )
             is_idle = word in WORDS["function"] or word in WORDS["articles"] or word in WORDS["living"]
-            return not (of_species or is_verb or is_idle) and self.library.taxonomy.is_modifier(word)
+            return not (of_species or is_verb or is_idle) and word in self.library.taxonomy.modifiers
         if SUPERLATIVE.fullmatch(word):
             return False
-        return self.library.taxonomy.is_modifier(word) or self.message.capitalised(index)
+        return word in self.library.taxonomy.modifiers or self.message.capitalised(index)
 
     def _joined(self, left: Entity, right: Entity) -> Entity:
         """Join two names. The "saguaro cactus" is the saguaro, but an "elephant spider" is a new name."""

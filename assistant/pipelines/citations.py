@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping
 from assistant.assessment import Citation, Reason
 from measures.occurrence.record_features import PairEvidence, sentence_of
 from measures.open_qa import safety
-from retrieval.documents.document import Chunk
 from retrieval.documents.passages import SNAPSHOT_DATE
-from retrieval.origin import Origin
+from retrieval.evidence import Chunk, Origin
 from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, first_few

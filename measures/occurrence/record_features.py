@@ -8,21 +8,21 @@ from math import isnan, log2, nan
 import numpy as np
 
 from measures.occurrence.range_text import Columns
-from retrieval.documents.document import Chunk
 from retrieval.documents.passages import sentences
-from retrieval.library import Library
-from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, split_area
-from retrieval.ranges.grounding import Mention, Role
-from retrieval.sources.registry import EFFORT, SourceResults
-from retrieval.sources.source import (
+from retrieval.evidence import (
     ALL_LIFE,
     ITSELF,
     PRESENCES,
     ChecklistEntry,
+    Chunk,
     Count,
     Counts,
     OccurrenceStatus,
 )
+from retrieval.library import Library
+from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, split_area
+from retrieval.ranges.grounding import Mention, Role
+from retrieval.sources.registry import EFFORT, SourceResults
 from retrieval.taxa.taxonomy import Taxon
 
 DIRECT = ("here", "total", "effort", "effort_total")
@@ -94,7 +94,7 @@ class RecordFeatures:
                     best = max(each, key=lambda own: np.nan_to_num(own[: len(DIRECT)], nan=-1).tolist())
                     values[row, : len(best)] = [*best[: len(DIRECT)], *np.fmax.reduce(each)[len(DIRECT) :]]
                 evidence = self.pair_evidence(results, taxon, place)
-                values[row, -len(STATED) :] = _stated_features(evidence, keys, results.fitted_checklists)
+                values[row, -len(STATED) :] = _stated_features(evidence, keys, results.trusted_checklists)
         return dict(zip(NAMES, values.T, strict=True))
 
 

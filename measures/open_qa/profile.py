@@ -13,7 +13,7 @@ from measures.open_qa.passage_models import EXTRACTOR, JUDGE
 from measures.open_qa.question import LISTED_TOPICS
 from measures.open_qa.support import SupportModel
 from measures.trees import Trees
-from retrieval.documents.models import EMBEDDER, RERANKER
+from retrieval.documents import EMBEDDER, RERANKER
 from retrieval.text import Text
 
 ANSWERS_FILE = "answers.safetensors"

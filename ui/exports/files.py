@@ -7,7 +7,7 @@ from assistant.provenance import provenance
 from assistant.settings import Settings
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
-from retrieval.sources.source import Records
+from retrieval.evidence import Records
 from retrieval.text import Text
 from ui.render import briefs, maps
 from ui.render.brief_outline import outline

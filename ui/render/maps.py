@@ -13,9 +13,9 @@ import numpy as np
 from assistant.batch.spreadsheet import csv_text
 from assistant.claims import Kind
 from assistant.verdict import Cell, Verdict
+from retrieval.evidence import Records
 from retrieval.places.gazetteer import Place
 from retrieval.places.outlines import mapped, outline
-from retrieval.sources.source import Records
 from retrieval.text import Text
 from ui.render.confidence import likelihood, percent
 from ui.render.projection import WIDTH, MapLayout, layout

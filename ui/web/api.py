@@ -18,7 +18,7 @@ from assistant.parsing.fields import LARGEST_TABLE
 from assistant.parsing.parser import LONGEST_MESSAGE, REMEMBERED_TURNS, checked_message
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
-from retrieval.sources.source import Records
+from retrieval.evidence import Records
 from retrieval.tables.table import json_row
 from retrieval.text import Text
 from ui.exports.files import export

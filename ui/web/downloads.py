@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from assistant.assessment import Assessment
-from retrieval.sources.source import Records
+from retrieval.evidence import Records
 
 BY_TOKEN: WeakValueDictionary[str, object] = WeakValueDictionary()
 """Conversations and their cards. The references are weak, so a link dies with what it leads to."""

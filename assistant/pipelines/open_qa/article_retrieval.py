@@ -3,9 +3,9 @@
 import re
 
 from measures.open_qa.question import Question
-from retrieval.documents.document import Chunk
 from retrieval.documents.passages import Passage, sentences
 from retrieval.documents.search import Documents
+from retrieval.evidence import Chunk
 from retrieval.normalization import fold
 from retrieval.resolution import Found
 from retrieval.sources.registry import SourceResults, Sources
