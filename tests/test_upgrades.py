@@ -31,7 +31,7 @@ def answer(agent, question, threshold=0):
 
 
 def quotes(verdict, name):
-    return [source.quote for source in verdict.sources if source.name == name]
+    return [str(source.quote) for source in verdict.sources if source.name == name]
 
 
 def test_records_lift_an_answer_over_the_threshold(upgraded, agent):

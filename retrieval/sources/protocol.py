@@ -52,6 +52,8 @@ class Source:
         """Records of the taxon's group at `rank` (or `ITSELF`, or `ALL_LIFE`), by place. None is the world.
 
         A place is left out if the source does not know it or the taxon, as that is not a count of zero.
+        A source that counts a place must count the world too. Its counts raise a confidence only if it also
+        counts the rank "class", which shows how much recording is done in the place.
         """
         return {}
 

@@ -51,30 +51,27 @@ def calls(name):
     return [(path, n) for path, n in NODES if isinstance(n, ast.Call) and ast.unparse(n.func) == name]
 
 
-def keys_of(node):
-    """The keys that an expression may stand for: a literal, either of two, or any that fits an f-string."""
-    match node:
-        case ast.Constant(value=str(key)):
-            return [key]
-        case ast.IfExp():
-            return keys_of(node.body) + keys_of(node.orelse)
-        case ast.JoinedStr():
-            pattern = "".join(
-                re.escape(v.value) if isinstance(v, ast.Constant) else ".+" for v in node.values
-            )
-            return [key for key in ENGLISH if re.fullmatch(pattern, key)] or [pattern]
-    return []
+def patterns(node):
+    """The keys that an expression stands for, as patterns: a literal, either of two, or an f-string."""
+    if isinstance(node, ast.IfExp):
+        return patterns(node.body) + patterns(node.orelse)
+    if not isinstance(node, ast.Constant | ast.JoinedStr):
+        return []
+    parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+    return ["".join(re.escape(part.value) if isinstance(part, ast.Constant) else ".+" for part in parts)]
 
 
 def test_every_text_has_an_entry_and_gives_the_facts_that_it_uses():
-    texts = calls("Text")
+    texts, unfit = calls("Text"), []
     assert len(texts) > 200 and TEMPLATE_KEYS
     assert set(TEMPLATE_KEYS) <= set(ENGLISH)
     for path, call in texts:
         given = {keyword.arg for keyword in call.keywords}
-        for key in keys_of(call.args[0]):
-            assert key in ENGLISH, f"{path}:{call.lineno}"
-            assert None in given or ENGLISH[key] <= given, f"{path}:{call.lineno} {key}"
+        for pattern in patterns(call.args[0]):
+            used = [facts for key, facts in ENGLISH.items() if re.fullmatch(pattern, key)]
+            if not any(None in given or facts <= given for facts in used):
+                unfit.append(f"{path}:{call.lineno}")
+    assert not unfit
 
 
 def test_no_error_or_output_below_the_interface_is_written_in_the_code():
