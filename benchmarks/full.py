@@ -31,7 +31,7 @@ def main(data: Path) -> None:
     work = full.occurrence.gather([claim for claim in claims if isinstance(claim, OccurrenceClaim)], Job())
     (batch,) = (one for one in work if isinstance(one, EvidenceBatch))
     queries = list(map(Query.about, batch.taxa, batch.places))
-    readings = stored_readings(queries, DEFAULT_MODEL, READINGS)
+    readings = stored_readings(queries, DEFAULT_MODEL, READINGS, full.language_model)
     stored = dict(zip(queries, readings, strict=True))
     full.occurrence.take_readings.work = lambda asked: [stored[query] for query in asked]
 

@@ -16,7 +16,7 @@ from benchmarks.labelled import benchmarks
 from benchmarks.tables import header, line
 from measures.llm.local import LocalModel
 from measures.llm.reading import DROPOUT_SAMPLES, TOP_P, VOTES, Query
-from measures.llm.sampling import nucleus
+from measures.llm.writer import nucleus
 from retrieval import pretrained
 from retrieval.library import open_library
 

@@ -10,6 +10,7 @@ from measures.arrays import Indices, Mask, Names, Values
 
 Curve = Values
 """The calibrated log-odds at each margin of `KNOTS`. A curve never falls."""
+Curves = dict[str, Curve]
 
 KNOTS = np.linspace(-8, 8, 65)
 HIGHEST_CONFIDENCE = 0.99
@@ -89,16 +90,20 @@ def wilson(share: Values, count: Indices, z: float) -> Values:
     return (share + z**2 / (2 * count) + spread) / (1 + z**2 / count)
 
 
-def capped(curve: Curve, margin: Values, present: Mask) -> Curve:
-    """The curve, claiming no more for "yes" or for "no" than these rows support."""
+def fit_capped(
+    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
+) -> Curve:
+    """The curve of `fit`, claiming no more for "yes" or for "no" than these rows support."""
+    curve = fit(margin, present, parent, prior_variance)
     yes = apply(curve, margin) > 0
     return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes]), ceiling(margin[yes], present[yes]))
 
 
-def fit_capped(
-    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
-) -> Curve:
-    return capped(fit(margin, present, parent, prior_variance), margin, present)
+def fit_strata(margin: Values, present: Mask, strata: Names, fewest: int) -> Curves:
+    """A capped curve for each stratum of at least `fewest` rows, shrunk towards the curve of all the rows."""
+    overall = fit(margin, present)
+    names = [name for name in np.unique(strata).tolist() if (strata == name).sum() >= fewest]
+    return {name: fit_capped(margin[strata == name], present[strata == name], overall) for name in names}
 
 
 def no_surer(log_odds: Values, before: Values) -> Values:

@@ -4,9 +4,10 @@ import hashlib
 import json
 import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from retrieval.errors import UnusableInputError
 from retrieval.storage import replacing
 from retrieval.text import Text
 
-T = TypeVar("T")
+Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 FORMAT = 2
 """Format 1 is read too. In that format, a profile which `calibrate` made lacks its labelled `ROWS`."""
@@ -37,26 +38,29 @@ def stem_for(language_model: str) -> str:
 
 def checksum(path: Path) -> str:
     """The profile's checksum, once it has been verified. Other profiles refer to this one by it."""
-    return str(load(path, lambda _header, _arrays: read_header(path)["checksum"]))
+    return str(load(path)[0]["checksum"])
 
 
-def read_header(path: Path) -> dict[str, Any]:
+def read_header(path: Path) -> Header:
     with safe_open(path, "numpy") as file:
         return dict(json.loads((file.metadata() or {})["surefinch"]))
 
 
-def save(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
+def save(path: Path, header: Header, arrays: Arrays) -> Path:
     header = json.loads(json.dumps({"format": FORMAT, **header}))
+    header.pop("checksum", None)
     header["checksum"] = _checksum(header, arrays)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draft.write_bytes(serialised(arrays, {"surefinch": json.dumps(header)}))
+    return path
 
 
-def load(path: Path, build: Callable[[dict[str, Any], Arrays], T]) -> T:
-    """The model that `build` makes of the header and arrays.
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[Header, Arrays]]:
+    """A profile's verified header and arrays, to build its model from.
 
-    `build` refuses a profile by raising `ValueError(text)`, and the user is shown that text as the cause.
+    The block refuses a profile by raising `ValueError(text)`, and the user is shown that text as the cause.
     """
     try:
         header = read_header(path)
@@ -64,14 +68,19 @@ def load(path: Path, build: Callable[[dict[str, Any], Arrays], T]) -> T:
             raise ValueError(Text("profiles.cause.later_format", format=header["format"], latest=FORMAT))
         with safe_open(path, "numpy") as file:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
-        if header.pop("checksum") != _checksum(header, arrays):
+        if header["checksum"] != _checksum({k: v for k, v in header.items() if k != "checksum"}, arrays):
             raise ValueError(Text("profiles.cause.checksum"))
-        return build(header, arrays)
+        yield header, arrays
     except (SafetensorError, KeyError, OSError, RuntimeError, ValueError) as error:
         is_refusal = type(error) is ValueError
         cause = error.args[0] if is_refusal else Text("profiles.cause.damaged", error=str(error))
         remedy = Text("profiles.remedy.shipped") if path.parent == SHIPPED else Text("profiles.remedy.own")
         raise UnusableInputError(Text("profiles.unusable", path=path, cause=cause, remedy=remedy)) from error
+
+
+def load(path: Path) -> tuple[Header, Arrays]:
+    with opened(path) as contents:
+        return contents
 
 
 def digests(data: Mapping[str, object]) -> dict[str, str]:
@@ -81,20 +90,20 @@ def digests(data: Mapping[str, object]) -> dict[str, str]:
 
 
 def check_data(fitted_on: Mapping[str, str], current: Mapping[str, str]) -> None:
-    """Within `load`, refuse a profile if the `digests` of the data behind its features have changed."""
+    """Within `opened`, refuse a profile if the `digests` of the data behind its features have changed."""
     if changed := tuple(name for name in current if current[name] != fitted_on.get(name)):
         raise ValueError(Text("profiles.cause.other_data", files=changed))
 
 
-def stored_rows(path: Path) -> tuple[dict[str, Any], Arrays]:
+def stored_rows(path: Path) -> tuple[Header, Arrays]:
     """The header and the arrays of a profile that holds its labelled rows."""
-    header, arrays = load(path, lambda *both: both)
+    header, arrays = load(path)
     if ROWS not in arrays:
         raise UnusableInputError(Text("profiles.no_rows", path=path))
     return header, arrays
 
 
-def _checksum(header: dict[str, Any], arrays: Arrays) -> str:
+def _checksum(header: Header, arrays: Arrays) -> str:
     digest = hashlib.sha256(json.dumps(header, sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(f"{name}{arrays[name].shape}".encode() + arrays[name].tobytes())

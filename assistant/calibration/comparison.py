@@ -1,17 +1,17 @@
 """Whether a new profile is to take the place of those in use."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from measures.metrics import Precision
+from measures.arrays import Values
+from measures.metrics import OpenScores, Scores
 from retrieval.text import Text
 
 SIGNIFICANT_Z = 1.645
+AnyScores = Scores | OpenScores
 
 
 @dataclass(frozen=True)
@@ -24,18 +24,12 @@ class Comparison:
     keeps_promise: bool
 
     @classmethod
-    def of(
-        cls,
-        old_errors: NDArray[np.floating],
-        new_errors: NDArray[np.floating],
-        species: Sequence[str],
-        precisions: Sequence[Precision],
-    ) -> Comparison:
+    def of(cls, old_errors: Values, new_errors: Values, species: Sequence[str], scores: AnyScores) -> Self:
         """Test the gain species by species, as the errors of one species rise and fall together."""
         gains = np.bincount(np.unique(species, return_inverse=True)[1], old_errors**2 - new_errors**2)
         clear = gains.mean() > SIGNIFICANT_Z * gains.std() / np.sqrt(max(len(gains) - 1, 1))
         old, new = (float(np.mean(errors**2)) for errors in (old_errors, new_errors))
-        return cls(old, new, bool(clear), all(precision.kept for precision in precisions))
+        return cls(old, new, bool(clear), all(precision.kept for precision in scores.precisions()))
 
     @property
     def is_better(self) -> bool:

@@ -1,21 +1,19 @@
 """Scoring on labelled pairs: the profiles as they stand, and refitted five-fold by species."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from assistant.calibration.measured import MeasuredPairs
-from assistant.calibration.occurrence import usable_measures
 from assistant.pipelines.occurrence.evidence import EvidenceBatch
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.pipelines.occurrence.scoring import Scoring, score
-from measures.measure import MeasureInput
 from measures.metrics import Scores
 from measures.occurrence.uncertainty import BY_NAME, PAPER
-from measures.training.cross_validation import held_out_log_odds
+from measures.training.confidence import held_out_log_odds
+from measures.training.measured import MeasuredPairs
+from measures.training.pairs import labels, taxa_and_places
 from retrieval.text import Text
 
 IN_USE, EVERYTHING = Text("evaluation.rows.in_use"), Text("evaluation.rows.everything")
@@ -30,34 +28,26 @@ class Evaluation:
 
 
 def evaluate(measured: MeasuredPairs, pipeline: OccurrencePipeline, own_records: bool) -> Evaluation:
-    pairs, evidence, readings = measured.pairs, measured.evidence, measured.readings
-    every = usable_measures(measured, own_records)
-    # Each trial has its measures, and whether it has the language model and the evidence model.
-    trials: dict[Text, tuple[Sequence[str], bool, bool]] = {EVERYTHING: (every, True, True)}
-    if readings:
-        trials[PAPER_ALONE] = ([name for name in every if name in PAPER], True, False)
-        trials[NO_MODEL] = (
-            [n for n in every if BY_NAME[n].needs is not MeasureInput.LANGUAGE_MODEL],
-            False,
-            True,
-        )
+    every = measured.usable_measures(own_records)
+    # Each trial has its data, its measures, and whether the evidence model has a say.
+    trials = {EVERYTHING: (measured, every, True)}
+    if measured.readings:
+        trials[PAPER_ALONE] = (measured, [name for name in every if name in PAPER], False)
+        unread = replace(measured, readings=[])
+        trials[NO_MODEL] = (unread, unread.usable_measures(own_records), True)
     for family in dict.fromkeys(BY_NAME[name].family for name in every):
         others = [name for name in every if BY_NAME[name].family != family]
-        trials[Text("evaluation.rows.without", family=family)] = (others, True, True)
+        trials[Text("evaluation.rows.without", family=family)] = (measured, others, True)
     log_odds = {IN_USE: score_in_use(measured, pipeline).log_odds}
-    for name, (measures, with_model, with_evidence) in tqdm(
-        trials.items(), str(Text("calibration.progress.validating")), delay=2
-    ):
-        log_odds[name], fold = held_out_log_odds(
-            pairs, evidence, readings if with_model else [], measures, with_evidence
-        )
-    present = np.array([pair.present for pair in pairs])
+    for name, trial in tqdm(trials.items(), str(Text("calibration.progress.validating")), delay=2):
+        log_odds[name], fold = held_out_log_odds(*trial)
+    present = labels(measured.pairs)
     scores = {name: Scores.of(values, present) for name, values in log_odds.items()}
-    return Evaluation(scores, fold, len({pair.taxon for pair in pairs}))
+    return Evaluation(scores, fold, len({pair.taxon for pair in measured.pairs}))
 
 
 def score_in_use(measured: MeasuredPairs, pipeline: OccurrencePipeline) -> Scoring:
-    taxa, places = [pair.taxon for pair in measured.pairs], [pair.place for pair in measured.pairs]
+    taxa, places = taxa_and_places(measured.pairs)
     results = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
     batch = EvidenceBatch(taxa, places, measured.evidence, results, measured.readings)
     return score(batch, pipeline.profiles, pipeline.record_features, pipeline.prior)

@@ -2,17 +2,16 @@
 
 import random
 import sys
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
-from assistant.calibration.measured import stored_pairs
 from measures.occurrence.profile import species_key
 from measures.profile_file import stored_rows
-from measures.training.pairs import Pair
+from measures.training.measured import stored_pairs
+from measures.training.pairs import Pair, shuffled
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
@@ -95,7 +94,7 @@ def _with_absences(pairs: list[Pair], listed: set[tuple[Taxon, Place]]) -> list[
 
 def drawn(pairs: Sequence[Pair], most: int, balanced: bool) -> list[Pair]:
     """Draw up to `most` pairs. A larger draw holds a smaller one, so stored readings are used again."""
-    lots = sorted(pairs, key=lambda pair: zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode()))
+    lots = shuffled(pairs)
     if not balanced:
         return lots[:most]
     sides = ([pair for pair in lots if pair.present == present] for present in (True, False))

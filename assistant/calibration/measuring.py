@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from tqdm import trange
 
-from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from measures.llm.models import HOSTED
 from measures.llm.reading import PROMPTS, VOTES, Query
 from measures.llm.store import stored_readings, unstored
 from measures.occurrence.record_features import NAMES
-from measures.training.pairs import Pair
+from measures.training.measured import MeasuredPairs
+from measures.training.pairs import Pair, taxa_and_places
 from retrieval.errors import UnusableInputError
 from retrieval.sources.http import ServiceDownError
 from retrieval.text import Text, joined
@@ -37,19 +36,13 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
     species, absent = len({pair.taxon for pair in pairs}), sum(not pair.present for pair in pairs)
     if len(pairs) < FEWEST_PAIRS or species < FEWEST_SPECIES or not 0 < absent < len(pairs):
         counts = {"pairs": len(pairs), "species": species, "absent": absent}
-        raise UnusableInputError(
-            Text(
-                "calibration.errors.few_pairs",
-                **counts,
-                fewest_pairs=FEWEST_PAIRS,
-                fewest_species=FEWEST_SPECIES,
-            )
-        )
-    settings, taxa, places = pipeline.settings, [p.taxon for p in pairs], [p.place for p in pairs]
+        needed = {"fewest_pairs": FEWEST_PAIRS, "fewest_species": FEWEST_SPECIES}
+        raise UnusableInputError(Text("calibration.errors.few_pairs", **counts, **needed))
+    settings, (taxa, places) = pipeline.settings, taxa_and_places(pairs)
     queries = [] if settings.quick else list(map(Query.about, taxa, places))
     path = settings.data_dir / "readings.jsonl"
     if new := unstored(queries, settings.model_id, path):
-        prompts = [p.format(species=q.species, place=q.place) for q in new for p in PROMPTS["phrasings"]]
+        prompts = [phrasing for query in new for phrasing in query.phrasings()]
         prompts += [PROMPTS["taxonomy_question"]] * len({probe for query in new for probe in query.probes})
         show_cost(prompts, VOTES, settings.model.startswith(HOSTED))
         consent()
@@ -62,11 +55,9 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
         parts.append(pipeline.record_features.columns(results, *some))
         sources |= results.contributors
     evidence = pipeline.profiles.evidence.predict(taxa, places, pipeline.features)
-    outside = {name: np.concatenate([part[name] for part in parts]) for name in NAMES}
+    evidence.columns.update({name: np.concatenate([part[name] for part in parts]) for name in NAMES})
     try:
         readings = stored_readings(queries, settings.model_id, path, pipeline.language_model)
     except ServiceDownError as error:
         raise UnusableInputError(Text("calibration.errors.model_down", outage=error.text)) from error
-    return MeasuredPairs(
-        pairs, replace(evidence, columns=evidence.columns | outside), readings, sorted(sources)
-    )
+    return MeasuredPairs(pairs, evidence, readings, sorted(sources))

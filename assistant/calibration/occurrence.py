@@ -6,24 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from assistant.calibration.comparison import Comparison
-from assistant.calibration.measured import MeasuredPairs
 from assistant.pipelines.occurrence.profiles import Profiles
 from assistant.settings import SERVICES
 from measures import profile_file
-from measures.measure import MeasureInput
+from measures.arrays import Values
 from measures.metrics import Scores
 from measures.occurrence import profile
 from measures.occurrence.confidence import ConfidenceModel, within_guards
 from measures.occurrence.evidence_model import domain
 from measures.occurrence.features import Features
 from measures.occurrence.objections import highest_log_odds, objections
-from measures.occurrence.uncertainty import MEASURES, OWN_RECORDS
-from measures.training.confidence import fit_confidence
-from measures.training.cross_validation import held_out_log_odds
+from measures.training.confidence import fit_confidence, held_out_log_odds
+from measures.training.measured import MeasuredPairs
+from measures.training.pairs import labels
 from retrieval.errors import UnusableInputError
 from retrieval.text import Text
 
@@ -56,7 +54,7 @@ class Fitted:
 
 def follows_records(measured: MeasuredPairs) -> bool:
     """Whether, among the species that the sources know, "present" just means that they have it there."""
-    columns, present = measured.evidence.columns, np.array([pair.present for pair in measured.pairs])
+    columns, present = measured.evidence.columns, labels(measured.pairs)
     recorded = (columns["records.here"] > 0) | (columns["records.listed"] > 0)
     known = {pair.taxon for pair, there in zip(measured.pairs, recorded, strict=True) if there}
     rows = np.array([pair.taxon in known for pair in measured.pairs])
@@ -64,20 +62,7 @@ def follows_records(measured: MeasuredPairs) -> bool:
     return rows.sum() >= FEWEST_IN_DOMAIN and all(len(agree) and agree.mean() >= COPIED for agree in sides)
 
 
-def usable_measures(measured: MeasuredPairs, own_records: bool) -> list[str]:
-    """The measures to fit on. A pair's own records are left out if its label was made from them."""
-    return [
-        measure.name
-        for measure in MEASURES
-        if (own_records or measure.family != OWN_RECORDS)
-        and (measured.sources or measure.needs is not MeasureInput.RECORDS)
-        and (measured.readings or measure.needs is not MeasureInput.LANGUAGE_MODEL)
-    ]
-
-
-def fit(
-    measured: MeasuredPairs, language_model: str, own_records: bool, in_use: NDArray[np.floating]
-) -> Fitted:
+def fit(measured: MeasuredPairs, language_model: str, own_records: bool, in_use: Values) -> Fitted:
     """Fit a profile, and compare it with `in_use`: the log-odds that the present ones give each pair."""
     pairs, where = measured.pairs, [domain(pair.taxon, pair.place) for pair in measured.pairs]
     sizes = Counter(where)
@@ -86,21 +71,21 @@ def fit(
         raise UnusableInputError(
             Text("calibration.errors.few_in_domain", fewest=FEWEST_IN_DOMAIN, most=most, domain=largest)
         )
-    taken, measures = (pairs, measured.evidence, measured.readings), usable_measures(measured, own_records)
-    model = fit_confidence(*taken, language_model, measures)
+    measures = measured.usable_measures(own_records)
+    model = fit_confidence(measured, language_model, measures)
     discount = CLUSTERED_DISCOUNT if not own_records and set(measured.sources) - set(SERVICES) else 1
     model = replace(model, sources=measured.sources, domains=domains, curve=model.curve * discount)
-    held_out = within_guards(held_out_log_odds(*taken, measures)[0] * discount, measured.evidence)
+    held_out = within_guards(held_out_log_odds(measured, measures)[0] * discount, measured.evidence)
     held_out = _capped(held_out, measured)
     covered = np.isin(where, domains)
-    present, species = np.array([p.present for p in pairs])[covered], np.array([p.taxon.name for p in pairs])
+    present, species = labels(pairs)[covered], np.array([p.taxon.name for p in pairs])
     scores = Scores.of(held_out[covered], present)
     old, new = (expit(log_odds[covered]) - present for log_odds in (in_use, held_out))
-    comparison = Comparison.of(old, new, species[covered].tolist(), scores.precisions())
+    comparison = Comparison.of(old, new, species[covered].tolist(), scores)
     return Fitted(measured, own_records, model, scores, comparison)
 
 
-def _capped(log_odds: NDArray[np.floating], measured: MeasuredPairs) -> NDArray[np.floating]:
+def _capped(log_odds: Values, measured: MeasuredPairs) -> Values:
     """Apply the objections, so that a profile is scored as it would be used."""
     return np.minimum(log_odds, highest_log_odds(objections(measured.evidence.columns, native=False)))
 

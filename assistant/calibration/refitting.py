@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from assistant.calibration.questions import open_claim
+from assistant.pipelines.pipeline import LazyLanguageModel
 from assistant.settings import Settings
 from measures.open_qa.extraction import Extractor
 from measures.open_qa.passage_models import PassageModels
@@ -16,7 +17,8 @@ from retrieval.library import open_library
 
 def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings: Settings) -> Iterator[Path]:
     """Yield the path of each profile as it is written. `only` is "occurrence" or "questions"."""
-    library, model = open_library(settings.data_dir), None if settings.quick else settings.model
+    library, name = open_library(settings.data_dir), "" if settings.quick else settings.model_id
+    load = LazyLanguageModel(settings)
     questions = data / "questions" / "fit.jsonl"
 
     def question_in(message: str) -> Question | None:
@@ -24,11 +26,8 @@ def refit_all(data: Path, out: Path, readings: Path, only: str | None, settings:
         return claim.question if claim else None
 
     if only in (None, "occurrence"):
-        yield from refit(data, out, library, model, readings)
+        yield from refit(data, out, library, name, load, readings)
     if only == "questions" or (only is None and questions.exists()):
-        extractor = Extractor(
-            Documents(library.taxonomy, settings.data_dir, settings.chroma), PassageModels()
-        )
-        yield from refit_answers(
-            questions, out, question_in, extractor, model, settings.data_dir / "drafts.jsonl"
-        )
+        documents = Documents(library.taxonomy, settings.data_dir, settings.chroma)
+        extractor, drafts = Extractor(documents, PassageModels()), settings.data_dir / "drafts.jsonl"
+        yield from refit_answers(questions, out, question_in, extractor, name, load, drafts)

@@ -10,8 +10,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from measures.llm.endpoint import Completion, Endpoint
-from measures.llm.generation import Generation
-from measures.llm.reading import PROMPTS, TOP_P, VOTES, Query, Reading, TaxonomyProbe
+from measures.llm.reading import PROMPTS, TOP_P, VOTES, Generation, Query, Reading, TaxonomyProbe
 
 CONCURRENT_CALLS, CACHED_PROBES = 4, 20_000
 VOTE_TOKENS, NAME_TOKENS = 5, 16

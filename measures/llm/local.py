@@ -11,11 +11,17 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from measures.llm.generation import Generation
-from measures.llm.reading import DROPOUT_RATE, DROPOUT_SAMPLES, PROMPTS, Query, Reading, TaxonomyProbe
-from measures.llm.sampling import nucleus
+from measures.llm.reading import (
+    DROPOUT_RATE,
+    DROPOUT_SAMPLES,
+    PROMPTS,
+    Generation,
+    Query,
+    Reading,
+    TaxonomyProbe,
+)
 from measures.llm.tree import TokenTree
-from measures.llm.writer import Writer
+from measures.llm.writer import Writer, nucleus
 from retrieval import pretrained
 from retrieval.errors import UnusableInputError
 from retrieval.text import Text
@@ -32,7 +38,10 @@ class LocalModel:
             raise UnusableInputError(Text("models.no_chat_template", model=name))
         pretrained.pack_weights(self.model)
         self.yes_tokens, self.no_tokens = self._spellings("yes"), self._spellings("no")
-        self.masks = self.dropout_masks(DROPOUT_RATE)
+        # Layer × sample × unit. The masks are fixed, so a reading depends on nothing but its pair.
+        shape = (self.model.config.num_hidden_layers, DROPOUT_SAMPLES, self.model.config.hidden_size)
+        draws = torch.rand(shape, generator=torch.Generator().manual_seed(0))
+        self.masks = ((draws >= DROPOUT_RATE) / (1 - DROPOUT_RATE)).to(self.model.device)
         self._accuracies: dict[TaxonomyProbe, float] = {}
         self._lock = threading.Lock()
         self._writer = Writer(self.tokenizer, self.model)
@@ -146,12 +155,6 @@ class LocalModel:
 
     def log_odds(self, scores: torch.Tensor) -> torch.Tensor:
         return scores[:, self.yes_tokens].logsumexp(-1) - scores[:, self.no_tokens].logsumexp(-1)
-
-    def dropout_masks(self, rate: float) -> torch.Tensor:
-        """Layer × sample × unit. The masks are fixed, so a reading depends on nothing but its pair."""
-        shape = (self.model.config.num_hidden_layers, DROPOUT_SAMPLES, self.model.config.hidden_size)
-        draws = torch.rand(shape, generator=torch.Generator().manual_seed(0))
-        return ((draws >= rate) / (1 - rate)).to(self.model.device)
 
     @contextmanager
     def dropout(self, rows: tuple[Any, ...]) -> Iterator[None]:

@@ -1,10 +1,9 @@
 """The protocol that local and hosted language models share, and loading either by name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from measures.llm.generation import Generation
-from measures.llm.reading import Query, Reading, TaxonomyProbe
+from measures.llm.reading import Generation, Query, Reading, TaxonomyProbe
 
 HOSTED = "openai:"
 """The prefix of a model behind an OpenAI-compatible server."""
@@ -22,6 +21,9 @@ class LanguageModel(Protocol):
         self, question: str, samples: int, dropouts: int, rate: float, max_tokens: int
     ) -> list[Generation]:
         """The greedy reply, `samples` sampled ones and, if possible, `dropouts` with dropout at `rate`."""
+
+
+Loader = Callable[[], LanguageModel]
 
 
 def load_model(name: str, base_url: str = "") -> LanguageModel:

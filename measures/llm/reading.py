@@ -1,4 +1,4 @@
-"""A reading: what a language model's probabilities say about whether a species occurs in a place."""
+"""What a language model is asked and what it gives: a `Reading` of a pair, or a `Generation` of text."""
 
 from __future__ import annotations
 
@@ -75,6 +75,19 @@ class Reading:
     @property
     def sampled(self) -> bool:
         return not self.log_odds
+
+
+@dataclass(frozen=True)
+class Generation:
+    """Text that a language model wrote."""
+
+    text: str
+    perplexity: float
+    """Mora-Cross and Calderón, eq. 3."""
+    entropy: float
+    """The mean entropy of the next-token distributions."""
+    finished: bool
+    """False if the token limit cut the text short."""
 
 
 def taxonomy_probes(taxon: Taxon) -> tuple[TaxonomyProbe, ...]:

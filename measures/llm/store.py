@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from tqdm import tqdm
 
-from measures.llm.models import LanguageModel, load_model
+from measures.llm.models import Loader
 from measures.llm.reading import Query, Reading
 from retrieval.storage import writing
 from retrieval.text import Text
@@ -22,11 +22,8 @@ class Keyed(Protocol):
 Q = TypeVar("Q", bound=Keyed)
 
 
-def stored_readings(
-    queries: Sequence[Query], model: str, path: Path, load: Callable[[], LanguageModel] | None = None
-) -> list[Reading]:
-    results = stored(queries, model, path, lambda: (load() if load else load_model(model)).read)
-    return [Reading(**fields) for fields in results]
+def stored_readings(queries: Sequence[Query], model: str, path: Path, load: Loader) -> list[Reading]:
+    return [Reading(**fields) for fields in stored(queries, model, path, lambda: load().read)]
 
 
 def stored(

@@ -33,7 +33,7 @@ def within_guards(log_odds: Values, evidence: Evidence) -> Values:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Predictor:
     """The evidence model's log-odds, plus the language model's score at its fitted weight."""
 
     vote: Vote
@@ -60,7 +60,7 @@ class ConfidenceModel:
 
     language_model: str
     """Empty for a model that uses none."""
-    prediction: Prediction
+    predictor: Predictor
     history: History
     trees: dict[str, Trees]
     """For each of `SIDES`, monotone trees that adjust the prediction's log-odds of being right."""
@@ -95,14 +95,11 @@ class ConfidenceModel:
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
     ) -> Judgement:
         """The prediction plus the trees' adjustment, through the calibration curve."""
-        start, names = self.prediction.log_odds(evidence, readings), self.measures
+        start, names = self.predictor.log_odds(evidence, readings), self.measures
         predicted, rates = start > 0, self.history.error_rates(taxa, places)
-        values = take_all(
-            Observations(
-                predicted, evidence.log_odds, evidence.columns, readings, self.prediction.vote, rates
-            ),
-            names,
-        )
+        vote = self.predictor.vote
+        batch = Observations(predicted, evidence.log_odds, evidence.columns, readings, vote, rates)
+        values = take_all(batch, names)
         missing = np.isnan(values) & np.isin(names, self.never_missing)
         shap_values = self._shap_values(np.where(missing, LARGEST, values), predicted)
         margin = start + shap_values.sum(axis=1)

@@ -7,17 +7,17 @@ checksum of the evidence profile that it was fitted on top of.
 import hashlib
 import tomllib
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 
 from measures import profile_file as file
 from measures.history import History
 from measures.llm.reading import PROCEDURE
-from measures.occurrence.confidence import ConfidenceModel, Prediction
+from measures.occurrence.confidence import ConfidenceModel, Predictor
 from measures.occurrence.evidence_model import EvidenceModel, Specialist
 from measures.occurrence.grid import GridModel
 from measures.occurrence.range_model import RangeModel
@@ -30,7 +30,6 @@ from retrieval.taxa.taxonomy import Taxon
 from retrieval.taxa.unlisted import unlisted_genera
 from retrieval.text import Text
 
-T = TypeVar("T")
 EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
 RECORDS_FILE, SPECIES_FILE = "records.safetensors", "species.safetensors"
 CALIBRATED = "calibrated"
@@ -60,7 +59,7 @@ def calibrated_file(model: ConfidenceModel) -> str:
     return f"{CALIBRATED}--{file.stem_for(model.language_model or 'quick')}--{scope}.safetensors"
 
 
-def save_evidence(model: EvidenceModel, path: Path, about: Mapping[str, Any]) -> None:
+def save_evidence(model: EvidenceModel, path: Path, about: file.Header) -> Path:
     ranges = model.ranges
     header = {"about": about, "places": ranges.places, "universes": ranges.universes}
     arrays = _curve_arrays(model) | file.in_folder("ranges", ranges.weights)
@@ -68,11 +67,11 @@ def save_evidence(model: EvidenceModel, path: Path, about: Mapping[str, Any]) ->
     arrays["counties"] = file.pack(model.specialist.county_trees.model)
     arrays["generalist"] = file.pack(model.generalist.model)
     arrays["vocabulary"] = file.pack("\n".join(ranges.vocabulary).encode())
-    file.save(path, header | {"index": edition(), "data": feature_data()}, arrays)
+    return file.save(path, header | {"index": edition(), "data": feature_data()}, arrays)
 
 
 def load_evidence(path: Path) -> EvidenceModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> EvidenceModel:
+    with file.opened(path) as (header, arrays):
         if header["index"] != edition():
             raise ValueError(Text("profiles.cause.other_edition"))
         file.check_data(header.get("data", RELEASED_DATA), feature_data())
@@ -82,35 +81,29 @@ def load_evidence(path: Path) -> EvidenceModel:
         specialist = Specialist(_trees(arrays, "specialist"), _trees(arrays, "counties"))
         return EvidenceModel(ranges, specialist, _trees(arrays, "generalist"), **_curves(arrays))
 
-    return file.load(path, build)
-
 
 def save_confidence(
-    model: ConfidenceModel,
-    path: Path,
-    evidence: Path,
-    about: Mapping[str, Any],
-    rows: file.Arrays | None = None,
-) -> None:
+    model: ConfidenceModel, path: Path, evidence: Path, about: file.Header, rows: file.Arrays | None = None
+) -> Path:
     header = {
         "language_model": model.language_model,
         "procedure": PROCEDURE,
         "about": about,
-        "prediction": asdict(model.prediction),
+        "prediction": asdict(model.predictor),
         "history": model.history.rates,
         "scope": {name: getattr(model, name) for name in ("never_missing", "sampled", "sources", "domains")},
     }
     trees = {f"trees/{side}": file.pack(trees.model) for side, trees in model.trees.items()}
-    _save_above(evidence, path, header, trees | {"curve": model.curve} | (rows or {}))
+    return _save_above(evidence, path, header, trees | {"curve": model.curve} | (rows or {}))
 
 
 def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> ConfidenceModel:
+    with _opened_above(evidence, path) as (header, arrays):
         if header["procedure"] != PROCEDURE:
             raise ValueError(Text("profiles.cause.other_procedure"))
         return ConfidenceModel(
             header["language_model"],
-            Prediction(**header["prediction"] | {"vote": Vote(**header["prediction"]["vote"])}),
+            Predictor(**header["prediction"] | {"vote": Vote(**header["prediction"]["vote"])}),
             History(header["history"]),
             {side: _trees(arrays, f"trees/{side}") for side in file.under("trees", arrays)},
             arrays["curve"],
@@ -118,33 +111,27 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
             tested=header["format"] > 1 or header["scope"]["domains"] is None,
         )
 
-    return _load_above(evidence, path, build)
 
-
-def save_grids(model: GridModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
-    _save_above(
-        evidence, path, {"about": about}, _curve_arrays(model) | {"trees": file.pack(model.trees.model)}
-    )
+def save_grids(model: GridModel, path: Path, evidence: Path, about: file.Header) -> Path:
+    arrays = _curve_arrays(model) | {"trees": file.pack(model.trees.model)}
+    return _save_above(evidence, path, {"about": about}, arrays)
 
 
 def load_grids(path: Path, evidence: Path) -> GridModel:
-    return _load_above(
-        evidence, path, lambda _, arrays: GridModel(_trees(arrays, "trees"), **_curves(arrays))
-    )
+    with _opened_above(evidence, path) as (_, arrays):
+        return GridModel(_trees(arrays, "trees"), **_curves(arrays))
 
 
-def save_records(model: RecordsModel, path: Path, evidence: Path, about: Mapping[str, Any]) -> None:
+def save_records(model: RecordsModel, path: Path, evidence: Path, about: file.Header) -> Path:
     header = {"about": about} | {name: getattr(model, name) for name in RECORDS_FIELDS}
     curves = file.in_folder("curves", model.count_curves)
-    _save_above(evidence, path, header, curves | {"listings": model.listings})
+    return _save_above(evidence, path, header, curves | {"listings": model.listings})
 
 
 def load_records(path: Path, evidence: Path) -> RecordsModel:
-    def build(header: dict[str, Any], arrays: file.Arrays) -> RecordsModel:
+    with _opened_above(evidence, path) as (header, arrays):
         fields = {name: header[name] for name in RECORDS_FIELDS}
         return RecordsModel(count_curves=file.under("curves", arrays), listings=arrays["listings"], **fields)
-
-    return _load_above(evidence, path, build)
 
 
 def species_key(taxon: Taxon) -> int:
@@ -152,26 +139,27 @@ def species_key(taxon: Taxon) -> int:
     return zlib.crc32((taxon.namesake or taxon.ranked.get("species", taxon)).name.encode())
 
 
-def save_species(taxa: Iterable[Taxon], path: Path, evidence: Path) -> None:
+def save_species(taxa: Iterable[Taxon], path: Path, evidence: Path) -> Path:
     """Store the keys of the species that the evidence model learned from, which no calibration may reuse."""
-    _save_above(evidence, path, {}, {"keys": np.array(sorted(set(map(species_key, taxa))), dtype=np.uint32)})
+    keys = np.array(sorted(set(map(species_key, taxa))), dtype=np.uint32)
+    return _save_above(evidence, path, {}, {"keys": keys})
 
 
 def load_species(path: Path, evidence: Path) -> frozenset[int]:
-    return _load_above(evidence, path, lambda _, arrays: frozenset(arrays["keys"].tolist()))
+    with _opened_above(evidence, path) as (_, arrays):
+        return frozenset(arrays["keys"].tolist())
 
 
-def _save_above(evidence: Path, path: Path, header: dict[str, Any], arrays: file.Arrays) -> None:
-    file.save(path, header | {"evidence": file.read_header(evidence)["checksum"]}, arrays)
+def _save_above(evidence: Path, path: Path, header: file.Header, arrays: file.Arrays) -> Path:
+    return file.save(path, header | {"evidence": file.read_header(evidence)["checksum"]}, arrays)
 
 
-def _load_above(evidence: Path, path: Path, build: Callable[[dict[str, Any], file.Arrays], T]) -> T:
-    def checked(header: dict[str, Any], arrays: file.Arrays) -> T:
+@contextmanager
+def _opened_above(evidence: Path, path: Path) -> Iterator[tuple[file.Header, file.Arrays]]:
+    with file.opened(path) as (header, arrays):
         if header["evidence"] != file.read_header(evidence)["checksum"]:
             raise ValueError(Text("profiles.cause.other_evidence", evidence=evidence))
-        return build(header, arrays)
-
-    return file.load(path, checked)
+        yield header, arrays
 
 
 def _trees(arrays: file.Arrays, name: str) -> Trees:

@@ -4,20 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from measures import calibration
+from measures.calibration import Curves
 from measures.open_qa.candidates import Candidate
 from measures.open_qa.drafts import Drafts
-from measures.open_qa.features import CandidateContext, contexts_of
 from measures.open_qa.question import Form, Question
 from measures.open_qa.support import SupportModel
-from measures.open_qa.uncertainty import BY_NAME, feature_matrix
+from measures.open_qa.uncertainty import BY_NAME, CandidateContext, contexts_of, feature_matrix
 from measures.trees import Trees
-
-Curves = Mapping[str, calibration.Curve]
-"""Calibration curves by stratum, and under "" for any other answer."""
 
 
 @dataclass(frozen=True)
@@ -38,13 +34,11 @@ class AnswerModel:
     error_rates: Mapping[str, float]
     trees: Trees
     curves: Curves
+    """By stratum, and under "" for any other answer."""
     support: SupportModel
 
     def choose(self, question: Question, candidates: Sequence[Candidate]) -> Choice:
-        contexts = contexts_of(question, candidates, self.error_rates)
-        rows = _shap_values(self.trees, contexts)
-        best = int(rows.sum(axis=1).argmax())
-        return _choice(self, contexts[best], rows[best], 0, {})
+        return _best(self, contexts_of(question, candidates, self.error_rates), 0, {})
 
 
 @dataclass(frozen=True)
@@ -57,10 +51,7 @@ class DraftModel:
 
     def judge(self, choice: Choice, drafts: Drafts) -> Choice:
         """The same candidate, with a confidence that also weighs the language model's drafts."""
-        context = replace(choice.context, drafts=drafts)
-        return _choice(
-            self, context, _shap_values(self.trees, [context])[0], choice.margin, choice.influences
-        )
+        return _best(self, [replace(choice.context, drafts=drafts)], choice.margin, choice.influences)
 
 
 def strata(context: CandidateContext) -> tuple[str, str]:
@@ -78,20 +69,14 @@ def calibrated(curves: Curves, context: CandidateContext, margin: float) -> floa
     return float(expit(calibration.apply(curves.get(topic, curves.get(form, curves[""])), np.array(margin))))
 
 
-def _shap_values(trees: Trees, contexts: Sequence[CandidateContext]) -> NDArray[np.floating]:
-    """Tree SHAP values, a row for each candidate. With the bias, which is last, they sum to its margin."""
-    return trees.shap_values(feature_matrix(contexts, trees.feature_names))
-
-
-def _choice(
-    model: AnswerModel | DraftModel,
-    context: CandidateContext,
-    shap_values: NDArray[np.floating],
-    margin: float,
-    influences: Mapping[str, float],
+def _best(
+    model: AnswerModel | DraftModel, contexts: list[CandidateContext], margin: float, so_far: dict[str, float]
 ) -> Choice:
-    """Add a model's SHAP values to the margin and the influences so far."""
-    margin, totals = margin + float(shap_values.sum()), dict(influences)
+    """The model's best candidate. Its SHAP values are added to `margin` and to the influences `so_far`."""
+    rows = model.trees.shap_values(feature_matrix(contexts, model.trees.feature_names))
+    best = int(rows.sum(axis=1).argmax())
+    context, shap_values = contexts[best], rows[best]
+    margin, totals = margin + float(shap_values.sum()), dict(so_far)
     for name, value in zip(model.trees.feature_names, shap_values[:-1].tolist(), strict=True):
         family = BY_NAME[name].family
         totals[family] = totals.get(family, 0) + value

@@ -7,11 +7,10 @@ from math import isnan
 from measures.open_qa import safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.classification import DIFFERS, from_classification
-from measures.open_qa.negation import NEGATION
 from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Form, Question
 from measures.open_qa.search import relevant_passages
-from measures.open_qa.sentences import as_statement, shortened, stems
+from measures.open_qa.sentences import NEGATION, as_statement, shortened, stems
 from measures.open_qa.status import with_status
 from retrieval.documents.passages import Passage, subject_of
 from retrieval.documents.search import Documents

@@ -108,12 +108,9 @@ class Question:
     def could_answer(self, sentence: str) -> bool:
         """Whether the sentence holds the kind of fact that the topic is about."""
         excluded = self.topic.unless and self.matches(self.topic.unless, sentence)
-        return self.matches(self.topic.answers, sentence) and not excluded
+        return bool(self.matches(self.topic.answers, sentence)) and not excluded
 
-    def matches(self, pattern: str, sentence: str) -> bool:
-        return bool(self.all_matches(pattern, sentence))
-
-    def all_matches(self, pattern: str, sentence: str) -> set[str]:
+    def matches(self, pattern: str, sentence: str) -> set[str]:
         """What one of the topic's patterns matches in the sentence."""
         pattern = pattern.replace("NUMBER", NUMBER).replace("{rank}", self.rank)
         return {match[0] for match in re.finditer(pattern, sentence.lower())}

@@ -3,11 +3,11 @@
 from measures.open_qa import safety
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.drafts import Drafts
-from measures.open_qa.features import lacking
 from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Question
 from measures.open_qa.sentences import capitalised, verdict_and_reason
 from measures.open_qa.support import SupportModel, doubts
+from measures.open_qa.uncertainty import lacking
 
 WELL_SUPPORTED = 0.9
 FEWEST_WORDS = 3

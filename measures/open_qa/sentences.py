@@ -14,6 +14,13 @@ ASKED_OF_A_VERB = re.compile(
     r"(?i)(?:how many (?P<noun>[\w ]+?)|(?:\w+ )?(?:what|which|where|when|why|how)[\w ]*?) (?:do|does|did) "
 )
 VERDICT = re.compile(r"(?i)(yes|no)\b[,.:!]\s*")
+# The patterns of negation match lower-case text.
+_NOT = r"\b(?:not|no|never|cannot)\b|n['’]t\b"
+NEGATION = re.compile(rf"{_NOT}|\bnon\b")
+ABSOLUTE = re.compile(rf"{_NOT}|\b(?:without|lacks?|unable|only|all|always|exclusively)\b")
+"""Words that leave no exception, which make a question harder to settle from one sentence."""
+DENIAL = re.compile(rf"{_NOT}|\b(?:non|nor|unlike|than|formerly|previously)\b")
+"""Words after which a reply names something without giving it as the answer."""
 
 
 def stems(text: str) -> set[str]:

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from measures.open_qa.negation import NEGATION
 from measures.open_qa.passage_models import PassageModels
-from measures.open_qa.sentences import stems
+from measures.open_qa.sentences import NEGATION, stems
 
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")

@@ -5,7 +5,6 @@ import threading
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -94,12 +93,10 @@ class MessageModel:
 
 @cache
 def _shipped() -> MessageModel:
-    def build(header: dict[str, Any], arrays: profile_file.Arrays) -> profile_file.Arrays:
+    with profile_file.opened(profile_file.SHIPPED / MESSAGES_FILE) as (header, weights):
         if header["encoder"] != REVISION:
             raise ValueError(Text("models.stale.other_encoder"))
-        return arrays
-
-    return MessageModel(profile_file.load(profile_file.SHIPPED / MESSAGES_FILE, build))
+    return MessageModel(weights)
 
 
 @lru_cache(CACHED_MESSAGES)

@@ -8,15 +8,22 @@ from typing import Any
 
 import numpy as np
 import xgboost
-from numpy.typing import NDArray
 
 from measures import calibration
+from measures.arrays import Mask
+from measures.calibration import Curves
 from measures.open_qa.candidates import Candidate
-from measures.open_qa.confidence import AnswerModel, Curves, DraftModel, strata
-from measures.open_qa.features import CandidateContext, contexts_of
+from measures.open_qa.confidence import AnswerModel, DraftModel, strata
+from measures.open_qa.drafts import DraftRequest
 from measures.open_qa.question import Question
 from measures.open_qa.support import SupportModel
-from measures.open_qa.uncertainty import OPEN_MEASURES, QUICK_MEASURES, feature_matrix
+from measures.open_qa.uncertainty import (
+    OPEN_MEASURES,
+    QUICK_MEASURES,
+    CandidateContext,
+    contexts_of,
+    feature_matrix,
+)
 from measures.training.grading import Gold
 from measures.trees import Trees
 
@@ -57,6 +64,13 @@ class OutOfFoldAnswer:
     margin: float
     right: bool
 
+    @property
+    def draft_request(self) -> DraftRequest:
+        return DraftRequest.about(self.context.question, self.labelled.candidates)
+
+
+Answers = Sequence[OutOfFoldAnswer]
+
 
 def fit_answers(
     labelled: Sequence[LabelledQuestion], support: SupportModel
@@ -66,25 +80,23 @@ def fit_answers(
     right = np.array([item.accepts(candidate.text) for item in labelled for candidate in item.candidates])
     question_of = np.repeat(np.arange(len(labelled)), [len(item.candidates) for item in labelled])
     fold = np.array([item.fold for item in labelled])[question_of]
-    weight = (
-        np.bincount(question_of)[question_of] ** -0.5
-    )  # A question with many candidates must not dominate.
+    weight = np.bincount(question_of)[question_of] ** -0.5  # So that many candidates do not dominate.
     keys = np.array([context.error_key for context in contexts])
     values = feature_matrix(contexts, QUICK_MEASURES)
 
-    def fit(rows: NDArray[np.bool_]) -> tuple[dict[str, float], Any]:
+    def fit(rows: Mask) -> tuple[dict[str, float], Trees]:
         """Error rates and trees from these rows. The rates are also written into `values`, for all rows."""
         asked, wrong = Counter(keys[rows].tolist()), Counter(keys[rows & ~right].tolist())
         rates = {k: (wrong[k] + PRIOR_ANSWERS * PRIOR_ERROR) / (asked[k] + PRIOR_ANSWERS) for k in asked}
         values[:, QUICK_MEASURES.index("errors_by_topic")] = [rates.get(key, PRIOR_ERROR) for key in keys]
         data = xgboost.DMatrix(values[rows], right[rows], weight=weight[rows], feature_names=QUICK_MEASURES)
-        return rates | {"": PRIOR_ERROR}, _train(ANSWER_TREES, data)
+        return rates | {"": PRIOR_ERROR}, Trees(_train(ANSWER_TREES, data).save_raw())
 
     margins = np.empty(len(contexts))
     for held in np.unique(fold):
         rates, trees = fit(fold != held)
         rows = np.flatnonzero(fold == held)
-        margins[rows] = trees.inplace_predict(values[rows], predict_type="margin", validate_features=False)
+        margins[rows] = trees.margins(values[rows])
         for row in rows:
             contexts[row] = replace(contexts[row], error_rates=rates)
     best = {int(question_of[row]): row for row in np.argsort(margins)}  # The highest margin is written last.
@@ -92,12 +104,10 @@ def fit_answers(
         OutOfFoldAnswer(labelled[n], contexts[r], margins[r], right[r]) for n, r in sorted(best.items())
     ]
     rates, trees = fit(np.ones_like(right))
-    return AnswerModel(rates, Trees(trees.save_raw()), fit_curves(chosen), support), chosen
+    return AnswerModel(rates, trees, fit_curves(chosen), support), chosen
 
 
-def fit_drafts(
-    chosen: Sequence[OutOfFoldAnswer], language_model: str
-) -> tuple[DraftModel, list[OutOfFoldAnswer]]:
+def fit_drafts(chosen: Answers, language_model: str) -> tuple[DraftModel, list[OutOfFoldAnswer]]:
     """Fit the `DraftModel` on answers that have their drafts, and give them its out-of-fold margins."""
     names = [measure.name for measure in OPEN_MEASURES]
     data = xgboost.DMatrix(
@@ -120,7 +130,7 @@ def _train(settings: dict[str, Any], data: xgboost.DMatrix) -> Any:
     return xgboost.train(parameters, data, rounds)
 
 
-def fit_curves(chosen: Sequence[OutOfFoldAnswer]) -> Curves:
+def fit_curves(chosen: Answers) -> Curves:
     """Each form's curve is shrunk towards that of all, and each topic's towards its form's."""
     margin, right = np.array([one.margin for one in chosen]), np.array([one.right for one in chosen])
     forms, topics = np.array([strata(one.context) for one in chosen]).T

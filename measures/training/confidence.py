@@ -8,13 +8,13 @@ import xgboost
 from sklearn.linear_model import LogisticRegression
 
 from measures import calibration
-from measures.arrays import Mask, Values
+from measures.arrays import Indices, Mask, Values
 from measures.history import KEYS, History
 from measures.llm.reading import Reading
-from measures.measure import MeasureInput
-from measures.occurrence.confidence import SIDES, ConfidenceModel, Prediction, mean_votes
+from measures.occurrence.confidence import SIDES, ConfidenceModel, Predictor, mean_votes
 from measures.occurrence.evidence_model import Evidence
-from measures.occurrence.uncertainty import BY_NAME, Observations, Vote, take_all
+from measures.occurrence.uncertainty import Observations, Vote, take_all
+from measures.training.measured import MeasuredPairs
 from measures.training.pairs import FOLDS, Pair, labels, species_folds, taxa_and_places
 from measures.trees import Trees
 
@@ -29,28 +29,26 @@ FEWEST_ON_A_SIDE = 20
 
 
 def fit_confidence(
-    pairs: Sequence[Pair],
-    evidence: Evidence,
-    readings: Sequence[Reading],
+    measured: MeasuredPairs,
     language_model: str,
     measures: Sequence[str],
     with_evidence: bool = True,
     prior_variance: float = calibration.PRIOR_VARIANCE,
 ) -> ConfidenceModel:
-    """A model calibrated on margins from trees that never saw the pair's species. `readings` may be empty."""
+    """A model calibrated on margins from trees that never saw the pair's species."""
+    pairs, evidence, readings = measured.pairs, measured.evidence, measured.readings
     present = labels(pairs)
-    prediction = fit_prediction(evidence, readings, present, with_evidence)
-    start = prediction.log_odds(evidence, readings)
+    predictor = fit_predictor(evidence, readings, present, with_evidence)
+    start = predictor.log_odds(evidence, readings)
     predicted = start > 0
     wrong = predicted != present
 
     rates = held_out_error_rates(pairs, wrong)
-    batch = Observations(predicted, evidence.log_odds, evidence.columns, readings, prediction.vote, rates)
-    names = [name for name in measures if readings or BY_NAME[name].needs is not MeasureInput.LANGUAGE_MODEL]
-    values = take_all(batch, names)
+    batch = Observations(predicted, evidence.log_odds, evidence.columns, readings, predictor.vote, rates)
+    values = take_all(batch, measures)
     # The profile does without a measure that was always missing.
     ever_taken = np.isfinite(values).sum(axis=0) > 0
-    names, values = list(compress(names, ever_taken)), values[:, ever_taken]
+    names, values = list(compress(measures, ever_taken)), values[:, ever_taken]
 
     trees, margins = {}, start.copy()
     for side, is_present in SIDES.items():
@@ -64,7 +62,19 @@ def fit_confidence(
     curve = calibration.fit_capped(margins, present, prior_variance=prior_variance)
     never_missing = list(compress(names, np.isnan(values).sum(axis=0) == 0))
     sampled = any(reading.sampled for reading in readings)
-    return ConfidenceModel(language_model, prediction, history, trees, curve, never_missing, sampled)
+    return ConfidenceModel(language_model, predictor, history, trees, curve, never_missing, sampled)
+
+
+def held_out_log_odds(
+    measured: MeasuredPairs, measures: Sequence[str], with_evidence: bool = True
+) -> tuple[Values, Indices]:
+    """Each pair's log-odds from a model fitted and calibrated without its species, and each pair's fold."""
+    log_odds, fold = np.empty(len(measured.pairs)), np.empty(len(measured.pairs), dtype=int)
+    for number, (fitting, rows) in enumerate(species_folds(measured.pairs)):
+        model = fit_confidence(measured.subset(fitting), "", measures, with_evidence)
+        held, fold[rows] = measured.subset(rows), number
+        log_odds[rows] = model.calibrated(*taxa_and_places(held.pairs), held.evidence, held.readings).log_odds
+    return log_odds, fold
 
 
 def held_out_error_rates(pairs: Sequence[Pair], wrong: Mask) -> dict[str, Values]:
@@ -77,20 +87,20 @@ def held_out_error_rates(pairs: Sequence[Pair], wrong: Mask) -> dict[str, Values
     return rates
 
 
-def fit_prediction(
+def fit_predictor(
     evidence: Evidence, readings: Sequence[Reading], present: Mask, with_evidence: bool
-) -> Prediction:
+) -> Predictor:
     """Fit a′, b′ and c′ (Elliott and Fortes, eq. 7–8), then the score's weight beside the evidence."""
     if not readings:
-        return Prediction(Vote(0, 0, 0), 0)
+        return Predictor(Vote(0, 0, 0), 0)
     votes = mean_votes(readings)
     classifier = LogisticRegression(class_weight="balanced").fit(votes.T, present)
     vote = Vote(*classifier.coef_[0].tolist(), *classifier.intercept_.tolist())
     if not with_evidence:
-        return Prediction(vote, 1, 0)
+        return Predictor(vote, 1, 0)
     both = np.column_stack([evidence.log_odds, vote.score(*votes)])
     evidence_weight, vote_weight = LogisticRegression().fit(both, present).coef_[0]
-    return Prediction(vote, max(float(vote_weight / max(evidence_weight, LEAST_EVIDENCE_WEIGHT)), 0.0))
+    return Predictor(vote, max(float(vote_weight / max(evidence_weight, LEAST_EVIDENCE_WEIGHT)), 0.0))
 
 
 def fit_monotone(data: xgboost.DMatrix, pairs: Sequence[Pair]) -> tuple[Trees, Values]:

@@ -2,7 +2,6 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -11,7 +10,8 @@ from measures import calibration
 from measures.occurrence.evidence_model import EXTINCT, Stratum, everyday_domain, margin, strata
 from measures.occurrence.features import Features
 from measures.occurrence.objections import is_extinct
-from measures.training.pairs import Pair
+from measures.training.pairs import Pair, taxa_and_places
+from measures.trees import Trees
 from retrieval.library import Library
 from retrieval.resolution import Found
 
@@ -32,30 +32,27 @@ def everyday_pairs(library: Library, kind: str = "pairs") -> list[Pair]:
     return pairs
 
 
-def everyday_curves(generalist: Any, features: Features) -> dict[str, calibration.Curve]:
+def everyday_curves(generalist: Trees, features: Features) -> calibration.Curves:
     """Curves by domain and stratum. The generalist was fitted on none of these pairs, so all calibrate."""
     pairs = everyday_pairs(features.library)
-    columns = features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs])
+    columns = features.columns(*taxa_and_places(pairs))
     domains = np.array([everyday_domain(pair.taxon, pair.place, features) for pair in pairs])
     present, stratum = np.array([pair.present for pair in pairs]), strata(columns)
     margins = margin(generalist, columns, np.ones(len(pairs), dtype=bool))
-    curves = {}
+    curves: calibration.Curves = {}
     for domain in filter(None, np.unique(domains).tolist()):
         rows = domains == domain
-        overall = calibration.fit(margins[rows], present[rows])
+        fitted = calibration.fit_strata(margins[rows], present[rows], stratum[rows], FEWEST_ROWS)
         # Too few of these species lack range text to show what their relatives' pages are worth.
-        for basis in (basis for basis in Stratum if basis is not Stratum.RELATIVES):
-            if (some := rows & (stratum == basis)).sum() >= FEWEST_ROWS:
-                curve = calibration.fit(margins[some], present[some], overall)
-                capped = calibration.capped(curve, margins[some], present[some])
-                curves[f"{domain}/{basis}"] = DISCOUNT * capped
+        fitted.pop(Stratum.RELATIVES, None)
+        curves |= {f"{domain}/{name}": DISCOUNT * curve for name, curve in fitted.items()}
     return curves | {EXTINCT: _extinct_curve(features)}
 
 
 def _extinct_curve(features: Features) -> calibration.Curve:
     """How often a taxon whose page calls it extinct really is. Public lists often count it as present."""
     pairs = everyday_pairs(features.library, "extinct")
-    flagged = is_extinct(features.columns([pair.taxon for pair in pairs], [pair.place for pair in pairs]))
+    flagged = is_extinct(features.columns(*taxa_and_places(pairs)))
     gone = np.array([not pair.present for pair in pairs])[flagged]
     supported = calibration.wilson(gone.mean(), np.array(len(gone)), -calibration.SUPPORT_Z)
     return np.full_like(calibration.KNOTS, -DISCOUNT * logit(supported))

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from measures import calibration
 from measures.arrays import Indices, Mask, Names, Values
+from measures.calibration import Curves
 from measures.occurrence import evidence_model
 from measures.occurrence.evidence_model import FEATURES, EvidenceModel, Specialist, Stratum, domain, margin
 from measures.occurrence.features import Features, is_county, matrix
@@ -36,7 +37,6 @@ from retrieval.places.gazetteer import Gazetteer, Level
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
-Curves = dict[str, calibration.Curve]
 TREES = {"objective": "binary:logistic", "min_child_weight": 20, "colsample_bytree": 0.5}
 SPECIALIST = {"max_depth": 8, "eta": 0.06, "rounds": 480, "rows_per_source": 80_000}
 COUNTIES = {"max_depth": 5, "eta": 0.04, "rounds": 400, "rows_per_source": 20_000, "rows_per_species": 40}
@@ -160,13 +160,8 @@ def fit_generalist(examples: Examples) -> tuple[Trees, Values]:
 
 def stratum_curves(examples: Examples, margins: Values, rows: Mask) -> Curves:
     """A curve for each stratum that these rows hold enough of, shrunk towards the curve of them all."""
-    overall = calibration.fit(margins[rows], examples.present[rows])
     strata = evidence_model.strata(examples.columns)
-    return {
-        stratum.value: calibration.fit_capped(margins[some], examples.present[some], overall)
-        for stratum in Stratum
-        if (some := rows & (strata == stratum)).sum() >= FEWEST_STRATUM_ROWS
-    }
+    return calibration.fit_strata(margins[rows], examples.present[rows], strata[rows], FEWEST_STRATUM_ROWS)
 
 
 def domain_curves(examples: Examples, margins: Values) -> Curves:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from measures.open_qa.negation import DENIAL
-from measures.open_qa.sentences import verdict_and_reason
+from measures.open_qa.sentences import DENIAL, verdict_and_reason
 from retrieval.normalization import fold
 
 MOST_WORDS = 60

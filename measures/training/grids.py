@@ -117,9 +117,7 @@ def _predict(
     parts = []
     for taxa, places in _chunks(pairs):
         evidence = model.predict(taxa, places, features)
-        values, margins = (
-            matrix(grid_columns(evidence, model), names),
-            margin(model.generalist, evidence.columns),
-        )
+        values = matrix(grid_columns(evidence, model), names)
+        margins = margin(model.generalist, evidence.columns)
         parts.append((values, evidence.specialist, margins, transfer_keys(places, evidence.columns)))
     return list(map(np.concatenate, zip(*parts, strict=True)))

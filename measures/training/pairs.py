@@ -60,6 +60,11 @@ def labels(pairs: Sequence[Pair]) -> Mask:
     return np.array([pair.present for pair in pairs])
 
 
+def shuffled(pairs: Iterable[Pair]) -> list[Pair]:
+    """The pairs in an arbitrary order that adding others does not disturb."""
+    return sorted(pairs, key=lambda pair: zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode()))
+
+
 def species_folds(pairs: Sequence[Pair]) -> list[tuple[Indices, Indices]]:
     """The fitting rows and the held-out rows of each fold, with no species on both sides."""
     from sklearn.model_selection import GroupKFold
@@ -154,11 +159,7 @@ def county_pairs(checklists: Sequence[Checklist]) -> list[Pair]:
 
 def sample_for_readings(pairs: Sequence[Pair], quotas: dict[str, int]) -> list[Pair]:
     """Pairs to put to the language model, of species that the evidence model has not seen."""
-
-    def shuffled(pair: Pair) -> int:
-        return zlib.crc32(f"{pair.place.label}/{pair.taxon.name}".encode())
-
-    unseen = sorted((pair for pair in pairs if fold_of(pair.taxon) == CALIBRATION_FOLD), key=shuffled)
+    unseen = shuffled(pair for pair in pairs if fold_of(pair.taxon) == CALIBRATION_FOLD)
     chosen: dict[tuple[Taxon, Place], Pair] = {}
     for source, quota in quotas.items():
         fresh = [pair for pair in unseen if pair.source == source and (pair.taxon, pair.place) not in chosen]

@@ -3,24 +3,24 @@
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from measures.arrays import Values
+from measures.llm.models import Loader
 from measures.llm.reading import Query
 from measures.llm.store import stored_readings
-from measures.measure import MeasureInput
 from measures.metrics import Scores
 from measures.occurrence import profile
 from measures.occurrence.features import Features
-from measures.occurrence.uncertainty import MEASURES
 from measures.training import pairs as labelled
 from measures.training import range_model
 from measures.training.confidence import fit_confidence
 from measures.training.evidence import Examples, fit_evidence, range_models
 from measures.training.grids import fit_grids
+from measures.training.measured import MeasuredPairs
 from measures.training.pairs import CALIBRATION_FOLD, Pair, fold_of, labels, taxa_and_places
 from measures.training.records import fit_records
 from retrieval.library import Library
@@ -39,8 +39,8 @@ def gather_examples(data: Path, features: Features) -> Examples:
     return Examples.gather(pairs, checklists, features)
 
 
-def refit(data: Path, out: Path, library: Library, language_model: str | None, readings: Path) -> list[Path]:
-    """Write the evidence profile and those that build on it: for grids, records, and a model if one is named.
+def refit(data: Path, out: Path, library: Library, name: str, load: Loader, readings: Path) -> Iterator[Path]:
+    """Write the evidence profile and those that build on it: for grids, records, and the model `name` if any.
 
     All are calibrated on species that the range model has not seen. Only the saved one learns those too.
     """
@@ -51,36 +51,30 @@ def refit(data: Path, out: Path, library: Library, language_model: str | None, r
     held_out = [pair for pair in examples.pairs if fold_of(pair.taxon) == CALIBRATION_FOLD]
     scores = _scores(held_out, model.predict(*taxa_and_places(held_out), features).log_odds)
     final = replace(model, ranges=range_model.train(examples.checklists, examples.bags, library.gazetteer))
-    paths = [evidence_file := out / profile.EVIDENCE_FILE]
-    profile.save_evidence(final, evidence_file, _contents(examples.pairs) | scores)
+    base = profile.save_evidence(final, out / profile.EVIDENCE_FILE, _contents(examples.pairs) | scores)
+    yield base
 
     grids, pairs = fit_grids(examples, model, ranges, features)
-    paths.append(out / profile.GRIDS_FILE)
-    profile.save_grids(grids, paths[-1], evidence_file, _contents(pairs))
+    yield profile.save_grids(grids, out / profile.GRIDS_FILE, base, _contents(pairs))
 
     # The trees learned from the fitting species, and the range model from those of every checklist.
     learned = [pair.taxon for pair in examples.pairs if fold_of(pair.taxon) != CALIBRATION_FOLD]
-    paths.append(out / profile.SPECIES_FILE)
-    profile.save_species(learned + [c.taxon for c in examples.checklists], paths[-1], evidence_file)
+    learned += [checklist.taxon for checklist in examples.checklists]
+    yield profile.save_species(learned, out / profile.SPECIES_FILE, base)
 
     if (data / "records").is_dir():
         records, pairs = fit_records(data, examples, model, features)
-        paths.append(out / profile.RECORDS_FILE)
-        profile.save_records(records, paths[-1], evidence_file, _contents(pairs))
+        yield profile.save_records(records, out / profile.RECORDS_FILE, base, _contents(pairs))
 
-    if language_model:
+    if name:
         pairs = labelled.sample_for_readings(examples.pairs, QUOTAS)
         taxa, places = taxa_and_places(pairs)
-        taken = stored_readings(list(map(Query.about, taxa, places)), language_model, readings)
-        evidence = model.predict(taxa, places, features)
-        measures = [measure.name for measure in MEASURES if measure.needs is not MeasureInput.RECORDS]
-        fitted = fit_confidence(
-            pairs, evidence, taken, language_model, measures, prior_variance=PRIOR_VARIANCE
-        )
-        about = _contents(pairs) | _scores(pairs, fitted.judge(taxa, places, evidence, taken).log_odds)
-        paths.append(out / profile.confidence_file(language_model))
-        profile.save_confidence(fitted, paths[-1], evidence_file, about | {"precision": "float32"})
-    return paths
+        taken = stored_readings(list(map(Query.about, taxa, places)), name, readings, load)
+        measured = MeasuredPairs(pairs, model.predict(taxa, places, features), taken, sources=[])
+        fitted = fit_confidence(measured, name, measured.usable_measures(True), prior_variance=PRIOR_VARIANCE)
+        scores = _scores(pairs, fitted.judge(taxa, places, measured.evidence, taken).log_odds)
+        about = _contents(pairs) | scores | {"precision": "float32"}
+        yield profile.save_confidence(fitted, out / profile.confidence_file(name), base, about)
 
 
 def _contents(pairs: Sequence[Pair]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import json
 import tomllib
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,20 +11,20 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from measures.llm.models import load_model
+from measures.calibration import Curves
+from measures.llm.models import Loader
 from measures.llm.store import stored
 from measures.metrics import OpenScores
 from measures.open_qa import profile
-from measures.open_qa.confidence import AnswerModel, Curves, calibrated
-from measures.open_qa.drafts import Drafter, DraftRequest, Drafts
+from measures.open_qa.confidence import AnswerModel, calibrated
+from measures.open_qa.drafts import Drafter, Drafts
 from measures.open_qa.extraction import Extractor
-from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.question import Form, Question
 from measures.open_qa.rewording import reworded
 from measures.open_qa.status import IS_ENDANGERED
-from measures.training.answers import LabelledQuestion, OutOfFoldAnswer, fit_answers, fit_drafts
+from measures.training.answers import Answers, LabelledQuestion, OutOfFoldAnswer, fit_answers, fit_drafts
 from measures.training.grading import Gold
-from measures.training.support import doubts_of, fit_support, labelled_sentences
+from measures.training.support import fit_support, labelled_sentences
 from retrieval.errors import UnusableInputError
 from retrieval.text import Text
 
@@ -38,8 +38,9 @@ def gold_answers(path: Path) -> Iterator[tuple[str, Gold]]:
         try:
             item = json.loads(line)
             gold = Gold(tuple(item["gold"]), tuple(item.get("wrong", ())), item.get("range"))
-            if gold.answers:
-                yield item["question"], gold
+            if not gold.answers:
+                continue
+            yield item["question"], gold
             # People ask "is it endangered?" more often than they ask for the category.
             if item.get("topic") == "status" and (says := IS_ENDANGERED.get(gold.answers[0])) is not None:
                 yield f"Is {item['taxon']} endangered?", Gold(("yes" if says else "no",))
@@ -51,26 +52,17 @@ def gold_answers(path: Path) -> Iterator[tuple[str, Gold]]:
 
 
 def refit_answers(
-    questions: Path, out: Path, parse: Parse, extractor: Extractor, language_model: str | None, drafts: Path
-) -> list[Path]:
-    """Write the answer profile, and the language model's if one is named."""
-    models, labelled = extractor.models, []
-    for text, gold in tqdm(
-        list(gold_answers(questions)), str(Text("models.progress.answers")), mininterval=5
-    ):
+    questions: Path, out: Path, parse: Parse, extractor: Extractor, name: str, load: Loader, drafts: Path
+) -> Iterator[Path]:
+    """Write the answer profile, and that of the language model `name` if there is one."""
+    labelled, rows = [], list(gold_answers(questions))
+    for text, gold in tqdm(rows, str(Text("models.progress.answers")), mininterval=5):
         if (question := parse(text)) and (candidates := extractor.candidates(question)):
             labelled.append(LabelledQuestion(text, question, gold, candidates))
-    sentences = labelled_sentences()
-    support = fit_support(doubts_of(sentences, models), np.array([one.supported for one in sentences]))
-    model, chosen = fit_answers(labelled, support)
-    paths = [out / profile.ANSWERS_FILE]
-    profile.save_answers(model, paths[0], about(chosen, model.curves))
-    if not language_model:
-        return paths
-
-    def drafter() -> Drafter:
-        return Drafter(load_model(language_model), models, extractor.documents.embedder)
-
+    model, chosen = fit_answers(labelled, fit_support(labelled_sentences(), extractor.models))
+    yield (base := profile.save_answers(model, out / profile.ANSWERS_FILE, about(chosen, model.curves)))
+    if not name:
+        return
     # Answers from the classification are many and alike, so half of them are enough.
     kept = [
         one
@@ -78,27 +70,19 @@ def refit_answers(
         if one.context.question.form is not Form.CLASSIFICATION
         or zlib.crc32(one.labelled.text.encode()) % 2 == 0
     ]
-    drafted = with_drafts(kept, model, models, language_model, drafts, drafter)
-    full, judged = fit_drafts(drafted, language_model)
-    paths.append(out / profile.drafts_file(language_model))
-    profile.save_drafts(full, paths[1], paths[0], about(judged, full.curves) | {"precision": "float32"})
-    return paths
+    full, judged = fit_drafts(with_drafts(kept, model, extractor, name, load, drafts), name)
+    facts = about(judged, full.curves) | {"precision": "float32"}
+    yield profile.save_drafts(full, out / profile.drafts_file(name), base, facts)
 
 
 def with_drafts(
-    chosen: Sequence[OutOfFoldAnswer],
-    model: AnswerModel,
-    models: PassageModels,
-    name: str,
-    path: Path,
-    load: Callable[[], Drafter],
+    chosen: Answers, model: AnswerModel, extractor: Extractor, name: str, load: Loader, path: Path
 ) -> list[OutOfFoldAnswer]:
     """Each answer with the language model's drafts, and right or wrong as it would then be worded."""
-    requests = [DraftRequest.about(one.context.question, one.labelled.candidates) for one in chosen]
-    drafted = []
-    for one, fields in zip(
-        chosen, stored(requests, name, path, lambda: load().write_and_measure), strict=True
-    ):
+    models, documents, drafted = extractor.models, extractor.documents, []
+    requests = [one.draft_request for one in chosen]
+    kept = stored(requests, name, path, lambda: Drafter(load(), models, documents.embedder).write_and_measure)
+    for one, fields in zip(chosen, kept, strict=True):
         drafts = Drafts(**fields)
         text, _ = reworded(one.context.question, one.context.answer, drafts, model.support, models)
         drafted.append(
@@ -107,7 +91,7 @@ def with_drafts(
     return drafted
 
 
-def about(chosen: Sequence[OutOfFoldAnswer], curves: Curves) -> dict[str, Any]:
+def about(chosen: Answers, curves: Curves) -> dict[str, Any]:
     """What a profile's header says of its fit."""
     confidence = np.array([calibrated(curves, one.context, one.margin) for one in chosen])
     scores = OpenScores(confidence, np.array([one.right for one in chosen]))

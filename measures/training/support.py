@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from measures import calibration
-from measures.arrays import Mask, Values
+from measures.arrays import Values
 from measures.open_qa.passage_models import PassageModels
 from measures.open_qa.support import SupportModel, doubts
 
@@ -35,8 +35,9 @@ def doubts_of(sentences: Sequence[Sentence], passage_models: PassageModels) -> V
     return doubts([one.source for one in sentences], [one.text for one in sentences], passage_models)
 
 
-def fit_support(doubted: Values, supported: Mask) -> SupportModel:
+def fit_support(sentences: Sequence[Sentence], passage_models: PassageModels) -> SupportModel:
     """Ridge logistic regression in which no doubt can raise the chance of support."""
+    doubted, supported = doubts_of(sentences, passage_models), np.array([s.supported for s in sentences])
     terms, count = np.column_stack([np.ones(len(doubted)), -doubted]), doubted.shape[1]
     bounds, variances = [(None, None), *[(0, None)] * count], [np.inf, *[PRIOR_VARIANCE] * count]
     bias, *weights = calibration.fit_logistic(terms, supported, bounds, prior_variance=variances).tolist()

@@ -54,7 +54,7 @@ def test_the_encoder_on_numpy_agrees_with_the_one_that_was_fitted():
 
     from scripts.fit_messages import adapted_encoder
 
-    weights = profile_file.load(profile_file.SHIPPED / MESSAGES_FILE, lambda _, arrays: arrays)
+    _, weights = profile_file.load(profile_file.SHIPPED / MESSAGES_FILE)
     weights = {name: values.astype(np.float32) for name, values in weights.items()}
     ours, fitted = MessageEncoder(weights), adapted_encoder().eval()
     fitted.load_state_dict({name: torch.tensor(values) for name, values in weights.items()}, strict=False)

@@ -7,13 +7,14 @@ from urllib.parse import urlsplit
 
 from assistant.agent import Agent
 from assistant.calibration import evaluation, labelled, occurrence
-from assistant.calibration.measured import MeasuredPairs
+from assistant.calibration.gold import holds_questions, read_gold
 from assistant.calibration.measuring import measure_pairs
 from assistant.pipelines.occurrence.scoring import Step
 from assistant.provenance import provenance
 from assistant.settings import Settings, is_loopback
 from measures.llm.models import HOSTED
 from measures.occurrence import profile
+from measures.training.measured import MeasuredPairs
 from retrieval.errors import UnusableInputError
 from retrieval.storage import check_output, replacing
 from retrieval.text import Text
@@ -57,7 +58,7 @@ def _measured(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Measu
 
 
 def calibrate(arguments: Namespace, settings: Settings) -> None:
-    from assistant.calibration.questions import calibrate_questions, holds_questions, read_gold
+    from assistant.calibration.questions import calibrate_questions
 
     agent = Agent(settings)
     if arguments.labelled and holds_questions(arguments.labelled):

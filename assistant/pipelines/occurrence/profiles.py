@@ -52,7 +52,7 @@ class Profiles:
     ) -> ConfidenceModel | None:
         """Load a profile made by `calibrate`. One that cannot be used is reported, and the rest apply."""
         try:
-            header = profile_file.load(path, lambda header, _: header)
+            header, _ = profile_file.load(path)
             if header["language_model"] not in ("", model):
                 return None
             is_current = header["evidence"] == profile_file.read_header(self.evidence_file)["checksum"]

@@ -8,10 +8,10 @@ from assistant.pipelines import citations
 from assistant.pipelines.pipeline import MOST_REASONS, strongest
 from measures.open_qa.candidates import Candidate, PassageRelation
 from measures.open_qa.confidence import Choice
-from measures.open_qa.features import CandidateContext, lacking
 from measures.open_qa.question import Question
 from measures.open_qa.sentences import stems
 from measures.open_qa.status import CATEGORY
+from measures.open_qa.uncertainty import CandidateContext, lacking
 from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
 from retrieval.sources.registry import SourceResults
 from retrieval.taxa.taxonomy import Taxon

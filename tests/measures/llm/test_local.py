@@ -11,8 +11,8 @@ from transformers.utils import cached_file
 from assistant.settings import DEFAULT_MODEL
 from assistant.verdict import Outcome
 from measures.llm.reading import TOP_P, Query
-from measures.llm.sampling import nucleus
 from measures.llm.store import stored_readings
+from measures.llm.writer import nucleus
 from retrieval import pretrained
 from retrieval.errors import UnusableInputError
 
@@ -80,10 +80,10 @@ def test_stored_readings_resume_after_a_cut_line(model, query, tmp_path, monkeyp
     taken = []
     monkeypatch.setattr("measures.llm.local.LocalModel", lambda name: taken.append(name) or model)
     path, other = tmp_path / "readings.jsonl", Query("Panthera leo", "Kenya")
-    expected = stored_readings([query, other], DEFAULT_MODEL, path)
+    expected = stored_readings([query, other], DEFAULT_MODEL, path, lambda: model)
     path.write_bytes(path.read_bytes()[:-40])
-    assert stored_readings([query, other], DEFAULT_MODEL, path) == expected
-    assert stored_readings([other, query], DEFAULT_MODEL, path) == expected[::-1]
+    assert stored_readings([query, other], DEFAULT_MODEL, path, lambda: model) == expected
+    assert stored_readings([other, query], DEFAULT_MODEL, path, lambda: model) == expected[::-1]
     assert len(taken) == 2
     assert "Panthera" not in path.read_text()
 

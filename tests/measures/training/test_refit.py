@@ -75,7 +75,7 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         patch.setattr(grids, "ROUNDS", 20)
         patch.setattr(grids, "ROWS_PER_SOURCE", 4000)
         patch.setitem(evidence.SPECIALIST, "rounds", 40)
-        refit.refit(folder, folder / "profiles", library, MODEL, folder / "readings.jsonl")
+        list(refit.refit(folder, folder / "profiles", library, MODEL, None, folder / "readings.jsonl"))
     (folder / "index").symlink_to(data_dir / "index")
     return folder, truth, read, leaks
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from measures import profile_file
+from measures.arrays import Indices
 from measures.llm.reading import Reading
+from measures.measure import MeasureInput
 from measures.occurrence.evidence_model import Evidence, EvidenceModel
 from measures.occurrence.features import Features
 from measures.occurrence.record_features import NAMES
-from measures.training.pairs import Pair
+from measures.occurrence.uncertainty import MEASURES, OWN_RECORDS
+from measures.profile_file import Arrays, Header
+from measures.training.pairs import Pair, taxa_and_places
 from retrieval.library import Library
 from retrieval.resolution import Found
 
@@ -26,16 +28,25 @@ class MeasuredPairs:
     sources: list[str]
     """The keys of the sources that had evidence on any pair."""
 
-    def as_arrays(self) -> profile_file.Arrays:
+    def subset(self, rows: Indices) -> MeasuredPairs:
+        pairs, readings = [self.pairs[n] for n in rows], [self.readings[n] for n in rows if self.readings]
+        return MeasuredPairs(pairs, self.evidence.subset(rows), readings, self.sources)
+
+    def usable_measures(self, own_records: bool) -> list[str]:
+        """The measures to fit on. A pair's own records are left out if its label was made from them."""
+        return [
+            measure.name
+            for measure in MEASURES
+            if (own_records or measure.family != OWN_RECORDS)
+            and (self.sources or measure.needs is not MeasureInput.RECORDS)
+            and (self.readings or measure.needs is not MeasureInput.LANGUAGE_MODEL)
+        ]
+
+    def as_arrays(self) -> Arrays:
         """The parts that a later release could not work out again: labels, readings and record features."""
         rows = [
-            [
-                pair.taxon.name,
-                pair.taxon.parent.name if pair.taxon.parent else "",
-                pair.place.key,
-                pair.present,
-            ]
-            for pair in self.pairs
+            [p.taxon.name, p.taxon.parent.name if p.taxon.parent else "", p.place.key, p.present]
+            for p in self.pairs
         ]
         return {
             profile_file.ROWS: profile_file.pack_json(rows),
@@ -45,23 +56,24 @@ class MeasuredPairs:
 
     @classmethod
     def restored(
-        cls, header: Mapping[str, Any], arrays: profile_file.Arrays, model: EvidenceModel, features: Features
+        cls,
+        header: Header,
+        arrays: Arrays,
+        model: EvidenceModel,
+        features: Features,
     ) -> MeasuredPairs:
         """The pairs that a profile keeps, with their offline evidence worked out afresh by `model`."""
         kept = stored_pairs(arrays, features.library)
         pairs, readings = list(kept.values()), profile_file.unpack_json(arrays["readings"])
-        evidence = model.predict([p.taxon for p in pairs], [p.place for p in pairs], features)
+        evidence = model.predict(*taxa_and_places(pairs), features)
         stored, unknown = profile_file.under("columns", arrays), np.full(max(kept) + 1, np.nan)
         outside = {name: stored.get(name, unknown)[list(kept)] for name in NAMES}
-        return cls(
-            pairs,
-            replace(evidence, columns=evidence.columns | outside),
-            [Reading(**readings[row]) for row in kept if readings],
-            header["scope"]["sources"],
-        )
+        evidence.columns.update(outside)
+        readings = [Reading(**readings[row]) for row in kept if readings]
+        return cls(pairs, evidence, readings, header["scope"]["sources"])
 
 
-def stored_pairs(arrays: profile_file.Arrays, library: Library) -> dict[int, Pair]:
+def stored_pairs(arrays: Arrays, library: Library) -> dict[int, Pair]:
     """A profile's pairs by row number. Any that today's taxonomy or gazetteer lacks are left out."""
     return {
         number: Pair(taxon.value, library.gazetteer.by_key[key], present, "profile")
