@@ -9,7 +9,7 @@ from assistant.parsing.english import GRAMMAR, PLAIN, WORDS
 from assistant.parsing.message import Entity, Message, Slot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
-from retrieval.taxa.spelling import epithet_stem, inflections
+from retrieval.taxa.spelling import epithet_stem, inflections, why_not_the_species
 from retrieval.taxa.taxonomy import UNLISTED
 from retrieval.taxa.unlisted import LATIN_EPITHET
 
@@ -32,12 +32,8 @@ AFTER_LATIN_NAME = re.compile(
 
 def is_latin(entity: Entity, message: Message) -> bool:
     """Whether the name is written as a binomial."""
-    taxon = entity.name.value if isinstance(entity.name, Found) else None
-    return bool(
-        taxon
-        and " " in taxon.name
-        and taxon.name.split()[0].lower() in message.words[entity.first : entity.stop - 1]
-    )
+    genus, _, epithet = (entity.name.value.name if isinstance(entity.name, Found) else "").partition(" ")
+    return bool(epithet) and genus.lower() in message.words[entity.first : entity.stop - 1]
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ class TaxonTagger:
         """Find uncertain identifications: "Rana aff. temporaria" is neither the species nor its genus."""
         for at, word in enumerate(self.message.words[1:-1], 1):
             if word in WORDS["doubt_marks"] and (
-                why := self.library.taxa.why_not_the_species(self.message.written(at - 1, at + 2))
+                why := why_not_the_species(self.message.written(at - 1, at + 2))
             ):
                 yield Entity(Slot.TAXON, at - 1, at + 2, why)
 
@@ -105,11 +101,8 @@ class TaxonTagger:
         if len(entity.span) > 1:
             return COMMON_NAME
         word = self.message.words[entity.first]
-        describes = self.message.word(entity.first - 1) == "how" or self.message.word(entity.stop) in (
-            "one",
-            "ones",
-        )
-        if describes or word in WORDS["colours"]:
+        before, after = self.message.word(entity.first - 1), self.message.word(entity.stop)
+        if before == "how" or after in ("one", "ones") or word in WORDS["colours"]:  # An adjective.
             return 0
         if not isinstance(entity.name, Found):
             return GENUS * (self.library.taxa.is_everyday(word) or self.message.starts_upper(entity.first))
@@ -197,10 +190,10 @@ class TaxonTagger:
                 word in WORDS["presence"] and self.message.word(index - 1) not in WORDS["before_adjectives"]
             )
             is_idle = word in WORDS["function"] or word in WORDS["articles"] or word in WORDS["living"]
-            return not (of_species or is_verb or is_idle) and self.library.taxonomy.is_modifier(word)
+            return not (of_species or is_verb or is_idle) and word in self.library.taxonomy.modifiers
         if SUPERLATIVE.fullmatch(word):
             return False
-        return self.library.taxonomy.is_modifier(word) or self.message.capitalised(index)
+        return word in self.library.taxonomy.modifiers or self.message.capitalised(index)
 
     def _joined(self, left: Entity, right: Entity) -> Entity:
         """Join two names. The "saguaro cactus" is the saguaro, but an "elephant spider" is a new name."""

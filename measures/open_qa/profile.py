@@ -12,7 +12,7 @@ from measures.open_qa.question import LISTED_TOPICS
 from measures.open_qa.support import SupportModel
 from measures.profile_file import Header
 from measures.trees import Trees
-from retrieval.documents.models import EMBEDDER, RERANKER
+from retrieval.documents import EMBEDDER, RERANKER
 from retrieval.text import Text
 
 ANSWERS_FILE = "answers.safetensors"
