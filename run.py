@@ -6,24 +6,36 @@ python run.py ask "…"    or any other surefinch command
 """
 
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = HERE / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+VERSION = (HERE / ".python-version").read_text().strip()
+
+
+def create_environment() -> None:
+    """Make .venv with the Python that the libraries are built for, whichever one runs this file."""
+    python = sys.executable if sys.version.startswith(f"{VERSION}.") else shutil.which(f"python{VERSION}")
+    if not python:
+        sys.exit(f"Surefinch needs Python {VERSION}. Install that, and run this file with it.")
+    config = ENVIRONMENT / "pyvenv.cfg"
+    outdated = config.exists() and f"version = {VERSION}.".encode() not in config.read_bytes()
+    if subprocess.call([python, "-m", "venv", *(["--clear"] if outdated else []), ENVIRONMENT], cwd=HERE):
+        sys.exit(f"Python {VERSION} could not create {ENVIRONMENT}; its message is above.")
 
 
 def install(extras: str) -> None:
     """The stamp is written last, so an interrupted install is taken up again."""
     stamp = ENVIRONMENT / f"installed{extras}"
-    wanted = f"{HERE}\n".encode() + (HERE / "pyproject.toml").read_bytes()
+    wanted = f"{HERE}\n{VERSION}\n".encode() + (HERE / "pyproject.toml").read_bytes()
     if PYTHON.exists() and stamp.exists() and stamp.read_bytes() == wanted:
         return
+    create_environment()
     print(f"Installing Surefinch into {ENVIRONMENT} (first run only)…", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     if subprocess.call(
         [PYTHON, "-m", "pip", "install", "--editable", f".{extras}"], cwd=HERE, stdout=sys.stderr
     ):
@@ -31,9 +43,7 @@ def install(extras: str) -> None:
     stamp.write_bytes(wanted)
 
 
-def main(arguments: "list[str]") -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before the project's requirements apply)
-        sys.exit("Surefinch needs Python 3.11 or later.")
+def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install("[test]")
         return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=HERE)

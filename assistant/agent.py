@@ -8,8 +8,6 @@
 assesses the claims of its kind, and `assemble` puts the results together again. The gate comes afterwards.
 """
 
-from __future__ import annotations
-
 import operator
 import time
 from collections.abc import Callable, Iterator, Sequence

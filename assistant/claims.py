@@ -1,7 +1,5 @@
 """What a message asks: one `Claim` for each request in it, with a type for each kind of request."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import ClassVar

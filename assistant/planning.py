@@ -1,7 +1,5 @@
 """Breaking a map, a list or a brief into single claims, and putting their assessments together again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 

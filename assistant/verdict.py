@@ -1,7 +1,5 @@
 """What the gate lets through for a claim, and its JSON form (docs/reference.md lists the fields)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple

@@ -30,7 +30,7 @@ def main(data: Path) -> None:
     claims = [claims_of(row, full.library)[0] for row in rows]
     work = full.occurrence.gather([claim for claim in claims if isinstance(claim, OccurrenceClaim)], Job())
     (batch,) = (one for one in work if isinstance(one, EvidenceBatch))
-    queries = list(map(Query.about, batch.taxa, batch.places))
+    queries = list(map(Query.about, batch.taxa, batch.places, strict=True))
     readings = stored_readings(queries, DEFAULT_MODEL, READINGS, full.language_model)
     stored = dict(zip(queries, readings, strict=True))
     full.occurrence.take_readings.work = lambda asked: [stored[query] for query in asked]

@@ -29,7 +29,7 @@ def main(data: Path, show_misses: bool) -> None:
     read, counts = 0, {"with": Counter[str](), "without": Counter[str]()}
     for row, verdicts in answer_rows(rows, Agent(Settings(quick=True, offline=True))):
         expected, claims = row.given["expect"], [verdict.as_record() for verdict in verdicts]
-        exact = len(expected) == len(claims) and all(map(matches, expected, claims))
+        exact = len(expected) == len(claims) and all(map(matches, expected, claims, strict=True))
         read += exact
         if show_misses and not exact:
             parsed = [(c["kind"], c["taxon"], c["place_name"], c["choices"][:2]) for c in claims]

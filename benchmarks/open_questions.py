@@ -53,7 +53,7 @@ def score(
     claims = [agent.ask(item["question"], threshold=0)[0].as_record() for item in tqdm(items, mininterval=30)]
     answers = [claim["answer"] or "" for claim in claims]
     confidence = np.array([claim["confidence"] if claim["answer"] else np.nan for claim in claims])
-    return OpenScores(confidence, np.array(list(map(grade, items, answers)))), answers
+    return OpenScores(confidence, np.array(list(map(grade, items, answers, strict=True)))), answers
 
 
 def report(pipeline: str, items: Sequence[Item], scores: OpenScores, answers: Sequence[str]) -> None:

@@ -41,5 +41,5 @@ class History:
 
     def error_rates(self, taxa: Sequence[Taxon], places: Sequence[Place]) -> dict[str, Values]:
         """Each pair's rate under each of `KEYS`, or NaN where its group had no past predictions."""
-        pairs = list(map(groups, taxa, places))
+        pairs = list(map(groups, taxa, places, strict=True))
         return {key: np.array([self.rates.get(pair.get(key, ""), np.nan) for pair in pairs]) for key in KEYS}

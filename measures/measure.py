@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class MeasureInput(StrEnum):
@@ -18,7 +16,7 @@ class MeasureInput(StrEnum):
 
 
 @dataclass(frozen=True)
-class Measure(Generic[T]):
+class Measure[T]:
     """`take` computes the measure. Higher always means less sure, and NaN means missing."""
 
     name: str

@@ -73,7 +73,7 @@ def load(name: str, head: str) -> tuple[Any, Any]:
     try:
         try:
             return _load(name, head, cached=True)
-        except (OSError, ValueError, UnusableInputError):
+        except OSError, ValueError, UnusableInputError:
             return _load(name, head, cached=False)
     except Exception as error:  # The hub, its HTTP client and the weight reader share no base class.
         cause = error.text if isinstance(error, UnusableInputError) else str(error).strip().split("\n")[0]

@@ -1,16 +1,14 @@
 """The result of looking up a name: one taxon or place, or a question for the user. Never a silent guess."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from retrieval.text import Text
 
-T = TypeVar("T")
 MOST_CHOICES = 6
 
 
 @dataclass(frozen=True)
-class Found(Generic[T]):
+class Found[T]:
     value: T
     note: Text | None = None
     """Tells the user how the name was taken, where that differs from how it was written."""

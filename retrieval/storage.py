@@ -13,14 +13,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from retrieval.errors import UnusableInputError, refusing
 from retrieval.text import Text
 
-T = TypeVar("T")
 INDEX_VERSION = 3
 """Raise this when the code that builds an index changes what it writes."""
 DAMAGE = (OSError, ValueError, KeyError, EOFError, sqlite3.DatabaseError, zipfile.BadZipFile)
@@ -96,7 +95,7 @@ class Index:
             return self._database.execute(query, values).fetchall()
 
 
-def open_or_build(path: Path, read: Callable[[Path], T], build: Callable[..., None], *inputs: object) -> T:
+def open_or_build[T](path: Path, read: Callable[[Path], T], build: Callable[..., None], *inputs: object) -> T:
     """Read an index. If it is missing or damaged, `build(draft, *inputs)` writes it first."""
     try:
         opened = read(path)

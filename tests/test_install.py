@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -23,6 +24,14 @@ def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir,
     options = ["map", "leopard", "--quick", "--out", "leopard.svg", "--data-dir", data_dir]
     subprocess.run([sys.executable, "-c", script, *options], cwd=tmp_path / "site", check=True)
     assert "Tanzania: Present" in (tmp_path / "site" / "leopard.svg").read_text(encoding="utf-8")
+
+
+def test_the_launcher_names_the_python_that_it_cannot_find(tmp_path):
+    shutil.copy(ROOT / "run.py", tmp_path)
+    (tmp_path / ".python-version").write_text("3.99\n")
+    done = subprocess.run([sys.executable, tmp_path / "run.py", "doctor"], capture_output=True, text=True)
+    assert (done.returncode, "needs Python 3.99" in done.stderr) == (1, True)
+    assert not (tmp_path / ".venv").exists()
 
 
 def test_every_link_in_the_docs_leads_somewhere():

@@ -39,7 +39,7 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
         needed = {"fewest_pairs": FEWEST_PAIRS, "fewest_species": FEWEST_SPECIES}
         raise UnusableInputError(Text("calibration.errors.few_pairs", **counts, **needed))
     settings, (taxa, places) = pipeline.settings, taxa_and_places(pairs)
-    queries = [] if settings.quick else list(map(Query.about, taxa, places))
+    queries = [] if settings.quick else list(map(Query.about, taxa, places, strict=True))
     path = settings.data_dir / "readings.jsonl"
     if new := unstored(queries, settings.model_id, path):
         prompts = [phrasing for query in new for phrasing in query.phrasings()]

@@ -59,7 +59,7 @@ def follows_records(measured: MeasuredPairs) -> bool:
     known = {pair.taxon for pair, there in zip(measured.pairs, recorded, strict=True) if there}
     rows = np.array([pair.taxon in known for pair in measured.pairs])
     sides = [recorded[rows & (present == side)] == side for side in (True, False)]
-    return rows.sum() >= FEWEST_IN_DOMAIN and all(len(agree) and agree.mean() >= COPIED for agree in sides)
+    return int(rows.sum()) >= FEWEST_IN_DOMAIN and all(len(same) and same.mean() >= COPIED for same in sides)
 
 
 def fit(measured: MeasuredPairs, language_model: str, own_records: bool, in_use: Values) -> Fitted:

@@ -104,7 +104,9 @@ def _chosen(rows: Rows, most: int, pipeline: OpenQAPipeline, model: AnswerModel)
     return chosen
 
 
-def _drafted(chosen: Answers, pipeline: OpenQAPipeline, model: AnswerModel, consent: Consent) -> Answers:
+def _drafted(
+    chosen: Answers, pipeline: OpenQAPipeline, model: AnswerModel, consent: Consent | None
+) -> Answers:
     settings = pipeline.settings
     drafts, name = settings.data_dir / "drafts.jsonl", settings.model_id
     if new := unstored([one.draft_request for one in chosen], name, drafts):

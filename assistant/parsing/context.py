@@ -1,7 +1,5 @@
 """The earlier claims of a conversation, which a follow-up such as "and in Peru?" leans on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

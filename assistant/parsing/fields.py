@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from assistant.claims import BriefClaim, Claim, MapClaim, OccurrenceClaim, Refusal, SafetyReferral
 from assistant.parsing.context import Context
@@ -21,7 +20,6 @@ from retrieval.tables.table import Row
 from retrieval.tables.taxa import name_of
 from retrieval.text import Text
 
-Wanted = TypeVar("Wanted", bound=Claim)
 MOST_ROWS, LARGEST_TABLE, LARGEST_UNPACKED = 300, 5_000_000, 100_000_000
 LONGEST_NAME = 200
 
@@ -52,7 +50,7 @@ def brief_claim(topic: str | Path, within: str, library: Library) -> Claim:
     raise UnusableInputError(Text("briefs.table.no_topic", topic=topic))
 
 
-def settled(claim: Claim, wanted: type[Wanted]) -> Wanted:
+def settled[Wanted: Claim](claim: Claim, wanted: type[Wanted]) -> Wanted:
     """With nobody to ask back, a claim that cannot go ahead is input that cannot be used."""
     if not isinstance(claim, wanted):
         raise UnusableInputError(_obstacle(claim))

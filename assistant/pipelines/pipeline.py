@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from assistant.assessment import Assessment
 from assistant.claims import Claim
@@ -11,8 +11,6 @@ from assistant.settings import Settings
 from measures.llm.models import LanguageModel, load_model
 from retrieval.text import Text
 
-ClaimType = TypeVar("ClaimType", bound=Claim, contravariant=True)
-Work = TypeVar("Work")
 NOTICEABLE = 0.15
 """The smallest change of log-odds that is worth a reason."""
 MOST_REASONS = 5
@@ -32,7 +30,7 @@ class Job:
     has_brief: bool = False
     """The claims include a brief's, which may be too many to put to the services."""
 
-    def counted(self, step: str, items: Sequence[Work]) -> Iterator[Work]:
+    def counted[Item](self, step: str, items: Sequence[Item]) -> Iterator[Item]:
         """Yield the items of a long step, and report how far it has come."""
         for number, item in enumerate(items, 1):
             if len(items) > 2:
@@ -40,7 +38,7 @@ class Job:
             yield item
 
 
-class Pipeline(Protocol[ClaimType, Work]):
+class Pipeline[ClaimType: Claim, Work](Protocol):
     """Assesses one kind of claim. `Work` holds one or more claims with what is known of them so far."""
 
     def gather(self, claims: Sequence[ClaimType], job: Job) -> list[Work]:
@@ -56,7 +54,7 @@ class Pipeline(Protocol[ClaimType, Work]):
         """Score the evidence, and give an assessment for each claim in the work."""
 
 
-def assess_with(
+def assess_with[ClaimType: Claim, Work](
     pipeline: Pipeline[ClaimType, Work], claims: Sequence[ClaimType], job: Job
 ) -> dict[Claim, Assessment]:
     """Take claims through a pipeline's steps."""

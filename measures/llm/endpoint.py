@@ -63,7 +63,7 @@ class Endpoint:
                 continue
             except openai.APIConnectionError:
                 raise ServiceDownError(NAME, UNREACHABLE) from None
-            except (openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError):
+            except openai.OpenAIError, ValueError, TypeError, AttributeError, LookupError:
                 raise ServiceDownError(NAME, UNREADABLE) from None
             reasoned = any(getattr(message, field, None) for field in ("reasoning", "reasoning_content"))
             silent = not completions[0].text and not completions[0].finished

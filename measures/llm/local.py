@@ -89,7 +89,15 @@ class LocalModel:
             probes = [probe for query in queries for probe in query.probes]
             *scores, dropped = self._score(tree, groups, probes, dropout_nodes)
             return list(
-                map(self._reading, queries, names, scores[::2], scores[1::2], dropped.chunk(len(queries)))
+                map(
+                    self._reading,
+                    queries,
+                    names,
+                    scores[::2],
+                    scores[1::2],
+                    dropped.chunk(len(queries)),
+                    strict=True,
+                )
             )
 
     def probe_accuracies(self, probes: Sequence[TaxonomyProbe]) -> list[float]:

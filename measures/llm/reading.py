@@ -1,7 +1,5 @@
 """What a language model is asked and what it gives: a `Reading` of a pair, or a `Generation` of text."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import tomllib

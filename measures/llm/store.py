@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from tqdm import tqdm
 
@@ -19,14 +19,11 @@ class Keyed(Protocol):
     def key(self, model: str) -> str: ...
 
 
-Q = TypeVar("Q", bound=Keyed)
-
-
 def stored_readings(queries: Sequence[Query], model: str, path: Path, load: Loader) -> list[Reading]:
     return [Reading(**fields) for fields in stored(queries, model, path, lambda: load().read)]
 
 
-def stored(
+def stored[Q: Keyed](
     queries: Sequence[Q], model: str, path: Path, load: Callable[[], Callable[[Q], Any]]
 ) -> list[dict[str, Any]]:
     """The fields of each query's result, to four significant digits, from a JSON Lines file.
@@ -47,7 +44,7 @@ def stored(
     return [results[query.key(model)] for query in queries]
 
 
-def unstored(queries: Sequence[Q], model: str, path: Path) -> list[Q]:
+def unstored[Q: Keyed](queries: Sequence[Q], model: str, path: Path) -> list[Q]:
     """The distinct queries that have no result in the file."""
     results = _results(path)
     return [query for query in dict.fromkeys(queries) if query.key(model) not in results]

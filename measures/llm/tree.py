@@ -1,7 +1,5 @@
 """Many prompts as one token tree, so that a shared prefix is computed once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 

@@ -106,7 +106,7 @@ class Evidence:
     """The taxon is extinct, or people have spread it. Most labels miss both, so no profile may override."""
     columns: Columns
 
-    def subset(self, rows: Indices) -> "Evidence":
+    def subset(self, rows: Indices) -> Evidence:
         arrays = {name: values[rows] for name, values in vars(self).items() if name != "columns"}
         return Evidence(**arrays, columns={name: values[rows] for name, values in self.columns.items()})
 

@@ -47,7 +47,7 @@ class GridModel:
     ) -> Values:
         """Where no checklist is like the grid, neither answer is surer than it is for a single pair."""
         columns, single = evidence.columns, evidence.log_odds
-        domains = np.array(list(map(domain, taxa, places)))
+        domains = np.array(list(map(domain, taxa, places, strict=True)))
         covered = evidence.specialist & np.isin(domains, list(self.curves)) & (columns["taxon.group"] == 0)
         log_odds = single.copy()
         if covered.any():

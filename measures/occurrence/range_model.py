@@ -136,9 +136,9 @@ class RangeModel:
         row = np.array([self.places.get(p.code or "", -1) for p in places])
         state = np.array([self.places.get((p.within(Level.STATE) or p).code or "", -1) for p in places])
         vectors, bias = self.weights["places"], self.weights["place_bias"]
-        for name, rows in (("log_odds", row), ("state_log_odds", state)):
-            log_odds = np.einsum("ij,ij->i", embeddings[taxon], vectors[rows]) + bias[rows]
-            columns[name] = np.where(rows >= 0, log_odds, np.nan)
+        for name, own in (("log_odds", row), ("state_log_odds", state)):
+            log_odds = np.einsum("ij,ij->i", embeddings[taxon], vectors[own]) + bias[own]
+            columns[name] = np.where(own >= 0, log_odds, np.nan)
         for rows in self._rows_by_universe.values():  # Each place against the others of its universe.
             pairs = np.flatnonzero(np.isin(row, rows))
             distinct, position = np.unique(taxon[pairs], return_inverse=True)

@@ -61,7 +61,11 @@ class RecordFeatures:
         own = {key: counts.get((taxon, ITSELF), {}) for key, counts in results.counts.items()}
         listings, chunks = results.listings.get(taxon, {}), results.chunks.get(taxon, {})
         return PairEvidence(
-            {key: (counts[place], counts[None]) for key, counts in own.items() if place in counts},
+            {
+                key: (counts[place], counts[None])
+                for key, counts in own.items()
+                if {place, None} <= counts.keys()
+            },
             {key: [entry for entry in listings[key] if _bears_on(entry, place)] for key in listings},
             {key: list(self._mentions_of(chunks[key], place)) for key in chunks},
         )

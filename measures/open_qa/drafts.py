@@ -1,7 +1,5 @@
 """What a language model writes from the passages, and how steadily it writes it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

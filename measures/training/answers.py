@@ -101,7 +101,7 @@ def fit_answers(
             contexts[row] = replace(contexts[row], error_rates=rates)
     best = {int(question_of[row]): row for row in np.argsort(margins)}  # The highest margin is written last.
     chosen = [
-        OutOfFoldAnswer(labelled[n], contexts[r], margins[r], right[r]) for n, r in sorted(best.items())
+        OutOfFoldAnswer(labelled[n], contexts[r], margins[r], bool(right[r])) for n, r in sorted(best.items())
     ]
     rates, trees = fit(np.ones_like(right))
     return AnswerModel(rates, trees, fit_curves(chosen), support), chosen

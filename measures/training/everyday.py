@@ -54,5 +54,5 @@ def _extinct_curve(features: Features) -> calibration.Curve:
     pairs = everyday_pairs(features.library, "extinct")
     flagged = is_extinct(features.columns(*taxa_and_places(pairs)))
     gone = np.array([not pair.present for pair in pairs])[flagged]
-    supported = calibration.wilson(gone.mean(), np.array(len(gone)), -calibration.SUPPORT_Z)
+    supported = calibration.wilson(np.array(gone.mean()), np.array(len(gone)), -calibration.SUPPORT_Z)
     return np.full_like(calibration.KNOTS, -DISCOUNT * logit(supported))

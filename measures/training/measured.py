@@ -1,7 +1,5 @@
 """Labelled pairs with every measure taken, and the form in which a profile keeps them."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 
 import numpy as np

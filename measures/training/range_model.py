@@ -80,7 +80,11 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
     steps = EPOCHS * -(-len(epoch) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(dense, RATE, total_steps=steps, pct_start=0.1)
     scales = {False: ~counties, True: counties}
-    tasks = [(is_county, where[some], labels[:, some]) for is_county, some in scales.items() if some.any()]
+    tasks = [
+        (is_county, where[torch.from_numpy(some)], labels[:, some])
+        for is_county, some in scales.items()
+        if some.any()
+    ]
 
     with torch.sparse.check_sparse_tensor_invariants(False):
         for _ in range(EPOCHS):
@@ -96,8 +100,8 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
                     # Counties are many and alike, so a step looks at a sample and weighs each less.
                     picks = random.choice(len(located), 256) if is_county else np.arange(len(located))
                     target = torch.from_numpy(known[rows[chosen]][:, picks]).float()
-                    vectors = locate(located[picks])
-                    log_odds = taxa[chosen] @ vectors[:, 1:].T + vectors[:, 0]
+                    vectors = locate(located[torch.from_numpy(picks)])
+                    log_odds = taxa[torch.from_numpy(chosen)] @ vectors[:, 1:].T + vectors[:, 0]
                     errors = functional.binary_cross_entropy_with_logits(log_odds, target, reduction="none")
                     loss = loss + (errors * (target >= 0)).sum() * (COUNTY_WEIGHT if is_county else 1) / BATCH
                 loss.backward()

@@ -69,7 +69,7 @@ def refit(data: Path, out: Path, library: Library, name: str, load: Loader, read
     if name:
         pairs = labelled.sample_for_readings(examples.pairs, QUOTAS)
         taxa, places = taxa_and_places(pairs)
-        taken = stored_readings(list(map(Query.about, taxa, places)), name, readings, load)
+        taken = stored_readings(list(map(Query.about, taxa, places, strict=True)), name, readings, load)
         measured = MeasuredPairs(pairs, model.predict(taxa, places, features), taken, sources=[])
         fitted = fit_confidence(measured, name, measured.usable_measures(True), prior_variance=PRIOR_VARIANCE)
         scores = _scores(pairs, fitted.judge(taxa, places, measured.evidence, taken).log_odds)

@@ -47,7 +47,7 @@ class ReplyCache:
                 with closing(sqlite3.connect(self.path, timeout=1)) as database, database:
                     database.executescript(SCHEMA)
                     return [row for query, *values in statements for row in database.execute(query, values)]
-            except (sqlite3.OperationalError, OSError):
+            except sqlite3.OperationalError, OSError:
                 pass
             except sqlite3.DatabaseError:
                 with suppress(OSError):

@@ -176,7 +176,7 @@ def _json_rows(lines: Iterable[str], needs: RequiredFields) -> Iterator[Row]:
     for line in filter(str.strip, lines):
         try:
             given = json.loads(line, parse_constant=str)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             given = None
         if isinstance(given, dict):
             yield json_row(given, needs)

@@ -1,7 +1,5 @@
 """The tree of life, with each taxon's names and Wikipedia lead."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,6 +1,7 @@
 """The `surefinch` command and its options. Each command's module is imported only when it runs."""
 
 import argparse
+import atexit
 import gc
 import os
 import re
@@ -178,6 +179,8 @@ def build_parser() -> CommandParser:
 def run() -> NoReturn:
     """The process's entry point. It holds the garbage collector back, to start and exit faster."""
     gc.set_threshold(200_000)
+    # Triton, which PyTorch imports, would report frozen objects as leaks once all else has exited.
+    atexit.register(os.dup2, os.open(os.devnull, os.O_WRONLY), 2)
     status = main()
     gc.freeze()
     sys.exit(status)

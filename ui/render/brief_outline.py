@@ -1,7 +1,5 @@
 """What a gated brief says, in any format: its statements, its key findings and what is not known."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

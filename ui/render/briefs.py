@@ -1,7 +1,5 @@
 """A brief's outline as print-ready HTML, DOCX and CSV."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence

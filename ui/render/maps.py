@@ -1,7 +1,5 @@
 """A range map as SVG, PNG, CSV, GeoJSON, and a table in HTML."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Projecting the places of a map onto a page. Both projections keep areas true."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple

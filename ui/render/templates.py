@@ -1,7 +1,5 @@
 """Filling in the Jinja templates of ui/templates. Every value is escaped unless it is `Markup`."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """One visitor's conversation on the server: its turns, their assessments, and the work still to do."""
 
-from __future__ import annotations
-
 import re
 import tempfile
 import threading

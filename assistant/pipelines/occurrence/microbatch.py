@@ -5,13 +5,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from itertools import islice
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item", bound=Hashable)
-Result = TypeVar("Result")
 
 
-class MicroBatcher(Generic[Item, Result]):
+class MicroBatcher[Item: Hashable, Result]:
     """A batch function that many threads can call. Each item is worked on once, and its result remembered.
 
     One caller at a time runs `work`, on the oldest items that any caller is waiting for.

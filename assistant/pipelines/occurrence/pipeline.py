@@ -74,7 +74,9 @@ class OccurrencePipeline:
     def consult(self, work: Work) -> Work:
         assert isinstance(work, EvidenceBatch)
         try:
-            return replace(work, readings=self.take_readings(list(map(Query.about, work.taxa, work.places))))
+            return replace(
+                work, readings=self.take_readings(list(map(Query.about, work.taxa, work.places, strict=True)))
+            )
         except ServiceDownError as error:
             return replace(work, results=work.results.without(error))
 

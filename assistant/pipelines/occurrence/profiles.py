@@ -1,13 +1,10 @@
 """The occurrence profiles that these settings call for: the user's own before the shipped ones."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from assistant.settings import Settings
 from measures import profile_file
@@ -18,8 +15,6 @@ from measures.occurrence.grid import GridModel
 from measures.occurrence.records_model import RecordsModel
 from retrieval.errors import UnusableInputError
 from retrieval.text import Text
-
-T = TypeVar("T")
 
 
 def ask_to_renew(path: Path, language_model: str, in_use: bool, has_rows: bool = False) -> None:
@@ -88,7 +83,7 @@ class Profiles:
         """The keys of the species that the evidence model was fitted on."""
         return self._beside(profile.SPECIES_FILE, profile.load_species)
 
-    def _beside(self, name: str, load: Callable[[Path, Path], T]) -> T:
+    def _beside[T](self, name: str, load: Callable[[Path, Path], T]) -> T:
         """Load a profile that was fitted together with the evidence model, and so lies beside it."""
         if not (path := self.evidence_file.with_name(name)).exists():
             raise UnusableInputError(Text("renewal.not_fitted", path=path))

@@ -97,7 +97,7 @@ def score(batch: EvidenceBatch, profiles: Profiles, record_features: RecordFeatu
 
 
 def _domains(batch: EvidenceBatch) -> NDArray[np.str_]:
-    return np.array(list(map(domain, batch.taxa, batch.places)))
+    return np.array(list(map(domain, batch.taxa, batch.places, strict=True)))
 
 
 def _by_confidence(

@@ -58,7 +58,7 @@ def add_records(
     kept = (taxon != NOWHERE) & (records > 0)
     contents.rows.used += int(kept.sum())
     contents.rows.leave_out("tables.left_out.unknown_name", rows=int((records[~kept] > 0).sum()))
-    taxon, records, stated, lon, lat = (values[kept] for values in (taxon, records, stated, lon, lat))
+    taxon, records, stated, lon, lat = taxon[kept], records[kept], stated[kept], lon[kept], lat[kept]
     place = locate(all_places, stated, lon, lat)
     contents.totals["imports.total.records"] += int(records.sum())
     contents.totals["imports.total.placed_by_gadm_id"] += int(records[by_gadm_id[kept]].sum())

@@ -1,7 +1,5 @@
 """An import on disk: one SQLite file that never changes, so that readers need no locks."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

@@ -109,6 +109,13 @@ def test_a_damaged_profile(surefinch, tmp_path, name, damage):
     )
 
 
+def test_an_answer_that_loads_pytorch_leaves_nothing_on_standard_error(command, agent, data_dir):
+    agent.ask("What do aardvarks eat?")  # Any download shows its progress here.
+    ask = [*command, "ask", "What do aardvarks eat?", "--quick", "--data-dir", data_dir]
+    done = subprocess.run(ask, capture_output=True, text=True)
+    assert ("termites" in done.stdout, done.stderr) == (True, "")
+
+
 def test_a_model_that_cannot_be_downloaded(command, library, data_dir, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as closed:
         hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
