@@ -4,6 +4,7 @@ import logging
 import platform
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -62,6 +63,10 @@ class Encoder:
         for rows, _, outputs in self.run(*columns):
             logits[rows] = outputs.logits.cpu()
         return logits
+
+
+shared_encoder = cache(Encoder)
+"""The process's one `Encoder` for these arguments, so that a second agent loads no second copy."""
 
 
 def load(name: str, head: str) -> tuple[Any, Any]:

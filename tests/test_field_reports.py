@@ -213,7 +213,7 @@ def test_19_fossils_gardens_and_zoos(importing, counts, own_dir):
     rows = ("FOSSIL_SPECIMEN,", "LIVING_SPECIMEN,", "PRESERVED_SPECIMEN,city zoo")
     header = "species,countryCode,basisOfRecord,locality\n"
     result = importing("r.csv", header + "".join(f"Panthera leo,GB,{row}\n" for row in rows))
-    assert (counts("lion", "GB"), "1 fossils; 1 captive" in result.stdout) == (1, True)
+    assert (counts("lion", "GB"), "1 fossil; 1 captive" in result.stdout) == (1, True)
     agent = Agent(Settings(quick=True, offline=True, data_dir=own_dir))
     (verdict,) = agent.ask("Do lions live in the United Kingdom?", 0)
     assert verdict.present is False or verdict.confidence < 0.8

@@ -27,7 +27,8 @@ def test_the_wheel_holds_every_data_file_and_runs_outside_the_checkout(data_dir,
 
 
 def test_the_launcher_names_the_python_that_it_cannot_find(tmp_path):
-    shutil.copy(ROOT / "run.py", tmp_path)
+    for name in ("run.py", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
     (tmp_path / ".python-version").write_text("3.99\n")
     done = subprocess.run([sys.executable, tmp_path / "run.py", "doctor"], capture_output=True, text=True)
     assert (done.returncode, "needs Python 3.99" in done.stderr) == (1, True)

@@ -39,7 +39,7 @@ def test_records_lift_an_answer_over_the_threshold(upgraded, agent):
     bee = answer(upgraded, question, 0.8)
     assert bee.present and answer(agent, question).confidence < 0.8
     assert quotes(bee, "bees.csv")[0].startswith("1,200 records")
-    assert any("bees.csv was imported by an earlier release" in note for note in bee.notes)
+    assert any("bees.csv was imported by an earlier release" in str(note) for note in bee.notes)
 
 
 @pytest.mark.parametrize(("place", "status"), [("Oman", "present"), ("Yemen", "introduced")])

@@ -24,17 +24,17 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
     for question in filter(None, dict.fromkeys(claim.unresolved for claim in clarifications)):
         waiting = [claim for claim in clarifications if claim.unresolved == question]
         first, choice = waiting[0], _chosen(message, question)
+        # A bare name starts a new request, unless it answers a question about a name or completes a list.
+        is_awaited = question.text or isinstance(first.pending, ListClaim)
         if question == first.doubt:
             if choice:
                 return [claim.pending for claim in waiting]
         elif question == first.taxon_name:
             names = library.taxa
             taxon = names.resolve(choice) if choice else names.exact(_in_full(message, question.text))
-            if isinstance(taxon, Found) and (question.text or choice or open_question(first)):
+            if isinstance(taxon, Found) and (is_awaited or choice or open_question(first)):
                 return [_with_taxon(claim, taxon, library) for claim in waiting]
-        elif (question.text or isinstance(first.pending, ListClaim)) and (
-            choice or len(fold(message).split()) <= LONGEST_REPLY
-        ):
+        elif is_awaited and (choice or len(fold(message).split()) <= LONGEST_REPLY):
             place = library.places.resolve(choice or f"{question.text}, {_content(message)}".strip(", "))
             if isinstance(place, Found) and not place.note:
                 return [amended(claim, place_name=place) for claim in waiting]

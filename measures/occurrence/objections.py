@@ -40,9 +40,10 @@ def objections(columns: Columns, native: bool) -> dict[str, Mask]:
         "marine": inland & (columns["taxon.marine"] > 0) & (columns["named.cover_specific"] == 0) & ~named,
     }
     if native:
-        # The native range does not reach the place, or the page names the place only for an introduction.
+        # The native range does not reach the place, the pages name the place only for an introduction,
+        # or one says that the taxon was introduced there, whatever another says.
         in_range = np.fmax(columns["named.inside"], columns["named.cover"]) > COVERED
-        raised["foreign"] = ~in_range | (introduced & ~named)
+        raised["foreign"] = ~in_range | (introduced & ~named) | (columns["introduced.same_place"] > INSIDE)
     # The taxonomy lacks the name, so the species may not exist, whatever its relatives do.
     raised["unlisted"] = (columns["taxon.unlisted"] > 0) & (columns["taxon.namesake"] == 0)
     return raised

@@ -124,4 +124,6 @@ def range_text(
         name, where = other.name.lower(), role == other
         columns |= {f"{name}.match": most(match, where), f"{name}.inside": most(inside, where)}
         columns[f"{name}.km"] = least(km, where)
+    if native:  # For an objection, and no model: near 1 where a page says "introduced to" this very place.
+        columns["introduced.same_place"] = most(np.minimum(inside, cover), role == Role.INTRODUCED)
     return columns

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import torch
 
-from retrieval.pretrained import Encoder
+from retrieval.pretrained import Encoder, shared_encoder
 
 EXTRACTOR = "deepset/tinyroberta-squad2"
 JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
@@ -25,11 +25,11 @@ class PassageModels:
 
     @cached_property
     def extractor(self) -> Encoder:
-        return Encoder(EXTRACTOR, "AutoModelForQuestionAnswering")
+        return shared_encoder(EXTRACTOR, "AutoModelForQuestionAnswering")
 
     @cached_property
     def judge(self) -> Encoder:
-        return Encoder(JUDGE, "AutoModelForSequenceClassification", half_precision=True)
+        return shared_encoder(JUDGE, "AutoModelForSequenceClassification", half_precision=True)
 
     def spans(self, questions: Sequence[str], passages: Sequence[str]) -> list[tuple[str, float]]:
         """Each passage's likeliest answer, with its log-odds against the passage holding none."""

@@ -8,7 +8,7 @@ from retrieval.documents import EMBEDDER, RERANKER
 from retrieval.documents.keyword_index import KeywordIndex, build
 from retrieval.documents.passages import Passage, passages
 from retrieval.documents.vector_index import ChunkIndex, VectorIndex
-from retrieval.pretrained import Encoder
+from retrieval.pretrained import Encoder, shared_encoder
 from retrieval.storage import INDEX_VERSION, open_or_build
 from retrieval.taxa.taxonomy import Taxon, Taxonomy
 
@@ -28,7 +28,7 @@ class Documents:
 
     @cached_property
     def embedder(self) -> Encoder:
-        return Encoder(EMBEDDER)
+        return shared_encoder(EMBEDDER)
 
     @cached_property
     def semantic_index(self) -> VectorIndex:
@@ -41,7 +41,7 @@ class Documents:
 
     @cached_property
     def reranker(self) -> Encoder:
-        return Encoder(RERANKER, "AutoModelForSequenceClassification")
+        return shared_encoder(RERANKER, "AutoModelForSequenceClassification")
 
     def about(self, taxon: Taxon) -> tuple[Passage, ...]:
         return passages(self.taxonomy.described_as(taxon))

@@ -30,7 +30,7 @@ def test_the_logistic_fit_is_scikit_learns_until_a_bound_holds_it():
     terms, row_weights = random.normal(size=(300, 2)), random.uniform(0.5, 2, 300)
     outcome = random.random(300) < expit(terms @ [1.5, -1])
     expected = (
-        LogisticRegression(C=0.2, fit_intercept=False, tol=1e-8).fit(terms, outcome, row_weights).coef_[0]
+        LogisticRegression(alpha=5, fit_intercept=False, tol=1e-8).fit(terms, outcome, row_weights).coef_[0]
     )
     free = calibration.fit_logistic(terms, outcome, [(None, None)] * 2, row_weights, prior_variance=0.2)
     assert free == pytest.approx(expected, abs=1e-3)

@@ -76,6 +76,23 @@ def test_a_place_that_the_page_excludes_holds_a_yes_at_even_odds(agent):
     assert verdict.explanation.reasons[0].text.key == "occurrence.objections.former"
 
 
+@pytest.mark.parametrize(
+    ("species", "place", "is_native"),
+    [
+        ("brown anole", "Florida", False),
+        ("brown anole", "Cuba", True),
+        ("American bullfrog", "the USA", True),
+    ],
+)
+def test_an_introduction_to_the_very_place_outweighs_a_page_that_only_finds_it_there(
+    agent, species, place, is_native
+):
+    lives, native = (
+        agent.ask(f"Is the {species} {words} {place}?")[0] for words in ("found in", "native to")
+    )
+    assert (lives.present, bool(native.present)) == (True, is_native)
+
+
 def test_the_steps_of_scoring_end_in_the_confidence(agent):
     (verdict,) = agent.ask("Does the gelada live in Ethiopia?")
     names, log_odds = zip(*verdict.explanation.steps, strict=True)

@@ -140,13 +140,13 @@ def test_with_no_profile_its_votes_do_not_count_and_its_drafts_are_checked(serve
     server.script = lambda *_: Raw(500)
     hosted.open_qa.draft.cache_clear()
     (verdict,) = hosted.ask(aardvark, 0)
-    assert (verdict.message, "language model is failing" in verdict.notes[0]) == (quick.message, True)
+    assert (verdict.message, "language model is failing" in str(verdict.notes[0])) == (quick.message, True)
 
 
 def test_it_rewords_a_message_that_the_parser_cannot_parse(server, hosted):
     server.says = "Do giant anteaters live in Brazil?"
     (verdict,) = hosted.ask("¿Viven los osos hormigueros gigantes en Brasil?")
-    assert (verdict.present, server.says in verdict.notes[0]) == (True, True)
+    assert (verdict.present, server.says in str(verdict.notes[0])) == (True, True)
     server.says = "none"
     assert hosted.ask("What is the capital of France?")[0].confidence is None
 

@@ -11,7 +11,6 @@ from transformers.utils import cached_file
 from assistant.settings import DEFAULT_MODEL
 from assistant.verdict import Outcome
 from measures.llm.reading import TOP_P, Query
-from measures.llm.store import stored_readings
 from measures.llm.writer import nucleus
 from retrieval import pretrained
 from retrieval.errors import UnusableInputError
@@ -76,22 +75,10 @@ def test_the_nucleus_is_that_of_transformers():
     )
 
 
-def test_stored_readings_resume_after_a_cut_line(model, query, tmp_path, monkeypatch):
-    taken = []
-    monkeypatch.setattr("measures.llm.local.LocalModel", lambda name: taken.append(name) or model)
-    path, other = tmp_path / "readings.jsonl", Query("Panthera leo", "Kenya")
-    expected = stored_readings([query, other], DEFAULT_MODEL, path, lambda: model)
-    path.write_bytes(path.read_bytes()[:-40])
-    assert stored_readings([query, other], DEFAULT_MODEL, path, lambda: model) == expected
-    assert stored_readings([other, query], DEFAULT_MODEL, path, lambda: model) == expected[::-1]
-    assert len(taken) == 2
-    assert "Panthera" not in path.read_text()
-
-
 def test_the_full_pipeline_answers_and_reports_the_votes(full_agent):
     (verdict,) = full_agent.ask("Do sugar maples grow in Vermont?")
     assert (verdict.outcome, verdict.present) == (Outcome.ANSWERED, True)
-    assert "of 70 tries" in verdict.remark
+    assert "of 70 tries" in str(verdict.explanation.remark)
 
 
 @pytest.mark.parametrize(

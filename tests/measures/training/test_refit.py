@@ -88,7 +88,7 @@ def test_no_profile_is_fitted_on_species_that_its_range_model_has_seen(fitted):
 def test_noisy_labels_give_modest_confidence_and_an_informed_model_raises_it(fitted):
     folder, truth, read, _ = fitted
     quick, full = (Agent(Settings(0, mode, MODEL, offline=True, data_dir=folder)) for mode in (True, False))
-    full.occurrence.read = lambda queries: list(map(read, queries))
+    full.occurrence.take_readings = lambda queries: list(map(read, queries))
     pairs = random.Random(1).sample(sorted(truth), 60)
 
     def run(agent):

@@ -126,7 +126,7 @@ def test_a_hang_costs_one_question_and_later_ones_make_no_call(bees, online, mon
     released = threading.Event()
     monkeypatch.setattr(fetch, "FIRST_REPLY_SECONDS", 0.3)
     bees.script = lambda *_: released.wait(20) and Raw(500)
-    (verdict,) = online().ask("Do lions live in Kenya?")
+    (verdict,) = online().ask("Do leopards live in Kenya?")
     assert (verdict.present, "could not be reached" in str(verdict.notes[0])) == (True, True)
     bees.calls.clear()
     assert "could not be reached" in str(online().ask("Do tigers live in India?")[0].notes[0])
@@ -199,7 +199,7 @@ def test_no_network(own_dir, surefinch, monkeypatch):
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
     monkeypatch.delenv("SUREFINCH_OFFLINE")
     urls = [part for name in ("gbif", "idigbio", "wikipedia") for part in (f"--{name}-url", address)]
-    result = surefinch("ask", "Do lions live in Kenya?", "--quick", "--data-dir", own_dir, *urls)
+    result = surefinch("ask", "Do leopards live in Kenya?", "--quick", "--data-dir", own_dir, *urls)
     assert result.stdout.startswith("Yes")
     assert "GBIF, Wikipedia and iDigBio could not be reached" in result.stdout
 
@@ -213,23 +213,23 @@ def test_a_short_retry_after_is_waited_out(bees, online, monkeypatch):
 
 
 def test_a_false_zero_changes_nothing(services, online, agent, taxon, place):
-    services.add(taxon("lion"), place("Kenya"), 900)
+    services.add(taxon("leopard"), place("Kenya"), 900)
     services.script = lambda path, _: {"count": 0, "results": [], "facets": []} if path == SEARCH else None
-    (verdict,) = online(without=("idigbio",)).ask("Do lions live in Kenya?")
+    (verdict,) = online(without=("idigbio",)).ask("Do leopards live in Kenya?")
     assert verdict.present
-    assert verdict.confidence == agent.ask("Do lions live in Kenya?")[0].confidence
+    assert verdict.confidence == agent.ask("Do leopards live in Kenya?")[0].confidence
     assert "GBIF" not in [source.name for source in verdict.sources]
 
 
 def test_no_records_can_lower_a_yes_but_never_makes_a_no(bees, online, agent, taxon, place):
-    bees.add(taxon("lion"), place("Tanzania"), 50_000)
+    bees.add(taxon("leopard"), place("Tanzania"), 50_000)
     bees.add(taxon("red fox"), place("Kenya"), 900_000)
     bees.add(taxon("red fox"), place("Peru"), 900_000)
     ask = online().ask
-    kenya, peru = (ask(f"Do lions live in {name}?", 0)[0] for name in ("Kenya", "Peru"))
+    kenya, peru = (ask(f"Do leopards live in {name}?", 0)[0] for name in ("Kenya", "Peru"))
     assert (kenya.present, peru.present) == (True, False)
-    assert kenya.confidence < agent.ask("Do lions live in Kenya?")[0].confidence
-    assert peru.confidence == agent.ask("Do lions live in Peru?", 0)[0].confidence
+    assert kenya.confidence < agent.ask("Do leopards live in Kenya?")[0].confidence
+    assert peru.confidence == agent.ask("Do leopards live in Peru?", 0)[0].confidence
 
 
 @pytest.mark.parametrize("off", ["gbif", "idigbio", "wikipedia"])
@@ -348,22 +348,22 @@ def test_errors_are_retried_and_remembered_by_status(
 
 
 def test_a_common_name_that_only_gbif_knows(services, online, taxon, place):
-    services.add(taxon("Panthera leo"), place("Kenya"), 900)
-    rows = [("Panthera pardus", "False simbazi"), ("Panthera leo", "Simbazi")]
+    services.add(taxon("Panthera pardus"), place("Kenya"), 900)
+    rows = [("Panthera onca", "False simbazi"), ("Panthera pardus", "Simbazi")]
     found = {"results": [{"canonicalName": n, "vernacularNames": [{"vernacularName": v}]} for n, v in rows]}
     services.script = lambda path, _: found if path == "/v1/species/search" else None
     (verdict,) = online().ask("Do simbazis live in Kenya?")
-    assert (verdict.claim.taxon.name, verdict.present) == ("Panthera leo", True)
+    assert (verdict.claim.taxon.name, verdict.present) == ("Panthera pardus", True)
     assert "GBIF gives" in str(verdict.notes[0])
 
 
 def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, online, agent, taxon, place):
-    services.add(taxon("lion"), place("Kenya"), 1)
-    services.articles["Lion"] = "The lion is a cat.\n\n== Range ==\nIt also lives in Peru."
+    services.add(taxon("leopard"), place("Kenya"), 1)
+    services.articles["Leopard"] = "The leopard is a cat.\n\n== Range ==\nIt also lives in Peru."
     listed = {"endOfRecords": True, "results": [{"country": "CL"}]}
     services.script = lambda path, _: listed if path.endswith("distributions") else None
     for country, source in (("Peru", "Wikipedia"), ("Chile", "GBIF")):
-        question = f"Do lions live in {country}?"
+        question = f"Do leopards live in {country}?"
         (verdict,) = online().ask(question)
         assert (agent.ask(question)[0].present, verdict.outcome) == (False, Outcome.WITHHELD)
         assert any(s.name == source and country in str(s.quote) for s in online().ask(question, 0)[0].sources)

@@ -111,7 +111,7 @@ def test_a_damaged_profile(surefinch, tmp_path, name, damage):
 
 def test_an_answer_that_loads_pytorch_leaves_nothing_on_standard_error(command, agent, data_dir):
     agent.ask("What do aardvarks eat?")  # Any download shows its progress here.
-    ask = [*command, "ask", "What do aardvarks eat?", "--quick", "--data-dir", data_dir]
+    ask = [*command, "ask", "What do aardvarks eat?", "--quick", "--threshold", "0.6", "--data-dir", data_dir]
     done = subprocess.run(ask, capture_output=True, text=True)
     assert ("termites" in done.stdout, done.stderr) == (True, "")
 

@@ -35,6 +35,7 @@ def test_a_member_of_a_list_is_held_to_a_lower_base_rate_than_a_question(agent):
         (["Are there bears in Japan?", "which ones?"], Outcome.ANSWERED, "Ursidae"),
         (["What animals live in Fiji?"], Outcome.CLARIFY, "Which group"),
         (["What animals live in Fiji?", "amphibians"], Outcome.ANSWERED, "Fiji"),
+        (["What animals live in Kenya?", "primates"], Outcome.ANSWERED, "species of"),
         (["list the insects of Peru"], Outcome.DECLINED, "up to 12,000"),
         (["which owls live in the Baltic Sea"], Outcome.WITHHELD, "any one species"),
     ],
