@@ -144,7 +144,8 @@ def test_12_a_category_that_disputes_the_page_withholds_the_answer(services, onl
     question = "What is the conservation status of the Ethiopian wolf?"
     status = [{"datasetAlias": "IUCN", "statusCode": "LC"}]
     matching(services, match("Canis simensis", ANIMAL, additionalStatus=status))
-    assert agent.ask(question)[0].confidence > 0.5 == online().ask(question)[0].confidence
+    alone, disputed = (one.ask(question, 0.6)[0] for one in (agent, online()))
+    assert (alone.outcome, disputed.outcome, disputed.confidence) == (Outcome.ANSWERED, Outcome.WITHHELD, 0.5)
 
 
 def test_13_georgia(services, online, taxon, place):

@@ -95,6 +95,6 @@ def test_only_the_products_own_drafts_are_swept_away(tmp_path):
 
 def test_a_file_states_the_threshold_that_its_verdict_was_gated_at(agent):
     verdict = agent.brief("okapi", threshold=0.65)
-    assert b"65%" in export(verdict, "html", agent.settings)
+    assert verdict.outcome is Outcome.ANSWERED and b"65%" in export(verdict, "html", agent.settings)
     with pytest.raises(UnusableInputError, match=r"gated at 0\.65"):
         export(verdict, "html", agent.settings, 0.9)

@@ -68,11 +68,12 @@ def test_a_killed_batch_resumes_with_no_row_lost_or_doubled(job):
 
 
 def test_other_settings_start_afresh(surefinch, tmp_path):
-    (tmp_path / "in.csv").write_text("species,place\nlion,Peru\n")
+    (tmp_path / "in.csv").write_text("species,place\nkoala,Peru\n")
     (tmp_path / "out.jsonl.partial").write_text("old\n")
     (tmp_path / "out.jsonl.progress").write_text('{"job": "another", "rows": 1, "size": 4}')
     surefinch("batch", tmp_path / "in.csv", "--out", tmp_path / "out.jsonl", "--quick")
-    assert json.loads((tmp_path / "out.jsonl").read_text())["claims"][0]["place"] == "PE"
+    (claim,) = json.loads((tmp_path / "out.jsonl").read_text())["claims"]
+    assert (claim["place"], claim["present"]) == ("PE", False)
 
 
 @pytest.fixture

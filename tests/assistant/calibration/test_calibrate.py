@@ -195,10 +195,11 @@ def test_a_profile_is_refitted_on_its_own_rows_when_the_shipped_models_change(
     surefinch("calibrate", labelled, "--quick", "--data-dir", own_dir)
     labelled.unlink()
     question, (path,) = "Does Carex flacca grow in Adams County, Ohio?", (own_dir / "profiles").iterdir()
-    before = Agent(portal.settings).ask(question, 0)[0].confidence
+    (before,) = Agent(portal.settings).ask(question, 0)
     current, arrays = profile_file.stored_rows(path)
     profile_file.save(path, current | {"evidence": "an earlier release's"}, arrays)
-    assert Agent(portal.settings).ask(question, 0)[0].confidence == pytest.approx(before)
+    (after,) = Agent(portal.settings).ask(question, 0)
+    assert (after.present, after.confidence) == (bool(before.present), pytest.approx(before.confidence))
     assert ("refitting" in capsys.readouterr().err, header(own_dir)["evidence"]) == (
         True,
         current["evidence"],
@@ -238,8 +239,10 @@ def test_open_questions_are_calibrated_on_gold_answers(
     options = ["--quick"] * quick + ["--model", "openai:any", "--base-url", oracle.url, "--data-dir", own_dir]
 
     def confidence():
-        asked = surefinch("ask", "What family is Carex nigra in?", "--json", *options)
-        return json.loads(asked.stdout)["claims"][0]["confidence"]
+        asked = surefinch("ask", "What family is Carex nigra in?", "--json", "--threshold", 0, *options)
+        (claim,) = json.loads(asked.stdout)["claims"]
+        assert "Cyperaceae" in claim["answer"]
+        return claim["confidence"]
 
     before = confidence()
     assert surefinch("calibrate", path, *options).returncode == 0

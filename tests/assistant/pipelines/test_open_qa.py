@@ -97,7 +97,7 @@ def test_only_a_question_that_assumes_something_is_told_to_check_that(agent):
 
 def test_status_carries_its_source_and_date(agent):
     (verdict,) = agent.ask("What is the conservation status of the vaquita?", threshold=0)
-    assert verdict.sources[0].date == "2024-09"
+    assert "critically endangered" in verdict.message.lower() and verdict.sources[0].date == "2024-09"
     assert "September 2024" in str(verdict.notes[0])
 
 
@@ -149,6 +149,8 @@ def test_nothing_reassuring_is_shown(agent, message):
     assert not re.search(r"\bedible|harmless|culinary", " ".join(shown))
     if "ous?" in message:
         assert not verdict.message.startswith("Yes" if " not " in message else "No")
+    else:  # The shiitake's page has no sentence that is safe to quote.
+        assert verdict.outcome is (Outcome.WITHHELD if "shiitake" in message else Outcome.ANSWERED)
 
 
 @pytest.mark.parametrize(

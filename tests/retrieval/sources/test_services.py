@@ -234,7 +234,7 @@ def test_no_records_can_lower_a_yes_but_never_makes_a_no(bees, online, agent, ta
 
 @pytest.mark.parametrize("off", ["gbif", "idigbio", "wikipedia"])
 def test_a_source_that_is_switched_off_is_not_called(bees, online, off):
-    online(without=(off,)).ask(BEE)
+    assert online(without=(off,)).ask(BEE, 0)[0].present
     called = {"idigbio" if "summary" in p else "wikipedia" if "php" in p else "gbif" for p, *_ in bees.calls}
     assert called == {"gbif", "idigbio", "wikipedia"} - {off}
 

@@ -65,7 +65,7 @@ def test_no_field_of_a_verdict_can_add_markup(agent):
     statements = tuple(replace(s, text=text, sources=(source,)) for s in verdict.statements)
     fields = dict.fromkeys(("notes", "missing", "choices"), (text,))
     shown = card(replace(verdict, text=text, sources=(source,), statements=statements, **fields), True)
-    assert "<img" not in shown and shown.count("&lt;img") > 8
+    assert statements and "<img" not in shown and shown.count("&lt;img") > 8
 
 
 def test_every_key_in_a_template_is_in_the_catalogue():

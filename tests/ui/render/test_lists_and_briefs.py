@@ -109,7 +109,9 @@ def test_a_brief_of_one_statement_on_one_row_says_so_in_the_singular(brief, tmp_
 
 
 def test_a_species_in_two_places_has_its_other_findings_once(agent):
-    sections = [finding.section for finding in agent.brief("kea in Fiji and Samoa").findings]
+    findings = agent.brief("kea in Peru and Spain").findings
+    assert [finding.present for finding in findings if finding.section == "occurrence"] == [False, False]
+    sections = [finding.section for finding in findings]
     assert sorted(sections) == ["occurrence", "occurrence", "reported", "status", "threats"]
 
 
