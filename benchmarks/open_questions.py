@@ -51,8 +51,8 @@ def score(
 ) -> tuple[OpenScores, list[str]]:
     """The first claim of each question, at threshold 0, and the answers given."""
     claims = [agent.ask(item["question"], threshold=0)[0].as_record() for item in tqdm(items, mininterval=30)]
-    answers = [claim["answer"] or "" for claim in claims]
-    confidence = np.array([claim["confidence"] if claim["answer"] else np.nan for claim in claims])
+    answers = ["" if claim["quoted"] else claim["answer"] or "" for claim in claims]  # No figure, no score.
+    confidence = np.where(list(map(bool, answers)), [claim["confidence"] or 0 for claim in claims], np.nan)
     return OpenScores(confidence, np.array(list(map(grade, items, answers, strict=True)))), answers
 
 
