@@ -65,8 +65,11 @@ def main(data: Path) -> None:
         for size in (10**5, 10**6):
             archive = download(folder / "gbif.zip", data, species, size)
             run(f"`import`, a GBIF download of {size:,} rows", "import", archive)
+        # `calibrate` leaves out the species of fit/. The profiles that it makes here are never scored.
+        labelled = ((*map(row.fields.get, ("species", "place")), row.given["present"]) for row in rows)
+        table = write(folder / "in.csv", [("species", "place", "present"), *labelled])
         for size in (1_500, 15_000):
-            command = ("calibrate", data / "fit" / "reptiles.csv.gz", "--quick", "--limit", size)
+            command = ("calibrate", table, "--quick", "--limit", size)
             run(f"`calibrate --quick`, {size:,} pairs, with those imports", *command)
 
 
