@@ -51,8 +51,9 @@ def score(
 ) -> tuple[OpenScores, list[str]]:
     """The first claim of each question, at threshold 0, and the answers given."""
     claims = [agent.ask(item["question"], threshold=0)[0].as_record() for item in tqdm(items, mininterval=30)]
-    answers = ["" if claim["quoted"] else claim["answer"] or "" for claim in claims]  # No figure, no score.
-    confidence = np.where(list(map(bool, answers)), [claim["confidence"] or 0 for claim in claims], np.nan)
+    # A quotation's confidence is None, which becomes NaN, so it counts as not assessed.
+    answers = ["" if claim["quoted"] else claim["answer"] or "" for claim in claims]
+    confidence = np.array([claim["confidence"] if claim["answer"] else None for claim in claims], dtype=float)
     return OpenScores(confidence, np.array(list(map(grade, items, answers, strict=True)))), answers
 
 
