@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from assistant.claims import Claim
+from retrieval.evidence import OccurrenceStatus
+from retrieval.places.gazetteer import Place
 from retrieval.text import Text
 
 
@@ -80,6 +82,29 @@ class Assessment:
         return 1
 
 
+class Basis(StrEnum):
+    """What an answer rests on: the `basis` field of the output."""
+
+    CHECKLIST = "checklist"
+    RECORDS = "records"
+    PASSAGE = "passage"
+    CLASSIFICATION = "classification"
+    INFERENCE = "inference"
+    MODEL = "model"
+
+
+@dataclass(frozen=True)
+class SourceWord:
+    """What one source says outright of a taxon in a place. It claims nothing beyond that source."""
+
+    status: OccurrenceStatus
+    place: Place | None
+    """The place that the source names, which may lie in or around the one asked about. None is everywhere."""
+    cited: Citation
+    is_own: bool = False
+    """The source is a checklist that the user imported."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Prediction(Assessment):
     """Whether a taxon lives in a place."""
@@ -89,6 +114,12 @@ class Prediction(Assessment):
     explanation: Explanation = NO_EXPLANATION
     elsewhere: Text | None = None
     """Where the taxon's page puts it, to show with a "no"."""
+    basis: Basis = Basis.INFERENCE
+    native: float | None = None
+    introduced: float | None = None
+    """The chances that the taxon lives there as a native, and that it does as an introduction."""
+    words: tuple[SourceWord, ...] = ()
+    """What checklists and pages say outright of this pair, the user's own first."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -65,6 +65,8 @@ class OccurrenceClaim(Claim):
 
     kind = Kind.OCCURRENCE
     native_only: bool = False
+    introduced_only: bool = False
+    """Asks whether it lives there because people brought it."""
     negated: bool = False
     """Asked in the negative, so that a bare "yes" or "no" could be taken either way."""
     on_grid: bool = False

@@ -50,6 +50,7 @@ class Settings:
     """The keys of the `SOURCES` that are switched off."""
     gbif_url: str = ""
     idigbio_url: str = ""
+    inaturalist_url: str = ""
     wikipedia_url: str = ""
     """Mirrors of the public services. A field `KEY_url` gives a source the option `--KEY-url`."""
     contact: str = ""

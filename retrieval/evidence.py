@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from retrieval.places.gazetteer import Place
+from retrieval.ranges.grounding import Mention
 
 ITSELF, ALL_LIFE = "itself", "life"
 """The ranks at which records are counted, besides "genus", "family" and so on."""
@@ -17,6 +18,8 @@ class Origin:
     url: str
     date: str
     """When the fact was fetched or imported, in ISO form."""
+    edition: str = ""
+    """The publisher's name for the release of a pack, such as "v2.4"."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,27 @@ class Chunk:
     """The scientific name of the taxon that the document is about, if it is about one."""
     opening: bool = False
     """The chunk is from the start of the document, and so is like a lead."""
+
+
+@dataclass(frozen=True)
+class RangeDescription:
+    """A checklist's account of a range in prose, with a line for each subspecies, and the areas it names."""
+
+    text: str
+    mentions: tuple[Mention, ...]
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Sightings:
+    """What a service's members have observed of a taxon in a place. It is quoted, and never scored."""
+
+    place: str
+    """The service's own name for the place."""
+    species: tuple[tuple[str, str, int], ...]
+    """The most observed species, each with its scientific name, common name and number of observations."""
+    total_species: int
+    origin: Origin
 
 
 @dataclass(frozen=True)
@@ -48,6 +72,8 @@ class Count:
     origin: Origin
     by_coordinates: bool = False
     """Only the records whose coordinates fall in the place were counted."""
+    last_seen: str = ""
+    """The date of the latest record in ISO form, to the day, month or year. Empty if it is not known."""
 
 
 class OccurrenceStatus(StrEnum):
@@ -58,8 +84,12 @@ class OccurrenceStatus(StrEnum):
     FOSSIL = "fossil"
     NOT_WILD = "not_wild"
     UNCERTAIN = "uncertain"
+    FORMER = "former"
+    """The taxon has died out there."""
     ABSENT = "absent"
+    INVASIVE = "invasive"
     INTRODUCED = "introduced"
+    NATIVE = "native"
     PRESENT = "present"
 
 
@@ -68,7 +98,11 @@ class ChecklistEntry:
     place: Place
     status: OccurrenceStatus
     origin: Origin
+    area: str = ""
+    """The name of a wider area that the entry is really about, of which `place` is only one part."""
 
 
-PRESENCES = frozenset({OccurrenceStatus.PRESENT, OccurrenceStatus.INTRODUCED})
+INTRODUCTIONS = frozenset({OccurrenceStatus.INTRODUCED, OccurrenceStatus.INVASIVE})
+PRESENCES = INTRODUCTIONS | {OccurrenceStatus.NATIVE, OccurrenceStatus.PRESENT}
+ABSENCES = frozenset({OccurrenceStatus.ABSENT, OccurrenceStatus.FORMER})
 Counts = dict[Place | None, Count]

@@ -156,6 +156,13 @@ class Grounder:
         containers = {area for area, _ in mentions if any(self._contains(area, other) for other in lived)}
         return [replace(m, container=True) if m.area in containers else m for m in mentions.values()]
 
+    def ground_range(self, description: str) -> list[Mention]:
+        """The mentions in a checklist's range, whose every line is a list of places and needs no cue."""
+        lines = description.splitlines()
+        return [
+            replace(m, sentence=n) for n, line in enumerate(lines) for m in self.ground(f"It is in {line}")
+        ]
+
     def _names(self, sentence: str, position: int) -> Iterator[tuple[Sequence[Place], str, Mention]]:
         """For each name in a sentence: the places it may mean, a compass part, and a mention with no area."""
         text = SHARED_CONTINENT.sub(r"\1 \2", sentence)  # "North and South America" names two continents.

@@ -6,7 +6,7 @@ from math import inf
 from pathlib import Path
 from typing import Literal
 
-from retrieval.evidence import ChecklistEntry, Chunk, Counts, Origin
+from retrieval.evidence import ChecklistEntry, Chunk, Counts, Origin, RangeDescription, Sightings
 from retrieval.library import Library
 from retrieval.places.gazetteer import Place
 from retrieval.resolution import Found, Unresolved
@@ -16,7 +16,7 @@ from retrieval.text import Text
 FEW_TAXA = 12
 """The most taxa in one question. A list or a brief with more would flood a web service."""
 NameMatch = Found[Taxon] | Unresolved | None
-Method = Literal["counts", "checklist", "documents", "red_list", "look_up"]
+Method = Literal["counts", "checklist", "range_description", "documents", "sightings", "red_list", "look_up"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,14 @@ class Source:
     def checklist(self, taxon: Taxon) -> list[ChecklistEntry]:
         """The places that the taxon is listed for, each with its status there."""
         return []
+
+    def range_description(self, taxon: Taxon) -> RangeDescription | None:
+        """Where the taxon lives, from a checklist that says so in prose."""
+        return None
+
+    def sightings(self, taxon: Taxon | None, place: str, within: Place | None) -> Sightings | None:
+        """Observations of the taxon, or of all life, in a park or other place with this name."""
+        return None
 
     def documents(self, taxon: Taxon) -> list[Chunk]:
         """The text about the taxon, in chunks."""

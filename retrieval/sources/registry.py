@@ -7,7 +7,16 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any, Self
 
-from retrieval.evidence import ALL_LIFE, ITSELF, ChecklistEntry, Chunk, Counts, Origin
+from retrieval.evidence import (
+    ALL_LIFE,
+    ITSELF,
+    ChecklistEntry,
+    Chunk,
+    Counts,
+    Origin,
+    RangeDescription,
+    Sightings,
+)
 from retrieval.places.gazetteer import COUNTED_LEVELS, Place
 from retrieval.sources import IMPORTS, SOURCES
 from retrieval.sources.fetch import SourceCall, fetch_all
@@ -21,6 +30,7 @@ from retrieval.text import Text
 EFFORT = "class"
 """The records of a taxon's whole class measure the recording effort in a place."""
 WIDER_RANKS = ("genus", "family", "phylum", ALL_LIFE)
+OF_A_TAXON: tuple[Method, ...] = ("checklist", "range_description", "documents")
 Asked = tuple[Method, tuple[Any, ...]]
 """A method of `Source`, with its arguments."""
 
@@ -33,6 +43,8 @@ class SourceResults:
     """By source, and then by taxon and rank."""
     listings: dict[Taxon, dict[str, list[ChecklistEntry]]] = field(default_factory=lambda: defaultdict(dict))
     chunks: dict[Taxon, dict[str, list[Chunk]]] = field(default_factory=lambda: defaultdict(dict))
+    descriptions: dict[Taxon, RangeDescription] = field(default_factory=dict)
+    sightings: list[Sightings] = field(default_factory=list)
     red_list: dict[Taxon, tuple[str, Origin]] = field(default_factory=dict)
     names: dict[str, NameMatch] = field(default_factory=dict)
     consulted: set[str] = field(default_factory=set)
@@ -119,7 +131,7 @@ class Sources:
         ranks, asked = (ITSELF, EFFORT, *(WIDER_RANKS if wide else ())), list[Asked]()
         for taxon, where in counted.items():
             asked += [("counts", (taxon, rank, list(where))) for rank in ranks]
-            asked += [("checklist", (taxon,)), ("documents", (taxon,))]
+            asked += [(method, (taxon,)) for method in OF_A_TAXON]
         return self._ask(sources, asked, len(counted), began)
 
     def about_subjects(self, taxa: Sequence[Taxon], rated: Sequence[Taxon], live: bool) -> SourceResults:
@@ -127,6 +139,12 @@ class Sources:
         asked: list[Asked] = [("documents", (taxon,)) for taxon in dict.fromkeys(taxa)]
         asked += [("red_list", (taxon,)) for taxon in rated]
         return self._ask([s for s in self.current() if live or not s.remote], asked, len(set(taxa)), None)
+
+    def sightings(
+        self, taxon: Taxon | None, place: str, within: Place | None, began: float | None = None
+    ) -> SourceResults:
+        """What has been observed in a place, which is looked up by name as the gazetteer may lack it."""
+        return self._ask(self.current(), [("sightings", (taxon, place, within))], 1, began)
 
     def _ask(
         self, sources: list[Source], asked: list[Asked], taxa: int, began: float | None
@@ -148,6 +166,10 @@ class Sources:
                     results.listings[subject][source.key] = reply
                 case "documents":
                     results.chunks[subject][source.key] = reply
+                case "range_description" if reply:
+                    results.descriptions.setdefault(subject, reply)
+                case "sightings" if reply:
+                    results.sightings.append(reply)
                 case "red_list" if reply:
                     results.red_list.setdefault(subject, reply)
                 case "look_up" if reply:
