@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from retrieval.mention import Mention
 from retrieval.places.gazetteer import Place
-from retrieval.ranges.grounding import Mention
 
 ITSELF, ALL_LIFE = "itself", "life"
 """The ranks at which records are counted, besides "genus", "family" and so on."""

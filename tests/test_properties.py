@@ -15,8 +15,9 @@ from assistant.parsing.parser import parse
 from measures.occurrence.record_features import NAMES
 from measures.occurrence.records_model import LONE_RECORD
 from retrieval.documents.passages import sentences
+from retrieval.mention import Role
 from retrieval.places.gazetteer import Level
-from retrieval.ranges.grounding import Role, traits
+from retrieval.ranges.grounding import traits
 from retrieval.ranges.notes import notes
 from retrieval.resolution import Found
 from retrieval.tables import delimited

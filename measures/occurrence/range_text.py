@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from measures.arrays import Indices, Mask, Values
-from retrieval.ranges.grounding import Role
+from retrieval.mention import Role
 from retrieval.ranges.range_index import EARTH_KM, RangeIndex, Shapes
 
 Columns = dict[str, Values]

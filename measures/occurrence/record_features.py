@@ -20,8 +20,8 @@ from retrieval.evidence import (
     OccurrenceStatus,
 )
 from retrieval.library import Library
+from retrieval.mention import Mention, Role
 from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, split_area
-from retrieval.ranges.grounding import Mention, Role
 from retrieval.sources.registry import EFFORT, SourceResults
 from retrieval.taxa.taxonomy import Taxon
 

@@ -4,14 +4,14 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from retrieval.documents.passages import sentences
+from retrieval.mention import Mention, Role
 from retrieval.normalization import fold
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place, area_of
 from retrieval.places.names import PlaceNames
@@ -54,34 +54,6 @@ COPULA = re.compile(r" (?:is|are|was|were) ")
 LONGEST_NAME = 7  # Words.
 WELL_KNOWN_DIVISIONS = re.compile("US|CA|AU|MX|BR|IN|CN|ID|MY|ZA|AR|RU|JP|GB-(?:ENG|SCT|WLS)")
 NEAR = np.cos(np.radians(25))  # The dot product of two unit vectors that are 25 degrees apart.
-
-
-class Role(IntEnum):
-    """What a text says of the taxon in a place."""
-
-    NATIVE = 0
-    SEASONAL = 1
-    INTRODUCED = 2
-    DOUBTFUL = 3
-    """Formerly, possibly, as a vagrant or fossil, or expressly not."""
-    ASIDE = 4
-    """In a name, as an adjective, or in a sentence about something else."""
-
-
-@dataclass(frozen=True)
-class Mention:
-    """An area that a text names, and what the text says of it."""
-
-    area: int
-    role: Role
-    exclusive: bool = False
-    """Endemic to, or known only from."""
-    span: bool = False
-    """One end of a stretch: "from Ontario to Florida"."""
-    container: bool = False
-    """The area holds another that is named, so the text may only be saying where that one is."""
-    sentence: int = 0
-    """A position among the `sentences` of the text."""
 
 
 ROLES = {role.name.lower(): role for role in Role} | {"lives": Role.NATIVE}

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from tqdm import tqdm
 
+from retrieval.mention import Mention, Role
 from retrieval.places.gazetteer import Floats, Place, area_of, gazetteer
 from retrieval.places.names import place_names
-from retrieval.ranges.grounding import Grounder, Mention, Role
+from retrieval.ranges.grounding import Grounder
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxonomy
 from retrieval.text import Text

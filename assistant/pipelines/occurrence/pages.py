@@ -12,8 +12,8 @@ from measures.occurrence.features import Features
 from measures.occurrence.range_text import COVERED
 from measures.occurrence.relatives import kin_and_family
 from retrieval.documents.passages import sentences
+from retrieval.mention import Mention, Role
 from retrieval.places.gazetteer import Place, area_of
-from retrieval.ranges.grounding import Mention, Role
 from retrieval.ranges.notes import notes
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, first_few, joined

@@ -20,8 +20,8 @@ from measures.occurrence.range_text import INSIDE
 from measures.occurrence.record_features import PairEvidence
 from measures.occurrence.relatives import kin_and_family
 from measures.occurrence.uncertainty import MEASURES
+from retrieval.mention import Role
 from retrieval.places.gazetteer import Level
-from retrieval.ranges.grounding import Role
 from retrieval.text import Text
 
 CLOSE_KM = 300
