@@ -10,10 +10,12 @@ from platformdirs import user_data_path
 
 from retrieval.errors import UnusableInputError
 from retrieval.sources import SOURCES
+from retrieval.sources.packs.catalogue import CATALOGUE
 from retrieval.text import Text
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 DEFAULT_THRESHOLD = 0.8
+ADDRESS = r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/\S*)?"
 EVEN = 0.5
 """The prior of the pairs that the profiles were fitted on: as many present as absent."""
 
@@ -47,7 +49,11 @@ class Settings:
     """The OpenAI-compatible server of a model named "openai:NAME"."""
     offline: bool = False
     without: tuple[str, ...] = ()
-    """The keys of the `SOURCES` that are switched off."""
+    """The keys of the `SOURCES`, and the names of the packs, that are switched off."""
+    mirror: str = ""
+    """A folder or an address to take the packs' files from, by file name. It works offline too."""
+    manual_packs: bool = False
+    """Fetch no pack, and none of a pack's maps, unless `surefinch packs` is told to."""
     gbif_url: str = ""
     idigbio_url: str = ""
     inaturalist_url: str = ""
@@ -62,13 +68,16 @@ class Settings:
         checked_threshold(self.min_threshold)
         if not 0 < self.prior < 1:
             raise UnusableInputError(Text("settings.prior", prior=self.prior))
-        if unknown := [name for name in self.without if name not in SOURCES]:
-            raise UnusableInputError(Text("settings.source", name=unknown[0], sources=tuple(SOURCES)))
+        if unknown := [name for name in self.without if name not in SOURCES and name not in CATALOGUE]:
+            raise UnusableInputError(Text("settings.source", name=unknown[0], sources=(*SOURCES, *CATALOGUE)))
+        if "://" in self.mirror and not re.fullmatch(ADDRESS, self.mirror):
+            key = "settings.password" if "@" in self.mirror else "settings.address"
+            raise UnusableInputError(Text(key, option="--mirror"))
         for name in ("base", *SERVICES):
             option, address = f"--{name}-url", getattr(self, f"{name}_url")
             if "@" in address:
                 raise UnusableInputError(Text("settings.password", option=option))
-            if not re.fullmatch(r"https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/\S*)?|", address):
+            if address and not re.fullmatch(ADDRESS, address):
                 raise UnusableInputError(Text("settings.address", option=option))
 
     @property
@@ -76,6 +85,16 @@ class Settings:
         """The model's name with its server's, as two servers may have different models of one name."""
         server = urlsplit(self.base_url).netloc
         return f"{self.model}@{server}" if server and self.model.startswith("openai:") else self.model
+
+    @property
+    def may_download(self) -> bool:
+        """Whether the packs' files can be had, from their publishers or from a mirror."""
+        return bool(self.mirror) or not self.offline
+
+    @property
+    def fetches_packs(self) -> bool:
+        """Whether packs and their maps are fetched without being asked for."""
+        return self.may_download and not self.manual_packs
 
     def allowed(self, threshold: float | None = None) -> float:
         """The threshold asked for, or else the default, raised to the operator's minimum."""

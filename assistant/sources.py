@@ -8,5 +8,6 @@ from retrieval.sources.registry import Sources
 
 def open_sources(settings: Settings, cached: bool = True) -> Sources:
     mirrors, folder = {key: getattr(settings, f"{key}_url") for key in SERVICES}, settings.data_dir
-    context = SourceContext(open_library(folder), folder, mirrors, settings.contact, cached)
+    pack_mirror = settings.mirror if settings.fetches_packs else None
+    context = SourceContext(open_library(folder), folder, mirrors, settings.contact, cached, pack_mirror)
     return Sources(context, settings.without, settings.offline)

@@ -22,7 +22,7 @@ OFFLINE = Path(__file__).with_name("offline")
 REFUSED = Path(tempfile.mkdtemp(), "refused-hosts")
 for variable in [name for name in os.environ if name.startswith(("SUREFINCH_", "OPENAI_"))]:
     del os.environ[variable]
-os.environ.update(SUREFINCH_OFFLINE="1")
+os.environ.update(SUREFINCH_OFFLINE="1", SUREFINCH_MANUAL_PACKS="1")
 os.environ.update(REFUSED_HOSTS_LOG=str(REFUSED), PYTHONPATH=str(OFFLINE), GRADIO_ANALYTICS_ENABLED="False")
 runpy.run_path(str(OFFLINE / "sitecustomize.py"))
 

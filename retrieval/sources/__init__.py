@@ -1,10 +1,12 @@
 """Sources of evidence beyond the bundled snapshot. To add one, subclass `protocol.Source` and list it."""
 
-IMPORTS = "imports"
+IMPORTS, PACKS = "imports", "packs"
 SOURCES = {
     "gbif": "retrieval.sources.gbif:Gbif",
     "idigbio": "retrieval.sources.idigbio:IDigBio",
+    "inaturalist": "retrieval.sources.inaturalist:INaturalist",
     "wikipedia": "retrieval.sources.wikipedia:Wikipedia",
+    PACKS: "retrieval.sources.packs.store:Packs",
     IMPORTS: "retrieval.sources.imports.store:Imports",
 }
 """Each source's class, by the key that `--without` takes. Classes are named, so `--help` imports none."""

@@ -28,6 +28,8 @@ class SourceContext:
     mirrors: Mapping[str, str]
     contact: str
     cached: bool
+    pack_mirror: str | None = None
+    """Where packs' maps are fetched from: a mirror, or "" for their publishers. With None they are not."""
 
 
 class Source:

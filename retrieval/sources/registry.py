@@ -18,12 +18,15 @@ from retrieval.evidence import (
     Sightings,
 )
 from retrieval.places.gazetteer import COUNTED_LEVELS, Place
-from retrieval.sources import IMPORTS, SOURCES
+from retrieval.sources import IMPORTS, PACKS, SOURCES
 from retrieval.sources.fetch import SourceCall, fetch_all
 from retrieval.sources.http import Service, ServiceDownError
 from retrieval.sources.imports.store import open_imports
 from retrieval.sources.imports.stored import Import
-from retrieval.sources.protocol import Method, NameMatch, Source, SourceContext
+from retrieval.sources.packs.on_demand import MapFetcher
+from retrieval.sources.packs.pack import Pack
+from retrieval.sources.packs.store import open_packs
+from retrieval.sources.protocol import FEW_TAXA, Method, NameMatch, Source, SourceContext
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
@@ -81,21 +84,59 @@ class Sources:
 
     def __init__(self, context: SourceContext, without: Collection[str], offline: bool) -> None:
         self.library, self._imports = context.library, open_imports(context.data_dir)
+        self._packs, self._without = open_packs(context.data_dir), frozenset(without)
+        self._maps = None if context.pack_mirror is None else MapFetcher(self._packs, context.pack_mirror)
+        stores: dict[str, Source] = {IMPORTS: self._imports, PACKS: self._packs}
         self.classes: dict[str, type[Source]] = {key: resolve_name(path) for key, path in SOURCES.items()}
         self.enabled = {
-            key: self._imports if key == IMPORTS else cls(key, context)
+            key: stores.get(key) or cls(key, context)
             for key, cls in self.classes.items()
             if key not in without and not (offline and cls.remote)
         }
         self.services = {key: source for key, source in self.enabled.items() if isinstance(source, Service)}
 
+    def packs(self) -> list[Pack]:
+        """The packs in use. The library's names are brought into line with them."""
+        return self._packs.current(self._without)
+
     def imports(self) -> list[Import]:
-        """The imports in use. The library's imported names are brought into line with them."""
+        """The imports in use. The library's names are brought into line with them, and with the packs."""
+        self.packs()
         return self._imports.current(IMPORTS in self.enabled)
 
+    def stored(self) -> list[Pack | Import]:
+        return [*self.packs(), *self._imports.current(IMPORTS in self.enabled)]
+
     def current(self) -> list[Source]:
-        """Every source to ask, with each import as one."""
-        return [source for source in self.enabled.values() if source.key != IMPORTS] + self.imports()
+        """Every source to ask, with each pack and each import as one."""
+        return [*(s for s in self.enabled.values() if s.key not in (PACKS, IMPORTS)), *self.stored()]
+
+    def members(self, group: Taxon) -> list[Taxon]:
+        """The species of a group that a pack gives a range for, and that the taxonomy lacks."""
+        packs = [
+            p for p in self.packs() if p.covers(group) and p.methods & {"checklist", "range_description"}
+        ]
+        return _distinct(taxon for pack in packs for taxon in pack.unlisted_members(group))
+
+    def listed_in(self, group: Taxon, place: Place) -> list[Taxon]:
+        """The taxa of a group that a pack or an import has as present in the place, or somewhere inside it.
+
+        They include those of a botanical area that reaches into the place. Ranges in prose do not count.
+        """
+        return _distinct(taxon for source in self.stored() for taxon in source.listed_in(group, place))
+
+    def is_known(self, taxon: Taxon) -> bool:
+        """Whether any pack or import has the species."""
+        return any(source.has(taxon) for source in self.stored())
+
+    def growth_forms(self, taxa: Iterable[Taxon]) -> list[str]:
+        """Each plant's form in the packs' words, such as "tree" or "shrub or tree". Empty if unknown."""
+        packs = self.packs()[::-1]  # An atlas of trees has the last word.
+        rows = ((pack.row(taxon) for pack in packs) for taxon in taxa)
+        return [next((row.growth_form for row in found if row and row.growth_form), "") for found in rows]
+
+    def growth_form(self, taxon: Taxon) -> str:
+        return self.growth_forms([taxon])[0]
 
     def warm_up(self) -> None:
         """Import the services' slow client libraries, so that a server's first question need not."""
@@ -120,6 +161,8 @@ class Sources:
 
         `many` marks a map, a list or a brief. The deadline runs from `began`, a `time.monotonic()`.
         """
+        if self._maps and len(distinct := list(dict.fromkeys(taxa))) <= FEW_TAXA:
+            self._maps.fetch(self.packs(), distinct)
         if not (sources := self.current()):
             return SourceResults()
         counted: dict[Taxon, dict[Place | None, None]] = defaultdict(lambda: {None: None})
@@ -175,3 +218,11 @@ class Sources:
                 case "look_up" if reply:
                     results.names.setdefault(subject, reply)
         return results
+
+
+def _distinct(taxa: Iterable[Taxon]) -> list[Taxon]:
+    """One taxon for each name, as two sources may place a species that the taxonomy lacks differently."""
+    first: dict[str, Taxon] = {}
+    for taxon in taxa:
+        first.setdefault(taxon.name, taxon)
+    return list(first.values())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from nameparser import ParsedName
 from rapidfuzz import process
@@ -40,6 +40,18 @@ class Imported(NamedTuple):
     common_name: str
 
 
+class PackNames(Protocol):
+    """The names in a pack, which are looked up as they are needed."""
+
+    name: str
+
+    def named(self, name: str, exactly: bool) -> Taxon | None:
+        """The species with this scientific name. Unless `exactly`, it may have changed gender or genus."""
+
+    def called(self, keys: Sequence[str]) -> list[Taxon]:
+        """The species that have a common name with one of these `name_key`s."""
+
+
 class TaxonNames:
     """Start at `resolve`. Where a name has several meanings, `hints` are groups that hold the one meant."""
 
@@ -47,11 +59,17 @@ class TaxonNames:
         self.taxonomy = taxonomy
         self._common, self._unlisted = CommonNames(taxonomy, self.known), UnlistedNames(taxonomy)
         self._imported: Mapping[str, Sequence[Imported]] = {}
+        self._packs: Sequence[PackNames] = ()
         self.resolve = lru_cache(50_000)(self._resolve)
 
     def adopt(self, imported: Mapping[str, Sequence[Imported]]) -> None:
         """Replace the names known from users' imports. They are keyed by `name_key`."""
         self._imported = imported
+        self.resolve.cache_clear()
+
+    def adopt_packs(self, packs: Sequence[PackNames]) -> None:
+        """Replace the packs whose names are known. They are asked in turn, after all other names."""
+        self._packs = packs
         self.resolve.cache_clear()
 
     def _resolve(self, text: str, groups: tuple[str, ...] = ()) -> Resolved:
@@ -76,7 +94,12 @@ class TaxonNames:
         """Match a scientific or common name, allowing only for case, accents, spacing and plurals."""
         if CROSS.match(text):  # Without its sign, a cross could spell a subspecies.
             return why_not_the_species(text)
-        return self._from_imports(text) or self._built_in(text, hints)
+        return (
+            self._from_imports(text)
+            or self._built_in(text, hints)
+            or self._scientific_in_packs(text, hints, exactly=True)
+            or self._common_in_packs(text, hints)
+        )
 
     def _from_imports(self, text: str) -> Resolved | None:
         """An imported name outranks the built-in ones, except for the taxonomy's scientific names."""
@@ -96,6 +119,24 @@ class TaxonNames:
             return which(text, taxa) if taxa else None
         note = Text("names.imported_as", name=text, taken_as=taxa[0].name)
         return Found(taxa[0], None if name_key(taxa[0].name) in forms else note)
+
+    def _scientific_in_packs(self, text: str, hints: Sequence[Taxon], exactly: bool) -> Resolved | None:
+        for pack in self._packs if " " in text else ():
+            if (taxon := pack.named(text, exactly)) and _fits(taxon, hints):
+                if name_key(taxon.name) == name_key(text):
+                    return Found(taxon)
+                return Found(
+                    taxon, Text("names.in_pack_as", source=pack.name, name=text, taken_as=taxon.name)
+                )
+        return None
+
+    def _common_in_packs(self, text: str, hints: Sequence[Taxon]) -> Resolved | None:
+        forms = inflections(name_key(text)) if self._packs else []
+        for pack in self._packs:
+            if taxa := [taxon for taxon in pack.called(forms) if _fits(taxon, hints)]:
+                note = Text("names.in_pack_as", source=pack.name, name=text, taken_as=taxa[0].name)
+                return which(text, taxa) if taxa[1:] else Found(taxa[0], note)
+        return None
 
     def _built_in(self, text: str, hints: Sequence[Taxon]) -> Resolved | None:
         listed = self.taxonomy.named([name_key(text)])
@@ -129,7 +170,11 @@ class TaxonNames:
         subspecies = parsed.infraspecific_epithet
         if subspecies and (found := self.exact(f"{species} {subspecies}", hints)):
             return found
-        found = self.exact(species, hints) or self._unlisted.species(species, hints)
+        found = (
+            self.exact(species, hints)
+            or self._scientific_in_packs(species, hints, exactly=False)
+            or self._unlisted.species(species, hints)
+        )
         if subspecies and isinstance(found, Found):
             note = joined(found.note, Text("names.whole_species", epithet=subspecies))
             return Found(found.value, note, f"{species} {subspecies}")
@@ -194,3 +239,8 @@ class TaxonNames:
     def is_everyday(self, text: str) -> bool:
         """Whether a word is a common name, and not just a genus that happens to be spelled like it."""
         return self._common.resolve(text) is not None
+
+
+def _fits(taxon: Taxon, hints: Sequence[Taxon]) -> bool:
+    """Whether some hinted group holds the taxon. With no hints, any taxon fits."""
+    return not hints or any(hint.holds(taxon.listed) for hint in hints)

@@ -22,7 +22,12 @@ _SOUNDS_ALIKE = (("ae", "e"), ("oe", "e"), ("y", "i"), ("ph", "f"), ("k", "c"), 
 def name_key(text: str) -> str:
     """The form in which names are compared: without case, accents, spacing, hybrid signs or rank markers."""
     first, *rest = fold(text).replace("grey", "gray").split() or [""]
-    return "".join(word for word in (first, *rest) if word not in _RANK_MARKERS)
+    return first + "".join([word for word in rest if word not in _RANK_MARKERS])
+
+
+def name_words(name: str) -> list[str]:
+    """The genus and the epithets of a scientific name that has no authors."""
+    return [word for word in name.split() if word.rstrip(".") not in _RANK_MARKERS] or [""]
 
 
 def inflections(key: str) -> list[str]:

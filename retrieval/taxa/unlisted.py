@@ -36,12 +36,13 @@ class UnlistedNames:
     def __init__(self, taxonomy: Taxonomy) -> None:
         self.taxonomy = taxonomy
 
-    def _holding(self, genus: str) -> list[Taxon]:
+    def holding(self, genus: str) -> list[Taxon]:
+        """The group that genera.txt puts a genus in, if it has that genus."""
         group, ncbi = unlisted_genera().get(genus, ("", 0))
         return [taxon for taxon in self.taxonomy.scientific(group) if taxon.ncbi == ncbi]
 
     def genus(self, name: str) -> Resolved | None:
-        for group in self._holding(name):
+        for group in self.holding(name):
             note = Text("names.unlisted.genus", name=name, group=group.name)
             return Found(Taxon(UNLISTED, UNLISTED, name, "genus", group), note)
         return None
@@ -52,7 +53,7 @@ class UnlistedNames:
         genera = (
             [taxon for taxon in listed if taxon.rank == "genus"]
             or [taxon for taxon in listed if taxon.rank == "subgenus"]
-            or [group for group in self._holding(name) if not hints or group.rank == "genus"]
+            or [group for group in self.holding(name) if not hints or group.rank == "genus"]
         )
         return sorted(within(genera, hints), key=lambda genus: -genus.species)
 

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 from assistant.settings import SERVICES, SOURCES, Settings
 from retrieval.errors import UnusableInputError
+from retrieval.sources.packs.catalogue import CATALOGUE
 from retrieval.text import Text
 
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
@@ -81,12 +82,18 @@ def shared_options() -> CommandParser:
     shared.option("quick", "use no generative language model")
     shared.option("model NAME", "a Hugging Face name or folder, or openai:NAME", defaults.model)
     shared.option("base-url URL", "the OpenAI-compatible server of an openai: model")
-    shared.option("offline", "call no data service; model weights still download on first use")
-    shared.option("without SOURCES", f"switch off some of {','.join(SOURCES)}", "", names)
+    shared.option(
+        "offline", "call no data service and download no pack; model weights still download on first use"
+    )
+    shared.option("without SOURCES", f"switch off some of {','.join(SOURCES)}, or a pack", "", names)
+    shared.option("mirror DIR_OR_URL", "take the packs' files from here, even with --offline")
+    shared.option("manual-packs", "fetch no pack unless `surefinch packs` is told to")
     for service in SERVICES:
         shared.option(f"{service}-url URL", "a mirror, in place of the public service")
     shared.option("contact ADDRESS", "how the services can reach whoever runs this")
-    shared.option("data-dir DIR", "where imports, profiles and caches are kept", defaults.data_dir, path)
+    shared.option(
+        "data-dir DIR", "where packs, imports, profiles and caches are kept", defaults.data_dir, path
+    )
     shared.option("chroma URL", "the address of a Chroma server, in place of the embedded one")
     return shared
 
@@ -147,6 +154,11 @@ def build_parser() -> CommandParser:
     kinds = ("records", "checklist", "names", "document")
     importer.option("kind KIND", f"{', '.join(kinds)}; if the columns mislead", read=partial(one_of, kinds))
     importer.add_argument("--within", metavar="PLACE", help="the place of rows that name none")
+
+    packs = command("packs", "list, add, update or remove open checklists", "packs:packs")
+    actions = ("list", "add", "update", "remove")
+    packs.add_argument("action", nargs="?", choices=actions, metavar="ACTION", help=", ".join(actions))
+    packs.add_argument("names", nargs="*", type=str.lower, metavar="NAME", help=", ".join(CATALOGUE))
 
     calibrate = command("calibrate", "fit a profile for your model and sources", "profiles:calibrate")
     about = "labelled pairs, questions with gold answers, or a profile to renew (default: pairs from iDigBio)"

@@ -49,7 +49,7 @@ class Imports(Source):
             paths = self.paths() if enabled else []
             files = [(path, written) for path in paths if (written := modified(path)) is not None]
             if files != list(self._open):
-                self._open = {file: self._open.get(file) or Import(file[0]) for file in files}
+                self._open = {file: self._open.get(file) or Import(file[0], self.library) for file in files}
                 self.library.taxa.adopt(self._imported_names())
             return list(self._open.values())
 

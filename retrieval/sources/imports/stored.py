@@ -1,11 +1,9 @@
-"""An import on disk: one SQLite file that never changes, so that readers need no locks."""
+"""An import on disk. Its taxa and places are held by name, so that it outlasts any index."""
 
 import json
-import os
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,19 +13,20 @@ from retrieval.errors import UnusableInputError, refusing
 from retrieval.evidence import (
     ALL_LIFE,
     ITSELF,
-    PRESENCES,
     ChecklistEntry,
     Chunk,
     Count,
     Counts,
-    OccurrenceStatus,
     Origin,
     Records,
 )
+from retrieval.library import Library
 from retrieval.normalization import any_of
 from retrieval.places.gazetteer import Place, gazetteer
-from retrieval.sources.protocol import Method, Source
-from retrieval.storage import read_only, replacing
+from retrieval.resolution import Found
+from retrieval.sources.protocol import Method
+from retrieval.sources.stored import AMONG, IS_PRESENT, Selection, StoredSource, insert, new_store
+from retrieval.storage import Index, replacing
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
@@ -37,31 +36,30 @@ if TYPE_CHECKING:
 FORMAT = 2
 """Format 1 differs in lacking the last two columns of `about`, and in how its file was read."""
 SCHEMA = f"""
-PRAGMA journal_mode = OFF;
 PRAGMA user_version = {FORMAT};
 CREATE TABLE about (name, date, summary, source, within);
 CREATE TABLE taxa (id INTEGER PRIMARY KEY, lineage);
 CREATE TABLE counts (taxon, place, records, PRIMARY KEY (taxon, place)) WITHOUT ROWID;
 CREATE TABLE points (taxon, longitude, latitude, PRIMARY KEY (taxon, longitude, latitude)) WITHOUT ROWID;
-CREATE TABLE listings (taxon, place, standing, PRIMARY KEY (taxon, place, standing)) WITHOUT ROWID;
 CREATE TABLE names (name, taxon, common, language);
 CREATE TABLE chunks (text, title, taxon, opening, url);
 CREATE INDEX by_subject ON chunks (taxon);
 CREATE VIRTUAL TABLE words USING fts5(title, text, content=chunks, tokenize='porter unicode61');
 """
-OF_TAXA = "taxon IN (SELECT value FROM json_each(?))"
-TABLE_OF = {"counts": "counts", "checklist": "listings", "documents": "chunks"}
+OF_TAXA = f"taxon {AMONG}"
+TABLE_OF: dict[Method, str] = {"counts": "counts", "checklist": "listings", "documents": "chunks"}
 MOST_POINTS, MOST_CHUNKS = 200_000, 200
 
 
-class Import(Source):
+class Import(StoredSource):
     """One imported file. `holds` names the tables that have rows."""
 
-    name: str
-    trusted_checklists = True
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.id, self.key = path, path.stem, f"import:{path.stem}"
+    def __init__(self, path: Path, library: Library) -> None:
+        self.path, self.id = path, path.stem
+        try:
+            super().__init__(f"import:{path.stem}", Index(path), library)
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(str(error)) from error
         ((self.format,),) = self._rows("PRAGMA user_version") or [(0,)]
         if self.format > FORMAT:
             raise UnusableInputError(
@@ -75,10 +73,8 @@ class Import(Source):
         self.origin = Origin(self.name, "", self.date)
         tables = (*TABLE_OF.values(), "names")
         self.holds = {table for table in tables if self._rows(f"SELECT 1 FROM {table} LIMIT 1")}
+        self.methods = {method for method, table in TABLE_OF.items() if table in self.holds}
         self._records_by_place = lru_cache(5_000)(self._count_records)
-
-    def offers(self, method: Method) -> bool:
-        return TABLE_OF.get(method) in self.holds
 
     def describe(self) -> Text:
         return Text("sources.imports.described", name=self.name, id=self.id)
@@ -124,25 +120,17 @@ class Import(Source):
         with (
             refusing("sources.imports.not_stored", sqlite3.OperationalError, **facts),
             replacing(path) as draft,
+            new_store(draft, SCHEMA) as database,
         ):
-            with closing(sqlite3.connect(draft)) as database, database:
-                database.executescript(SCHEMA)
-                for table, rows in tables.items():
-                    if rows:
-                        marks = ",".join("?" * len(rows[0]))
-                        database.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
-                database.execute("INSERT INTO words (words) VALUES ('rebuild')")
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-        return cls(path)
+            for table, rows in tables.items():
+                insert(database, table, rows)
+            database.execute("INSERT INTO words (words) VALUES ('rebuild')")
+        return cls(path, contents.library)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         try:
-            with closing(read_only(self.path)) as file:
-                return file.execute(query, values).fetchall()
+            return self.database.rows(query, *values)
         except sqlite3.DatabaseError as error:
-            if not self.path.exists():  # It was removed while a question was being answered.
-                return []
             raise self._damaged(str(error)) from error
 
     def _damaged(self, cause: str | Text) -> UnusableInputError:
@@ -167,6 +155,20 @@ class Import(Source):
         if phylum and taxon.is_group:
             return [n for n in numbers if phylum.name in self.lineages[n]]
         return numbers
+
+    def _own(self, taxon: Taxon) -> list[int]:
+        return [number for number in self._members(taxon) if self.lineages[number][-1] == taxon.name]
+
+    def has(self, taxon: Taxon) -> bool:
+        return bool(self._members(taxon))
+
+    def _select(self, group: Taxon) -> Selection:
+        return OF_TAXA, [json.dumps(self._members(group))]
+
+    def _taxa(self, numbers: Iterable[int]) -> list[Taxon]:
+        lineages = (self.lineages[number] for number in numbers)
+        found = (self.library.taxa.known(name, tuple(groups[-1:])) for *groups, name in lineages)
+        return [each.value for each in found if isinstance(each, Found)]
 
     def _count_records(self, taxon: Taxon | None) -> Counter[Place | None]:
         """The records of a taxon, or with None of all life, in each place and in those around it."""
@@ -196,12 +198,19 @@ class Import(Source):
 
     def checklist(self, taxon: Taxon) -> list[ChecklistEntry]:
         """A group is present wherever a member is, but is not absent where one is."""
-        rows = self._rows(f"SELECT * FROM listings WHERE {OF_TAXA}", json.dumps(self._members(taxon)))
-        return [
-            ChecklistEntry(gazetteer().by_key[key], OccurrenceStatus(status), self.origin)
-            for number, key, status in rows
-            if key in gazetteer().by_key and (self.lineages[number][-1] == taxon.name or status in PRESENCES)
-        ]
+        if not (members := self._members(taxon)):
+            return []
+        condition = f"{OF_TAXA} AND ({OF_TAXA} OR {IS_PRESENT})"
+        return self._listed(condition, json.dumps(members), json.dumps(self._own(taxon)))
+
+    def listed_in(self, group: Taxon, place: Place) -> list[Taxon]:
+        """As for any checklist, and also the taxa that have records there."""
+        keys = self._keys_in(place, (key for (key,) in self._rows("SELECT DISTINCT place FROM counts")))
+        query = f"SELECT DISTINCT taxon FROM counts WHERE {OF_TAXA} AND +place {AMONG}"
+        recorded = self._taxa(
+            number for (number,) in self._rows(query, json.dumps(self._members(group)), keys)
+        )
+        return list(dict.fromkeys([*super().listed_in(group, place), *recorded]))
 
     def names(self) -> list[tuple[str, list[str], bool, str]]:
         """Each name with its taxon's lineage, whether it is a common name, and its language."""
@@ -209,7 +218,7 @@ class Import(Source):
         return [(name, self.lineages[number], common, language) for name, number, common, language in rows]
 
     def documents(self, taxon: Taxon) -> list[Chunk]:
-        own = [n for n in self._members(taxon) if self.lineages[n][-1] == taxon.name]
+        own = self._own(taxon)
         condition = f"WHERE {OF_TAXA} ORDER BY rowid LIMIT {MOST_CHUNKS}"
         return self._chunks(condition, json.dumps(own)) if own else []
 

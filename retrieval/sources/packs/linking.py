@@ -1,0 +1,199 @@
+"""Linking a pack's species to the taxonomy's, and placing those that the taxonomy lacks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from retrieval.sources.packs.matching import Matcher
+from retrieval.sources.packs.pack import Pack
+from retrieval.sources.packs.release import ListedTaxon
+from retrieval.taxa.choices import within
+from retrieval.taxa.spelling import WORDS, epithet_stem, name_key, name_words
+from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
+from retrieval.taxa.unlisted import UnlistedNames
+
+SPECIES_NAME = re.compile(r"(?:x )?[A-Z][a-zë]+ (?:x )?(?!spp?\b)[a-zë][a-zë-]+(?= |$)")
+
+
+class Position(NamedTuple):
+    """Where a species is in the taxonomy."""
+
+    id: int
+    """The number of the species itself if it `is_listed`, and otherwise that of a group which holds it."""
+    is_listed: bool
+
+
+class Link(NamedTuple):
+    """One of the taxonomy's species or subspecies, and the pack's number for it."""
+
+    id: int
+    name: str
+    is_species: bool
+    number: int
+
+
+class Placer:
+    """Finds the group that a species of a pack belongs in."""
+
+    def __init__(self, taxonomy: Taxonomy, clades: Sequence[Taxon]) -> None:
+        self.taxonomy, self._clades = taxonomy, clades
+        self.root = common_group(clades)
+        self.named = cache(self._named)
+        self._unlisted = UnlistedNames(taxonomy)
+
+    def covers(self, taxon: Taxon) -> bool:
+        return any(clade.holds(taxon) for clade in self._clades)
+
+    def _named(self, name: str) -> list[Taxon]:
+        found = self.taxonomy.scientific(WORDS["kingdoms"].get(name.lower(), name)) if name else []
+        return list(filter(self.covers, found))
+
+    def hints(self, taxon: ListedTaxon) -> list[Taxon]:
+        """The publisher's groups that the taxonomy has, widest first."""
+        return [found[0] for found in map(self.named, taxon.groups) if len(found) == 1]
+
+    def genus(self, taxon: ListedTaxon) -> Taxon | None:
+        """The taxonomy's genus of that name. One in another kingdom is only a homonym."""
+        genera = [group for group in self.named(name_words(taxon.name)[0]) if "genus" in group.rank]
+        hints = self.hints(taxon)
+        if hints and hints[0].rank == "kingdom":
+            genera = list(filter(hints[0].holds, genera))
+        genera = within([genus for genus in genera if genus.rank == "genus"] or genera, hints)
+        return max(genera, key=lambda genus: genus.species, default=None)
+
+    def group(self, taxon: ListedTaxon, congeners: Sequence[int] = ()) -> Taxon | None:
+        """Its genus, or else the narrowest group known from its `congeners` in the taxonomy or its family."""
+        if genus := self.genus(taxon):
+            return genus
+        groups = self.hints(taxon)[-1:]
+        if congeners:
+            groups.append(common_group(self.taxonomy.get(id).parent or self.root for id in congeners))
+        groups += filter(self.covers, self._unlisted.holding(name_words(taxon.name)[0]))
+        return min(groups, key=lambda group: group.species, default=None)
+
+
+def common_group(taxa: Iterable[Taxon]) -> Taxon:
+    """The narrowest group that holds all the taxa."""
+    first, *rest = taxa
+    return next(group for group in first.ancestry() if all(map(group.holds, rest)))
+
+
+def links_of(
+    taxa: Sequence[ListedTaxon], matcher: Matcher, placer: Placer, clades: Sequence[Taxon]
+) -> list[Link]:
+    """Match each of the taxonomy's species and subspecies in a backbone's clades, the surest ways first."""
+    links, unmatched = [], []
+    for id, name, rank, common_name in (row for clade in clades for row in _specific(placer.taxonomy, clade)):
+        if (number := matcher.exact(name)) is not None or (number := matcher.in_genus(name)) is not None:
+            links.append(Link(id, name, rank == "species", number))
+        elif rank == "species":
+            unmatched.append((id, name, name_key(common_name)))
+    called = defaultdict(set)
+    for number, taxon in enumerate(taxa):
+        for common_name in taxon.common_names:
+            called[name_key(common_name)].add(number)
+    taken = {link.number for link in links if link.is_species}
+    for id, name, common_key in unmatched:
+        stem, namesakes = (
+            epithet_stem(name.split()[-1]),
+            called.get(common_key, set()) if common_key else set(),
+        )
+        agreed = [n for n in namesakes if epithet_stem(taxa[n].name.split()[-1]) == stem]
+        # If the taxonomy has a species under the pack's own name, then this one is another.
+        guesses = [matcher.in_family(name), *(namesakes if len(namesakes) == 1 else ())]
+        found = agreed or [n for n in guesses if n is not None and n not in taken]
+        links += [Link(id, name, True, number) for number in found[:1]]
+    return links
+
+
+def positions_of(taxa: Sequence[ListedTaxon], links: Sequence[Link], placer: Placer) -> dict[int, Position]:
+    """The position of each species of a backbone, by its number.
+
+    Of several species that the pack takes for one, the one with its name or else its epithet stands for it.
+    """
+    candidates = defaultdict(list)
+    for link in links:
+        if link.is_species and taxa[link.number].species is None:
+            candidates[link.number].append(link)
+    positions, congeners = {}, defaultdict(list)
+    for number, found in candidates.items():
+        name = taxa[number].name
+        if len(found) > 1:
+            stem = epithet_stem(name.split()[-1])
+            found.sort(key=lambda link: (link.name != name, epithet_stem(link.name.split()[-1]) != stem))
+        positions[number] = Position(found[0].id, True)
+        congeners[name_words(name)[0]].append(found[0].id)
+    groups: dict[str, Position] = {}
+    for number, taxon in enumerate(taxa):
+        if taxon.species is None and number not in positions:
+            if (genus := name_words(taxon.name)[0]) not in groups:
+                groups[genus] = Position((placer.group(taxon, congeners[genus]) or placer.root).id, False)
+            positions[number] = groups[genus]
+    return positions
+
+
+def merged(
+    taxa: Iterable[ListedTaxon], placer: Placer, backbones: Sequence[Pack]
+) -> dict[Taxon, ListedTaxon]:
+    """The species of a pack that is no backbone. Rows that turn out to be of one species are joined."""
+    species: dict[Taxon, ListedTaxon] = {}
+    for taxon in taxa:
+        if found := _identify(taxon, placer, backbones):
+            same, names = found
+            kept = species.setdefault(same, taxon)
+            kept.synonyms += names
+            if kept is not taxon and not kept.map_file:  # A map is of its own species alone.
+                kept.listings += taxon.listings
+                kept.common_names = [*kept.common_names, *taxon.common_names]
+    for same, taxon in species.items():
+        taxon.name = same.name
+    return species
+
+
+def _identify(
+    taxon: ListedTaxon, placer: Placer, backbones: Sequence[Pack]
+) -> tuple[Taxon, list[str]] | None:
+    """The species that a row is about, with the names that it should be found by."""
+    if not (match := SPECIES_NAME.match(taxon.name)):
+        return None
+    name, hints, taxonomy = match[0], placer.hints(taxon), placer.taxonomy
+    kingdom = hints[0] if hints and hints[0].rank == "kingdom" else placer.root
+    backbones = [pack for pack in backbones if pack.covers(hints[-1] if hints else kingdom)]
+    if name != taxon.name:  # A subspecies here may be a species in its own right, as the dog is.
+        for same, names in filter(None, (pack.identify(taxon.name) for pack in backbones)):
+            return same, names
+    listed = [
+        (t, kind) for t, kind in taxonomy.named([name_key(name)]) if kingdom.holds(t) and not t.is_group
+    ]
+    own = [t for t, kind in listed if kind is NameKind.SCIENTIFIC]
+    for same, names in filter(None, (pack.identify(name) for pack in backbones)):
+        if not own or own[0].name in names:
+            return own[0] if own else same, [name, *(names if not own or own[0] == same else ())]
+    genus = placer.genus(taxon)
+    if not own and genus:
+        bearers = taxonomy.with_epithet(epithet_stem(name.split()[-1]))
+        own = [taxonomy.get(id) for id in bearers if genus.id <= id <= genus.last]
+    own = own or [t for t, kind in listed if kind is NameKind.SYNONYM] or _by_common_name(taxon, name, placer)
+    if len(own) == 1:
+        return own[0], [name]
+    group = placer.group(taxon)
+    return (Taxon.unlisted(name, group), []) if group else None
+
+
+def _by_common_name(taxon: ListedTaxon, name: str, placer: Placer) -> list[Taxon]:
+    """The species in another genus that has both this common name and this epithet."""
+    stem, keys = epithet_stem(name.split()[-1]), list(map(name_key, taxon.common_names))
+    called = {found for found, _ in placer.taxonomy.named(keys)}
+    return [t for t in called if t.rank == "species" and epithet_stem(t.name.split()[-1]) == stem]
+
+
+def position_of(taxon: Taxon) -> Position:
+    return Position(taxon.listed.id, taxon.id != UNLISTED)
+
+
+def _specific(taxonomy: Taxonomy, clade: Taxon) -> list[tuple[int, str, str, str]]:
+    """The number, name, rank and common name of each species and subspecies in a clade."""
+    query = "SELECT id, name, rank, common_name FROM taxa WHERE id BETWEEN ? AND ? AND name LIKE '% %'"
+    return taxonomy.rows(query, clade.id, clade.last)

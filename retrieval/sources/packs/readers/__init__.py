@@ -1,0 +1,1 @@
+"""One module for each publisher's layout. Each has `read(folder, places)`, which returns a `Release`."""
