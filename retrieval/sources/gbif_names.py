@@ -1,7 +1,7 @@
 """Matching names at GBIF, whose best match may be a genus, a kingdom or another species, so is checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from retrieval.evidence import Origin
@@ -31,18 +31,30 @@ class NameUsage:
     """The key and the name of each higher taxon, by rank."""
     red_list: str
     origin: Origin
+    twins: tuple[str, ...] = ()
+    """The keys of other entries for the same taxon, among which its records are divided."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return self.key, *self.twins
 
     @property
     def kingdom(self) -> str:
         return self.groups.get("kingdom", ["", ""])[1]
 
+    @property
+    def family(self) -> str:
+        return self.groups.get("family", ["", ""])[1]
+
 
 def usage_of(gbif: Service, taxon: Taxon, checklist: str = CATALOGUE_OF_LIFE) -> NameUsage | None:
-    """The taxon at GBIF. None if GBIF lacks the name, has it twice, or lumps it into another species."""
+    """The taxon at GBIF. None if GBIF lacks the name, has it for two taxa, or lumps it into another."""
     usages = _named(taxon.name, _matches(gbif, taxon.name, checklist))
     if kingdom := taxon.ranked.get("kingdom"):
         usages = [u for u in usages if WORDS["kingdoms"].get(u.kingdom.lower(), u.kingdom) == kingdom.name]
-    if len(usages := _preferred(usages)) != 1:
+    if len(usages := _preferred(usages)) > 1 and (family := taxon.ranked.get("family")):
+        usages = [usage for usage in usages if usage.family == family.name]
+    if len(usages) != 1:
         return None
     accepted = gbif.context.library.taxa.exact(usages[0].name) if usages[0].synonym else None
     lumped = isinstance(accepted, Found) and taxon.id != UNLISTED and accepted.value != taxon
@@ -115,7 +127,10 @@ def _named(name: str, usages: Sequence[NameUsage]) -> list[NameUsage]:
 
 
 def _preferred(usages: Sequence[NameUsage]) -> list[NameUsage]:
-    """One usage for each taxon. In a kingdom, an accepted name beats a doubtful one, and that a synonym."""
+    """One usage for each taxon. In a kingdom, an accepted name beats a doubtful one, and that a synonym.
+
+    Entries with one accepted name in one family are the same taxon, entered twice.
+    """
     kept = [
         usage
         for usage in usages
@@ -125,12 +140,17 @@ def _preferred(usages: Sequence[NameUsage]) -> list[NameUsage]:
             for other in usages
         )
     ]
-    return list({usage.key: usage for usage in reversed(kept)}.values())[::-1]
+    taxa: dict[tuple[str, str, str], NameUsage] = {}
+    for usage in kept:
+        first = taxa.setdefault(identity := (usage.name, usage.kingdom, usage.family), usage)
+        if usage.key not in first.keys:
+            taxa[identity] = replace(first, twins=(*first.twins, usage.key))
+    return list(taxa.values())
 
 
 def _ambiguous(text: str, usages: Sequence[NameUsage]) -> Unresolved:
     names = tuple(f"{u.authored} ({u.kingdom})" for u in usages[:MOST_CHOICES])
-    choices = tuple(f"{u.name} ({u.groups.get('family', ['', u.kingdom])[1]})" for u in usages[:MOST_CHOICES])
+    choices = tuple(f"{u.name} ({u.family or u.kingdom})" for u in usages[:MOST_CHOICES])
     return Unresolved(text, Text("sources.gbif.ambiguous", text=text, names=names), choices, ambiguous=True)
 
 

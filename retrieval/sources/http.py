@@ -92,7 +92,7 @@ class Service(Source):
         self.address = (context.mirrors.get(key) or self.home).rstrip("/")
         self.has_replied = False
         """The service has been heard from, now or in a reply that is still cached."""
-        self._cache = ReplyCache(context.data_dir / "cache" / "replies-1.sqlite" if context.cached else None)
+        self._cache = ReplyCache(context.data_dir / "cache" / "replies-2.sqlite" if context.cached else None)
         self._user_agent = f"Surefinch/{version('surefinch')} ({context.contact or 'biodiversity assistant'})"
         self._slots, self._lock = threading.Semaphore(self.at_once), threading.Lock()
         self._request_locks: WeakValueDictionary[str, Any] = WeakValueDictionary()

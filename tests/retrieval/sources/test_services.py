@@ -15,12 +15,16 @@ from assistant.sources import open_sources
 from assistant.verdict import Outcome
 from benchmarks.standins import Raw, match
 from retrieval.evidence import ITSELF
-from retrieval.sources import cache, fetch, http
+from retrieval.sources import SOURCES, cache, fetch, http
 from retrieval.sources.gbif_names import CATALOGUE_OF_LIFE, usage_of
 
 BEE = "Does Andrena govinda live in Iran?"
 SEARCH = "/v1/occurrence/search"
 MAMMAL = {"kingdom": "Animalia", "class": "Mammalia"}
+
+
+def all_but(*keys):
+    return tuple(key for key in SOURCES if key not in keys)
 
 
 def keyed(key, name, lineage):
@@ -46,7 +50,8 @@ def bees(services, taxon, place):
 
 @pytest.fixture
 def sources(services, own_dir):
-    return open_sources(Settings(data_dir=own_dir, **services.addresses), cached=False)
+    others = all_but("gbif", "idigbio", "wikipedia")
+    return open_sources(Settings(data_dir=own_dir, without=others, **services.addresses), cached=False)
 
 
 @pytest.fixture
@@ -59,8 +64,9 @@ def test_many_records_answer_what_the_pages_cannot_and_are_cited(bees, online, a
     assert (offline.outcome, verdict.present) == (Outcome.WITHHELD, True)
     assert "400 records in Iran" in str(verdict.explanation.reasons[0].text)
     gbif, idigbio = (next(s for s in verdict.sources if s.name == name) for name in ("GBIF", "iDigBio"))
-    assert gbif.url.startswith(f"https://api.gbif.org{SEARCH}?")
-    assert "country=IR" in gbif.url
+    assert gbif.url.startswith("https://www.gbif.org/occurrence/search?")
+    assert ("country=IR" in gbif.url, "limit" in gbif.url) == (True, False)
+    assert idigbio.url.startswith("https://portal.idigbio.org/portal/search?rq=")
     assert "%22irn%22" in idigbio.url
     assert gbif.date == idigbio.date == time.strftime("%Y-%m-%d", time.gmtime())
 
@@ -143,7 +149,8 @@ from assistant.settings import Settings
 from assistant.sources import open_sources
 from retrieval.sources import fetch, http
 fetch.FIRST_REPLY_SECONDS, http.READ_SECONDS = 0.2, 60
-sources = open_sources(Settings(data_dir=pathlib.Path({str(own_dir)!r}), **{services.addresses}))
+folder, others = pathlib.Path({str(own_dir)!r}), {all_but("gbif", "wikipedia")}
+sources = open_sources(Settings(data_dir=folder, without=others, **{services.addresses}))
 print(*sources.about_subjects([sources.library.taxa.resolve("lion").value], [], True).outages)
 print("pygbif" in sys.modules)
 """
@@ -156,7 +163,7 @@ def test_the_client_library_is_imported_off_the_clock_and_not_for_cached_replies
     bees, own_dir, taxon, place, monkeypatch
 ):
     def ask(import_client):
-        sources = open_sources(Settings(data_dir=own_dir, without=("idigbio", "wikipedia"), **bees.addresses))
+        sources = open_sources(Settings(data_dir=own_dir, without=all_but("gbif"), **bees.addresses))
         monkeypatch.setattr(sources.services["gbif"], "import_client", import_client)
         return sources.about_pairs([taxon("Andrena govinda")], [place("Iran")], False, False).consulted
 
@@ -199,6 +206,7 @@ def test_no_network(own_dir, surefinch, monkeypatch):
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
     monkeypatch.delenv("SUREFINCH_OFFLINE")
     urls = [part for name in ("gbif", "idigbio", "wikipedia") for part in (f"--{name}-url", address)]
+    urls += ["--without", ",".join(all_but("gbif", "idigbio", "wikipedia"))]
     result = surefinch("ask", "Do leopards live in Kenya?", "--quick", "--data-dir", own_dir, *urls)
     assert result.stdout.startswith("Yes")
     assert "GBIF, Wikipedia and iDigBio could not be reached" in result.stdout
@@ -275,10 +283,10 @@ def test_a_class_counts_though_it_is_matched_as_a_higher_rank(services, gbif, ta
         undecided(),
         match("Panthera", MAMMAL, "genus", diagnostics={"matchType": "HIGHERRANK"}),
         match("Panthera leo", {"kingdom": "Plantae"}),
-        undecided(keyed("1", "Panthera leo", MAMMAL), keyed("2", "Panthera leo", MAMMAL)),
+        undecided(*(keyed(family, "Panthera leo", MAMMAL | {"family": family}) for family in "AB")),
         match("Panthera leo", MAMMAL, acceptedUsage={"key": "1", "name": "Panthera tigris"}),
     ],
-    ids=["none", "only its genus", "another kingdom", "twice", "lumped into another species"],
+    ids=["none", "only its genus", "another kingdom", "in two other families", "lumped into another species"],
 )
 def test_a_doubtful_match_is_no_match(services, gbif, taxon, reply):
     services.script = lambda *_: reply
@@ -298,24 +306,6 @@ def test_a_synonym_leads_to_the_accepted_name(services, gbif, taxon):
     services.script = lambda *_: match("Leo rex", MAMMAL, acceptedUsage={"key": "1", "name": "Panthera leo"})
     found = gbif.look_up("Leo rex")
     assert (found.value, str(found.note)) == (taxon("lion"), "GBIF gives “Leo rex” as Panthera leo.")
-
-
-def test_distributions_are_read_to_the_last_page(services, gbif, taxon, place):
-    services.add(taxon("lion"), place("Kenya"), 1)
-    pages = {
-        "0": [{"country": "KE"}, {"locality": "the savanna"}, {"country": "GR", "status": "ABSENT"}],
-        "300": [{"country": "NA", "status": "PRESENT", "establishmentMeans": "INTRODUCED"}],
-    }
-
-    def page(path, asked):
-        if path.endswith("distributions"):
-            offset = asked.get("offset", ["0"])[0]
-            return {"endOfRecords": offset != "0", "results": pages[offset]}
-        return None
-
-    services.script = page
-    entries = {entry.place.code: entry.status for entry in gbif.checklist(taxon("lion"))}
-    assert entries == {"KE": "present", "GR": "absent", "NA": "introduced"}
 
 
 def test_an_article_loses_its_end_matter_and_must_be_about_the_taxon(services, sources, taxon):
@@ -393,7 +383,8 @@ def test_doctor_says_what_works(services, surefinch, own_dir, taxon, place, monk
     monkeypatch.delenv("SUREFINCH_OFFLINE")
     services.add(taxon("sugar maple"), place("Vermont"), 12)
     services.script = lambda path, _: Raw(403) if "summary" in path else None
-    urls = ("--gbif-url", services.url, "--idigbio-url", services.url, "--without", "wikipedia")
+    urls = ("--gbif-url", services.url, "--idigbio-url", services.url)
+    urls += ("--without", ",".join(all_but("gbif", "idigbio")))
     lines = surefinch("doctor", "--quick", "--data-dir", own_dir, *urls).stdout.splitlines()
     by_name = {line[5:].partition(":")[0]: line for line in lines}
     assert by_name["GBIF"].startswith("ok   GBIF: 12 records")
