@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from assistant.agent import Agent
+from assistant.batch.cluster import on_ray, without_public_services
 from assistant.batch.rows import AnsweredChunk, answer_chunk, chunks, csv_header
 from assistant.provenance import provenance
 from assistant.settings import Settings
@@ -34,20 +36,25 @@ class Progress:
     outcomes: dict[str, int] = field(default_factory=dict)
 
 
-def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tuple[Counter[str], list[Text]]:
-    """Write `out` whole or not at all. Return the count of each outcome, and the sheets left unread."""
+def run_batch(
+    source: Path, out: Path, settings: Settings, ray: str = "", ray_services: bool = False
+) -> tuple[Counter[str], list[Text]]:
+    """Write `out` whole or not at all. Return the count of each outcome, and notes on what was left out."""
     check_output(out, (".csv", ".jsonl"), source)
+    notes = []
+    if ray and not ray_services and (fewer := without_public_services(settings)) != settings:
+        settings, notes = fewer, [Text("sources.batch.no_services")]
     partial, checkpoint = (out.with_name(f"{out.name}.{end}") for end in ("partial", "progress"))
     with open_table(source) as table, _locked(out):
         columns = table.columns if out.suffix.lower() == ".csv" else None
         progress = _resumed(_fingerprint(source, settings), checkpoint, partial)
         work = chunks(islice(table.rows, progress.rows, None), settings.quick)
         if ray:
-            from assistant.batch.cluster import on_ray
-
             done = on_ray(work, settings, columns, ray)
         else:
             agent = Agent(settings)
+            for advice in filter(None, (service.advice() for service in agent.sources.services.values())):
+                print(advice, file=sys.stderr)  # Each says how the run could go faster.
             done = (answer_chunk(chunk, agent, columns) for chunk in work)
         try:
             _write(done, csv_header(columns) if columns is not None else "", progress, partial, checkpoint)
@@ -59,7 +66,7 @@ def run_batch(source: Path, out: Path, settings: Settings, ray: str = "") -> tup
         with writing(out):
             partial.replace(out)
         checkpoint.unlink()
-    return Counter(progress.outcomes), table.skipped
+    return Counter(progress.outcomes), [*table.skipped, *notes]
 
 
 @contextmanager

@@ -7,11 +7,12 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 from assistant.agent import Agent
 from assistant.batch.rows import AnsweredChunk, answer_chunk
-from assistant.settings import Settings
+from assistant.settings import SERVICES, Settings
 from retrieval.errors import UnusableInputError
 from retrieval.tables.table import Row
 from retrieval.text import Text
@@ -24,6 +25,15 @@ class Worker:
     def __call__(self, item: dict[str, bytes]) -> dict[str, bytes]:
         chunk = pickle.loads(zlib.decompress(item["chunk"]))
         return {"done": pickle.dumps(answer_chunk(chunk, self.agent, self.columns))}
+
+
+def without_public_services(settings: Settings) -> Settings:
+    """GBIF asks for no parallel calls from several computers, and each worker would keep its own limits.
+
+    A service that was given a mirror stays on, since the mirror is the user's own.
+    """
+    public = [] if settings.offline else [key for key in SERVICES if not getattr(settings, f"{key}_url")]
+    return replace(settings, without=tuple(dict.fromkeys([*settings.without, *public])))
 
 
 def on_ray(

@@ -15,6 +15,7 @@ from assistant.parsing.parser import context_after, parse
 from assistant.verdict import Verdict
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
+from retrieval.sources.pacing import patiently
 from retrieval.tables.headings import ANY_PLACE, NAMING_FIELDS
 from retrieval.tables.table import Row
 
@@ -22,7 +23,7 @@ QUICK_PAIRS, QUICK_QUESTIONS, WITH_MODEL = 1024, 32, 4
 """How many rows of each kind make a chunk."""
 CSV_FIELDS = (
     "kind", "taxon", "place", "place_name", "outcome", "native_only", "present", "answer", "confidence",
-    "message", "choices", "notes", "elsewhere", "missing", "sources",
+    "message", "choices", "notes", "elsewhere", "missing", "sources", "origin", "basis", "introduced_only",
 )  # fmt: skip
 
 
@@ -50,12 +51,16 @@ def chunks(rows: Iterable[Row], quick: bool) -> Iterator[list[Row]]:
 def answer_rows(
     rows: Iterable[Row], agent: Agent, threshold: float | None = None
 ) -> Iterator[tuple[Row, list[Verdict]]]:
-    """Each row with its verdicts, in order. A whole chunk goes through the agent at once."""
+    """Each row with its verdicts, in order. A whole chunk goes through the agent at once.
+
+    The services are waited for, as a deadline would make the answers differ from run to run.
+    """
     threshold = agent.settings.allowed(threshold)
     for chunk in chunks(rows, agent.settings.quick):
         library = agent.library
         claims = [claims_of(row, library) for row in chunk]
-        assessments = iter(agent.assess([claim for own in claims for claim in own]))
+        with patiently():
+            assessments = iter(agent.assess([claim for own in claims for claim in own]))
         for row, own in zip(chunk, claims, strict=True):
             yield row, [gate(assessment, threshold) for assessment in islice(assessments, len(own))]
 

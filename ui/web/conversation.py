@@ -8,10 +8,12 @@ import traceback
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
+from typing import Any
 
 from assistant.agent import Agent
 from assistant.assessment import Assessment, RangeMap
@@ -22,11 +24,14 @@ from assistant.parsing.fields import LARGEST_UNPACKED
 from assistant.parsing.parser import context_after, parse
 from assistant.pipelines.pipeline import Job
 from retrieval.errors import UnusableInputError
+from retrieval.sources.fetch import late_calls
 from retrieval.text import Text
 from ui.web.downloads import CardState, register
 
 REMEMBERED_TURNS, REMEMBERED_ASSESSMENTS = 50, 15_000
 REDRAW_SECONDS = 2
+MOST_REVISIONS = 3
+"""A late name can lead to a late count, so a turn may be assessed again more than once."""
 WAITING, RESTORING = Text("page.turn.waiting"), Text("page.turn.restoring")
 """The first step of a new turn, and of one whose answer the server has lost."""
 
@@ -49,6 +54,11 @@ class Turn:
     """What a link must ask, in order, to get the same answers."""
     can_repeat: bool = False
     """Asking again would show something that this turn does not."""
+    late: list[Future[Any]] = field(default_factory=list)
+    """The calls to services that the cards went without, and that may yet be answered."""
+    is_stale: bool = False
+    """Late replies are now in the cache, so the turn is to be assessed again."""
+    revisions: int = 0
 
     def refuse(self, why: Text) -> None:
         self.cards = [CardState(Assessment(claim=Refusal(why=why)))]
@@ -97,16 +107,53 @@ class Conversation:
 
     @property
     def waiting(self) -> Turn | None:
-        """The turn to answer next: new ones in order, then those that a restart lost, the latest first."""
+        """The turn to answer next: new ones in order, then lost and then stale ones, the latest first."""
         turns = list(self.turns)
         new = (turn for turn in turns if turn.step is WAITING)
-        return next(new, None) or next((turn for turn in turns[::-1] if turn.step is RESTORING), None)
+        lost = (turn for turn in turns[::-1] if turn.step is RESTORING)
+        return next(chain(new, lost, (turn for turn in turns[::-1] if turn.is_stale)), None)
 
     @property
     def is_working(self) -> bool:
-        return any(turn.step for turn in list(self.turns)) or any(card.refining for card in self.cards)
+        is_open = any(turn.step or turn.late for turn in list(self.turns))
+        return is_open or any(card.refining for card in self.cards)
 
     def answer(self, turn: Turn) -> None:
+        """Give a turn its cards or, if it is stale, better ones. Calls that were late are left on it."""
+        with late_calls() as late:
+            if turn.is_stale:
+                self._revise(turn)
+            else:
+                self._answer_anew(turn)
+        turn.late = late if turn.revisions < MOST_REVISIONS else []
+        self._forget_old_grids()
+        turn.content = None
+        self._set_step(turn, None)
+
+    def end_wait(self, turn: Turn, arrived: bool) -> None:
+        """The turn's late calls have ended. It stays open until it is revised, if any reply `arrived`."""
+        if arrived:
+            turn.is_stale = True
+        else:
+            turn.late = []
+            self.version += 1
+
+    def _revise(self, turn: Turn) -> None:
+        """Assess a turn again while its cards stay up. A map that the visitor has refined is left alone."""
+        turn.is_stale, turn.revisions = False, turn.revisions + 1
+        try:
+            if turn.is_table:
+                assessments = self.agent.assess(turn.claims or [])
+            else:
+                assessments = self.agent.assess_message(turn.message, self._context_of(turn)[0])
+            if not (turn.can_repeat or any(card.refining or card.revision for card in turn.cards)):
+                shown, note = [card.assessment for card in turn.cards], Text("sources.late")
+                noted = [a if a in shown else replace(a, cautions=(*a.cautions, note)) for a in assessments]
+                self._keep(turn, noted)
+        except Exception:  # The first answer still stands.
+            traceback.print_exc()
+
+    def _answer_anew(self, turn: Turn) -> None:
         try:
             if turn.is_table:
                 self._answer_table(turn)
@@ -117,9 +164,6 @@ class Conversation:
         except Exception:  # Nobody may be left waiting for an answer that will not come.
             traceback.print_exc()
             turn.refuse(Text("refusals.failed"))
-        self._forget_old_grids()
-        turn.content = None
-        self._set_step(turn, None)
 
     def _answer_message(self, turn: Turn) -> None:
         context, earlier = self._context_of(turn)
@@ -152,9 +196,11 @@ class Conversation:
 
     def _keep(self, turn: Turn, assessments: Sequence[Assessment]) -> None:
         turn.claims = [assessment.claim for assessment in assessments]
+        cards = []
         for assessment in assessments:
             mapped = assessment.claim.taxon if isinstance(assessment, RangeMap) else None
-            turn.cards.append(CardState(assessment, imported_records(mapped, self.agent.sources)))
+            cards.append(CardState(assessment, imported_records(mapped, self.agent.sources)))
+        turn.cards = cards
 
     def _before(self, turn: Turn) -> list[Turn]:
         return list(takewhile(lambda other: other is not turn, list(self.turns)))

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from queue import SimpleQueue
 
 from assistant.agent import Agent
+from retrieval.sources.fetch import any_arrives
 from retrieval.text import Text
 from ui.web import auth
 from ui.web.conversation import WAITING, Conversation, Turn
@@ -63,12 +64,20 @@ class ConversationStore:
         with self._refiners:
             conversation.refine(card)
 
+    def _await_late_replies(self, conversation: Conversation, turn: Turn) -> None:
+        conversation.end_wait(turn, any_arrives(turn.late))
+        self.submit(conversation, [])
+
     def _work(self) -> None:
         """Answer one turn at a time, so that a visitor with many waiting holds nobody else up."""
         while True:
             conversation = self._queue.get()
             if turn := conversation.waiting:
                 conversation.answer(turn)
+                if turn.late:
+                    threading.Thread(
+                        target=self._await_late_replies, args=(conversation, turn), daemon=True
+                    ).start()
             with self._lock:
                 self._queued.discard(conversation)
             self.submit(conversation, [])
