@@ -1,8 +1,8 @@
 """The agent: one LangGraph graph, through which every interface gets its assessments.
 
                       ┌─ occurrence ─┐
-    parse ─── plan ───┤              ├─── assemble
-                      └── open_qa ───┘
+    parse ─── plan ───┼── open_qa ───┼─── assemble
+                      └── records ───┘
 
 `parse` turns a message into claims. `plan` breaks maps, lists and briefs into single claims. Each pipeline
 assesses the claims of its kind, and `assemble` puts the results together again. The gate comes afterwards.
@@ -20,7 +20,15 @@ from langgraph.graph import START, StateGraph
 from langsmith import tracing_context
 
 from assistant.assessment import Assessment, Prediction, RangeMap
-from assistant.claims import BriefClaim, Claim, MapClaim, OccurrenceClaim, OpenClaim
+from assistant.claims import (
+    BriefClaim,
+    Claim,
+    MapClaim,
+    OccurrenceClaim,
+    OpenClaim,
+    RecordsClaim,
+    SightingsClaim,
+)
 from assistant.gate import gate
 from assistant.parsing import fields
 from assistant.parsing.context import Context
@@ -29,7 +37,9 @@ from assistant.parsing.parser import context_after, parse
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from assistant.pipelines.occurrence.profiles import Profiles
 from assistant.pipelines.pipeline import Job, LazyLanguageModel, assess_with
-from assistant.planning import Plan, Planner
+from assistant.pipelines.records.pipeline import RecordsPipeline
+from assistant.planning.plan import Plan
+from assistant.planning.planner import Planner
 from assistant.settings import DEFAULT_MODEL, Settings
 from assistant.sources import open_sources
 from assistant.verdict import Verdict
@@ -39,7 +49,11 @@ from retrieval.text import Text
 if TYPE_CHECKING:
     from assistant.pipelines.open_qa.pipeline import OpenQAPipeline
 
-PIPELINES: dict[str, type[Claim]] = {"occurrence": OccurrenceClaim, "open_qa": OpenClaim}
+PIPELINES: dict[str, tuple[type[Claim], ...]] = {
+    "occurrence": (OccurrenceClaim,),
+    "open_qa": (OpenClaim,),
+    "records": (RecordsClaim, SightingsClaim),
+}
 """Each pipeline's node, which is also its attribute of `Agent`, and the claims that it takes."""
 
 
@@ -64,7 +78,8 @@ class Agent:
         self.sources = open_sources(self.settings)
         self.language_model = LazyLanguageModel(self.settings)
         self.occurrence = OccurrencePipeline(self.settings, self.sources, self.language_model, profiles)
-        self._planner = Planner(self.occurrence.pages, self.assess)
+        self.records = RecordsPipeline(self.sources)
+        self._planner = Planner(self.occurrence.pages, self.sources, self.assess)
 
         graph: Any = StateGraph(State)
         graph.add_node("parse", self._parse).add_node("plan", self._plan).add_node("assemble", self._assemble)
@@ -162,7 +177,7 @@ class Agent:
         return {"assessed": assess_with(getattr(self, name), state["routed"][name], state["job"])}
 
     def _assemble(self, state: State) -> State:
-        return {"assessments": [self._planner.assemble(plan, state["assessed"]) for plan in state["plans"]]}
+        return {"assessments": [plan.assemble(state["assessed"]) for plan in state["plans"]]}
 
     def _refit(self, path: Path, profiles: Profiles) -> None:
         from assistant.calibration.occurrence import renew  # It imports scikit-learn.

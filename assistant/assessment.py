@@ -22,15 +22,27 @@ class Citation:
     date: str = ""
     """When the source was copied, in ISO form."""
 
+    @property
+    def short_name(self) -> Text | str:
+        """The name without a pack's edition, to stand in a sentence."""
+        return str(self.name.facts.get("title", self.name)) if isinstance(self.name, Text) else self.name
+
+    @property
+    def basis(self) -> Basis:
+        """What a source's word rests on. A page or a document has its own title, and a checklist none."""
+        return Basis.PASSAGE if isinstance(self.title, str) else Basis.CHECKLIST
+
 
 @dataclass(frozen=True)
 class Statement:
-    """A further sentence under an answer: a member of a list, or a quotation."""
+    """A further sentence under an answer: a member of a list, a species' origin, or a quotation."""
 
     text: Text | str
     sources: tuple[Citation, ...]
     confidence: float | None = None
-    """None for a quotation, which is its source's word and no prediction."""
+    """None for a quotation or an attributed fact, which is its source's word and no prediction."""
+    is_attributed: bool = False
+    """The sentence is Surefinch's, but says only what the source that it names says."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +115,8 @@ class SourceWord:
     cited: Citation
     is_own: bool = False
     """The source is a checklist that the user imported."""
+    survives_in_captivity: bool = False
+    """With FORMER everywhere: the source gives it as extinct only in the wild."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +146,7 @@ class Answer(Assessment):
     """The passage that the answer rests on."""
     explanation: Explanation
     further: tuple[Statement, ...] = ()
+    basis: Basis = Basis.PASSAGE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +154,30 @@ class Quotation(Assessment):
     """A source's own sentences, for a request such as "tell me about otters" that asks for no one fact."""
 
     sentences: tuple[Statement, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordFacts(Assessment):
+    """Counts or dates of records, each attributed to the source that holds them."""
+
+    facts: tuple[Statement, ...]
+    prediction: Prediction | None = None
+    """For a town, the judgement that the place around it rules the taxon out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member(Assessment):
+    """A species of a list or a brief, with all else that its filters claim of it."""
+
+    here: Assessment
+    elsewhere: tuple[Assessment, ...] = ()
+    """The species in each place that it must be absent from."""
+    facts: tuple[Statement, ...] = ()
+    """The sources' words by which it meets the other filters, such as its Red List category."""
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.elsewhere)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,8 +192,16 @@ class Grid(Assessment):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SpeciesList(Grid):
+    is_shortlist: bool = False
+    """The species were picked for being likely there, so to name a withheld one would give it away."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RangeMap(Grid):
     caption: Assessment
+    coarser: tuple[tuple[Assessment, ...], ...] = ()
+    """The cells of the same map at each coarser level, to fall back on: states, and then the country."""
     refined: frozenset[int] = frozenset()
     """The positions of the cells that the language model has been asked about."""
 

@@ -59,6 +59,40 @@ class Claim:
         return self
 
 
+class Aspect(StrEnum):
+    """What an occurrence claim asks. Each is scored as presence is, and the gate answers the rest."""
+
+    PRESENCE = "presence"
+    ORIGIN = "origin"
+    """Is it native there, or introduced?"""
+    INVASIVE = "invasive"
+    EXTINCT = "extinct"
+    """Has it died out there?"""
+    FORMER = "former"
+    """Did it use to live there?"""
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What narrows a list or a brief. A species must meet all of them."""
+
+    native: bool = False
+    introduced: bool = False
+    invasive: bool = False
+    endemic: bool = False
+    categories: tuple[str, ...] = ()
+    """Red List codes, such as "EN", of which the species must have one."""
+    not_in: tuple[PlaceName, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    @property
+    def excluded(self) -> list[Place]:
+        """The places of `not_in`, once their names are settled."""
+        return [name.value for name in self.not_in if isinstance(name, Found)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class OccurrenceClaim(Claim):
     """Does the taxon live wild in the place?"""
@@ -67,6 +101,7 @@ class OccurrenceClaim(Claim):
     native_only: bool = False
     introduced_only: bool = False
     """Asks whether it lives there because people brought it."""
+    aspect: Aspect = Aspect.PRESENCE
     negated: bool = False
     """Asked in the negative, so that a bare "yes" or "no" could be taken either way."""
     on_grid: bool = False
@@ -101,15 +136,50 @@ class MapClaim(Claim):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ListClaim(Claim):
-    """Which species of the taxon live in the place?"""
+class RecordsClaim(Claim):
+    """How many records do the sources hold of the taxon, in the place or anywhere?"""
 
-    kind = Kind.LIST
-    native_only: bool = False
+    kind = Kind.OPEN
+    latest: bool = False
+    """Asks when it was last recorded."""
+    question: Question | None = None
+    """The same as an open question, for the taxon's page to answer if there are no records."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class BriefClaim(Claim):
+class SightingsClaim(Claim):
+    """What has been observed of the taxon in a town or a park? No model is calibrated on such places."""
+
+    kind = Kind.OPEN
+    locality: str
+    within: Place | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilteredClaim(Claim):
+    """A request for the species of a place. With `filters` it needs no taxon."""
+
+    filters: Filters = Filters()
+
+    @property
+    def unresolved(self) -> Unresolved | None:
+        excluded = (name for name in self.filters.not_in if isinstance(name, Unresolved))
+        return super().unresolved or next(excluded, None)
+
+    @property
+    def notes(self) -> tuple[Text, ...]:
+        return (*super().notes, *(n.note for n in self.filters.not_in if isinstance(n, Found) and n.note))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListClaim(FilteredClaim):
+    """Which species of the taxon live in the place?"""
+
+    kind = Kind.LIST
+
+
+@dataclass(frozen=True, kw_only=True)
+class BriefClaim(FilteredClaim):
     """A summary of a taxon, a place, a taxon in a place, or the rows of a table."""
 
     kind = Kind.BRIEF
@@ -174,4 +244,12 @@ def open_question(claim: Claim) -> Question | None:
 
 
 def is_native_only(claim: Claim) -> bool:
-    return isinstance(claim.request, OccurrenceClaim | ListClaim) and claim.request.native_only
+    if isinstance(claim.request, ListClaim):
+        return claim.request.filters.native
+    return isinstance(claim.request, OccurrenceClaim) and claim.request.native_only
+
+
+def is_introduced_only(claim: Claim) -> bool:
+    if isinstance(claim.request, ListClaim):
+        return claim.request.filters.introduced
+    return isinstance(claim.request, OccurrenceClaim) and claim.request.introduced_only

@@ -18,6 +18,15 @@ class Found[T]:
     """The members that an everyday name leaves out, as "lizard" does the snakes."""
     written: str = ""
     """The user's own word for a group, which an answer repeats."""
+    parts: tuple[T, ...] = ()
+    """The taxa that make up an everyday group which is no one taxon, such as "antelopes"."""
+    growth_form: str = ""
+    """Narrows a group of plants to those whose form matches this pattern, such as "tree"."""
+
+    @property
+    def is_informal(self) -> bool:
+        """Whether the name is of an everyday group, for which `value` is only the nearest taxon."""
+        return bool(self.parts or self.growth_form)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Cutting a message into clauses, each with its names picked out."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,6 +11,10 @@ from assistant.parsing.message import Entity, Message, Slot, as_written, covered
 from assistant.parsing.place_entities import PlaceTagger
 from assistant.parsing.taxon_entities import TaxonTagger
 from retrieval.library import Library
+from retrieval.normalization import fold
+
+IDLE = WORDS["function"] | WORDS["any_life"] | WORDS["generic"] | {"animal", "animals"}
+"""Words that the screening model may mark along with a qualifier, as in "an invasive plant"."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,27 @@ class Clause:
     def says(self, pattern: str) -> bool:
         """Whether the clause matches the named pattern of english.toml."""
         return bool(PATTERNS[pattern].search(" ".join(self.words)))
+
+    def without(self, pattern: re.Pattern[str], mark: str = "") -> Clause:
+        """The clause with `mark` in place of the words that match, which are then no longer qualifiers.
+
+        Names stay, as the entities stand for them in order.
+        """
+        taken: set[str] = set()
+
+        def take(match: re.Match[str]) -> str:
+            taken.update(match[0].split())
+            return " ".join([mark, *(word for word in match[0].split() if word in Slot)])
+
+        words = pattern.sub(take, " ".join(self.words)).split()
+        left = []
+        for qualifier in self.qualifiers:
+            rest = [word for word in fold(qualifier).split() if word not in taken]
+            if taken.isdisjoint(fold(qualifier).split()):
+                left.append(qualifier)
+            elif not IDLE.issuperset(rest):
+                left.append(" ".join(rest))
+        return replace(self, words=words, qualifiers=tuple(left))
 
     def has(self, word_list: str) -> bool:
         """Whether the clause has a word of the named list of english.toml."""
@@ -105,7 +131,7 @@ def find_names(message: Message, library: Library) -> list[Entity]:
     where = places.completed(where, living)
     living = [entity for entity in living if not places.stands_for_a_place(entity, where)]
     living = taxa.completed([entity for entity in living if covered(where).isdisjoint(entity.span)], where)
-    where += places.unknown(where, living)
+    where = places.with_parks_placed([*where, *places.unknown(where, living)])
     living += taxa.unknown(living, where)
     return [*(replace(entity, salience=taxa.salience(entity)) for entity in living), *where]
 

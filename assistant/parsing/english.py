@@ -11,6 +11,8 @@ WORDS = {name: words(listing) for name, listing in _SOURCE["words"].items()}
 KINGDOMS = _SOURCE["kingdoms"]
 ORDINALS = _SOURCE["words"]["ordinals"].split()
 PATTERNS = {name: re.compile(pattern.replace("|\n", "|")) for name, pattern in _SOURCE["patterns"].items()}
+ASPECTS = {name: re.compile(pattern) for name, pattern in _SOURCE["aspects"].items()}
+FILTERS = {name: re.compile(pattern) for name, pattern in _SOURCE["filters"].items()}
 GRAMMAR = WORDS["function"] | WORDS["presence"]
 """Words that a plain question about occurrence may hold besides its names."""
 PLAIN = GRAMMAR | WORDS["ordinary"] | WORDS["directions"] | WORDS["kinds"]

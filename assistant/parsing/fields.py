@@ -13,11 +13,13 @@ from assistant.parsing.vetting import amended, vetted
 from retrieval.errors import UnusableInputError
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
+from retrieval.resolution import Found
 from retrieval.tables.files import open_table
 from retrieval.tables.headings import ANY_PLACE, SPECIES_LIST
 from retrieval.tables.places import location_of
 from retrieval.tables.table import Row
 from retrieval.tables.taxa import name_of
+from retrieval.taxa.groups import everyday_group
 from retrieval.text import Text
 
 MOST_ROWS, LARGEST_TABLE, LARGEST_UNPACKED = 300, 5_000_000, 100_000_000
@@ -30,6 +32,8 @@ def pair_claim(fields: Mapping[str, str], library: Library, within: Place | None
         fields = {**fields, "locality": ""}
     name, groups = name_of(fields, library.taxa)
     taxon = as_written(library.taxa.corrected(name, groups), name.lower())
+    if not isinstance(taxon, Found) or taxon.value.is_group:
+        taxon = everyday_group(name, taxon, library.taxonomy, to_list=False) or taxon
     return vetted(OccurrenceClaim(taxon, location_of(fields, library.places, within).name))
 
 

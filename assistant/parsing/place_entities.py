@@ -1,12 +1,13 @@
 """Finding the names of places in a message."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assistant.parsing.english import GRAMMAR, PLAIN, WORDS
 from assistant.parsing.message import Entity, Message, Slot, covered
+from retrieval.normalization import fold
 from retrieval.places.gazetteer import NO_SHAPE, Level, Place
-from retrieval.places.names import PlaceNames
+from retrieval.places.names import PlaceNames, somewhere_in
 from retrieval.resolution import Found, Unresolved
 from retrieval.text import Text
 
@@ -15,6 +16,12 @@ IN_POSITION, WELL_KNOWN, POSSIBLE = 5, 3, 1
 """Values of `Entity.fit`. Those of taxa lie between them."""
 SHORTEST_UNMARKED = 6
 NOT_IN_NAMES = GRAMMAR | {"zoo", "aquarium"}
+
+
+def is_park(name: str) -> bool:
+    """Whether a name is that of a protected area, such as "Corcovado National Park"."""
+    *first, last = fold(name).split() or [""]
+    return bool(first) and last in WORDS["parks"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,9 @@ class PlaceTagger:
         """Every run of words that could name a place. They may overlap."""
         message = self.message
         yield from self._sharing_a_name()
+        for first, stop in message.titles():
+            if is_park(text := message.written(first, stop)) and not self.places.candidates(text):
+                yield Entity(Slot.PLACE, first, stop, self.places.resolve(text), IN_POSITION)
         for first, stop in message.phrases(LONGEST_NAME):
             text = message.written(first, stop)
             if not self._could_name(first, stop) or not (named := self.places.candidates(text)):
@@ -163,3 +173,25 @@ class PlaceTagger:
                     Entity(Slot.PLACE, first, stop, self.places.resolve(message.written(first, stop)))
                 )
         return found
+
+    def with_parks_placed(self, entities: Sequence[Entity]) -> list[Entity]:
+        """Take a park that the gazetteer lacks as lying in the place named after it, or ask where it is."""
+        message, done = self.message, list[Entity]()
+        for entity in sorted(entities, key=lambda entity: entity.first):
+            park = done[-1] if done and isinstance(done[-1].name, Unresolved) else None
+            name = message.written(park.first, park.stop) if park else ""
+            follows = park and set(message.words[park.stop : entity.first]) <= {"in", "of", "the"}
+            if park and follows and is_park(name) and isinstance(entity.name, Found):
+                done[-1] = Entity(Slot.PLACE, park.first, entity.stop, somewhere_in(entity.name.value, name))
+            elif (
+                isinstance(entity.name, Unresolved) and not entity.name.choices and is_park(entity.name.text)
+            ):
+                done.append(
+                    replace(
+                        entity,
+                        name=replace(entity.name, question=Text("questions.park", name=entity.name.text)),
+                    )
+                )
+            else:
+                done.append(entity)
+        return done

@@ -1,14 +1,19 @@
 """Taking a message as the reply to a question back, such as "the American one" to "which robin?"."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from assistant.claims import Claim, Clarification, ListClaim, open_question
+from assistant.claims import Claim, Clarification, FilteredClaim, ListClaim, open_question
 from assistant.parsing.english import GRAMMAR, ORDINALS, WORDS
+from assistant.parsing.place_entities import is_park
 from assistant.parsing.questions import about
 from assistant.parsing.vetting import amended
 from retrieval.library import Library
 from retrieval.normalization import fold
+from retrieval.places.gazetteer import Place
+from retrieval.places.names import somewhere_in
 from retrieval.resolution import Found, Unresolved
+from retrieval.taxa.groups import everyday_group
 from retrieval.taxa.taxonomy import Taxon
 
 LONGEST_REPLY = 5
@@ -32,12 +37,21 @@ def settle(message: str, earlier: Sequence[Claim], library: Library) -> list[Cla
         elif question == first.taxon_name:
             names = library.taxa
             taxon = names.resolve(choice) if choice else names.exact(_in_full(message, question.text))
+            if isinstance(first.pending, ListClaim) and not question.text:
+                taxon = everyday_group(_content(message), taxon, library.taxonomy, to_list=True)
             if isinstance(taxon, Found) and (is_awaited or choice or open_question(first)):
                 return [_with_taxon(claim, taxon, library) for claim in waiting]
         elif is_awaited and (choice or len(fold(message).split()) <= LONGEST_REPLY):
             place = library.places.resolve(choice or f"{question.text}, {_content(message)}".strip(", "))
+            if is_park(question.text) and isinstance(
+                around := library.places.resolve(_content(message)), Found
+            ):
+                return [
+                    _with_place(claim, question, somewhere_in(around.value, question.text))
+                    for claim in waiting
+                ]
             if isinstance(place, Found) and not place.note:
-                return [amended(claim, place_name=place) for claim in waiting]
+                return [_with_place(claim, question, place) for claim in waiting]
     return []
 
 
@@ -45,6 +59,15 @@ def _with_taxon(claim: Claim, taxon: Found[Taxon], library: Library) -> Claim:
     if question := open_question(claim):
         return amended(claim, taxon_name=taxon, question=about(question, taxon, library))
     return amended(claim, taxon_name=taxon)
+
+
+def _with_place(claim: Claim, question: Unresolved, place: Found[Place]) -> Claim:
+    """The claim with the place that was in question settled, which may be one that a list excludes."""
+    request = claim.request
+    if isinstance(request, FilteredClaim) and question != request.place_name:
+        not_in = tuple(place if name == question else name for name in request.filters.not_in)
+        return amended(claim, filters=replace(request.filters, not_in=not_in))
+    return amended(claim, place_name=place)
 
 
 def _in_full(message: str, name: str) -> str:

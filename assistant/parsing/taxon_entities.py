@@ -9,6 +9,7 @@ from assistant.parsing.english import GRAMMAR, PLAIN, WORDS
 from assistant.parsing.message import Entity, Message, Slot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
+from retrieval.taxa.groups import INFORMAL_GROUPS
 from retrieval.taxa.spelling import epithet_stem, inflections, why_not_the_species
 from retrieval.taxa.taxonomy import UNLISTED
 from retrieval.taxa.unlisted import LATIN_EPITHET
@@ -51,7 +52,13 @@ class TaxonTagger:
             ends = {words[-1]} if written[1:2] == "." else {words[0], words[-1]}
             if ends & WORDS["function"] or set(words) <= (GRAMMAR if words[1:] else PLAIN):
                 continue
+            if (
+                words[0] in WORDS["origins"] and words[-1] in WORDS["generic"]
+            ):  # "Native trees" are no species.
+                continue
             found = self.library.taxa.exact(written)
+            if found is None and " ".join(words) in INFORMAL_GROUPS:
+                yield Entity(Slot.TAXON, first, stop, self.library.taxa.resolve(written), COMMON_NAME)
             if found is None and (words[1:2] == ["x"]) + 2 == len(words):
                 found = self._unlisted_binomial(first, stop)
             if found is None and len(words) == 2 and re.fullmatch(r"[A-Z]\. ?\w+", written):
@@ -221,6 +228,8 @@ class TaxonTagger:
         message = self.message
         found: list[Entity] = []
         for first, stop in message.loose_runs([*known, *places]):
+            if WORDS["origins"] & set(message.words[first:stop]):  # "Are there invasive species in Fiji?"
+                continue
             subject = first == 0 or message.before(first) in WORDS["introducers"]
             foreign = message.words[stop - 1] not in self.library.english and stop - first < 3
             slip = (

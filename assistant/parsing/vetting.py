@@ -7,12 +7,11 @@ from assistant.claims import (
     BriefClaim,
     Claim,
     Clarification,
-    ListClaim,
+    FilteredClaim,
     OpenClaim,
     Refusal,
     SafetyReferral,
 )
-from assistant.planning import MOST_MEMBERS
 from retrieval.resolution import Found, Unresolved
 from retrieval.text import Text
 
@@ -43,10 +42,12 @@ def doubted(claim: Claim, words: tuple[str, ...]) -> Claim:
 
 
 def _plain_request(claim: Claim) -> Text:
-    """A message that asks for just this claim, or "yes" while its names are not settled."""
+    """A message that asks for just this claim, or "yes" if it has filters or unsettled names."""
     place = Text("general.place", place=claim.place) if claim.place else None
     subject = claim.taxon.name if claim.taxon else claim.title if isinstance(claim, BriefClaim) else ""
-    if claim.unresolved:
+    if isinstance(claim.taxon_name, Found) and claim.taxon_name.is_informal:
+        subject = claim.taxon_name.written
+    if claim.unresolved or (isinstance(claim, FilteredClaim) and claim.filters):
         return Text("requests.yes")
     if subject and place:
         return Text(f"requests.{claim.kind}", taxon=subject, place=place)
@@ -61,6 +62,4 @@ def _why_refused(claim: Claim) -> Text | None:
     if name.apart and sum(taxon.species for taxon in name.apart) >= ALL_BUT_FOSSILS * name.value.species:
         others = tuple(taxon.common_name.lower() or taxon.name for taxon in name.apart)
         return Text("refusals.died_out", group=name.value, others=others)
-    if isinstance(claim, ListClaim) and name.value.species > MOST_MEMBERS:
-        return Text("refusals.too_large", group=name.value, count=name.value.species, limit=MOST_MEMBERS)
     return None

@@ -8,13 +8,13 @@ from functools import cached_property
 
 from assistant.assessment import Citation, Section, Statement
 from assistant.claims import BriefClaim
-from assistant.gate import brief_title
-from assistant.planning import MOST_BRIEFED
+from assistant.gate.descriptions import brief_title
+from assistant.planning.briefs import MOST_BRIEFED
 from assistant.verdict import Outcome, Verdict
 from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, first_few, joined
-from ui.render.confidence import likelihood, quoted_from
+from ui.render.confidence import label
 
 HEADINGS = {
     Text("briefs.headings.overview"): (Section.OVERVIEW,),
@@ -39,10 +39,7 @@ class BriefStatement(Statement):
 
     @property
     def label(self) -> Text:
-        """The confidence in words and as a figure, or for a quotation whose words these are."""
-        if (confidence := self.confidence) is None:
-            return quoted_from(self.sources)
-        return Text("confidence.statement", likelihood=likelihood(confidence), confidence=confidence)
+        return label(self)
 
     @property
     def priority(self) -> tuple[int, int, bool]:
@@ -61,6 +58,8 @@ class BriefOutline:
     unused: Sequence[Text]
     """Why each row of a table could not be used."""
     map: Verdict | None
+    map_note: Text | None
+    """Why the map is of the world, and not of the brief's place."""
     made: str
 
     @property
@@ -99,13 +98,15 @@ class BriefOutline:
     def reliability(self) -> Text:
         """How many statements are expected to be wrong. Quotations have no confidence, so count apart."""
         doubts = [1 - s.confidence for s in self.statements if s.confidence is not None]
-        quotations = len(self.statements) - len(doubts)
+        attributed = sum(s.is_attributed for s in self.statements)
+        quotations = len(self.statements) - len(doubts) - attributed
         stated, quoted = ("statements", "also_quoted") if doubts else ("no_statements", "only_quoted")
         return joined(
             Text(
                 f"briefs.reliability.{stated}", count=len(doubts), wrong=sum(doubts), threshold=self.threshold
             ),
             Text(f"briefs.reliability.{quoted}", count=quotations) if quotations else None,
+            Text("briefs.reliability.attributed", count=attributed) if attributed else None,
         )
 
 
@@ -114,19 +115,24 @@ def outline(verdict: Verdict) -> BriefOutline:
     assert isinstance(claim, BriefClaim)
     taxa = len({part.claim.taxon for part in verdict.findings})
     scope = "table" if claim.rows else "place" if not claim.taxon else "group" if taxa > 1 else "single"
+    scope = "filtered" if claim.filters else scope
     count = taxa - 1 if scope == "group" else taxa
     notes = (note for row in (claim, *claim.rows) for note in row.notes)
-    # The map of the place is shown if the taxon is anywhere on it, and otherwise that of the world.
+    # The map of the place is shown if it finds the taxon in its parts, and otherwise that of the world.
     maps = [part for part in verdict.findings if part.cells]
-    occupied = [part for part in maps if any(cell.present for cell in part.cells)]
+    occupied = [part for part in maps if len(part.cells) > 1 and any(cell.present for cell in part.cells)]
+    shown = next(iter(occupied or maps[::-1]), None)
     return BriefOutline(
         subject=brief_title(claim),
         threshold=verdict.threshold,
         scope=joined(Text(f"briefs.scope.{scope}" if count else "briefs.scope.empty", count=count), *notes),
         statements=_statements(verdict.findings),
-        unknown=list(_unknown(verdict, is_selection=scope in ("place", "group"))),
+        unknown=list(_unknown(verdict, is_selection=scope in ("place", "group", "filtered"))),
         unused=claim.unused,
-        map=next(iter(occupied or maps[::-1]), None),
+        map=shown,
+        map_note=Text("briefs.document.world_map", place=claim.place)
+        if maps and shown is not maps[0]
+        else None,
         made=date.today().isoformat(),
     )
 
@@ -140,13 +146,15 @@ def _statements(parts: Sequence[Verdict]) -> list[BriefStatement]:
         taxon, section = part.claim.taxon, part.section
         if not (taxon and section) or (section is Section.REPORTED and taxon in rated):
             continue
-        first = Statement(part.text, part.sources[:1], part.confidence)
-        for own in (first, *part.statements) if part.quoted else (first,):
+        is_attributed = part.confidence is None and not part.quoted
+        first = Statement(part.text, part.sources[:1], part.confidence, is_attributed)
+        for own in (first, *part.statements) if part.quoted or section is Section.OCCURRENCE else (first,):
             sources = tuple(replace(source, quote="") for source in own.sources)
             statement = BriefStatement(
                 own.text,
                 sources,
                 own.confidence,
+                own.is_attributed,
                 taxon=taxon,
                 section=section,
                 is_absence=part.present is False,
@@ -164,6 +172,10 @@ def _unknown(verdict: Verdict, is_selection: bool) -> Iterator[Text]:
             yield Text(
                 f"briefs.unknown.{section}", names=first_few(names, MOST_NAMED, "general.other_species")
             )
+    for part in verdict.findings:  # Such as that the user's checklists disagree.
+        if part.section is Section.OCCURRENCE:
+            yield from (note for note in part.notes if note not in verdict.notes)
+    yield from (note for note in verdict.notes if note not in verdict.claim.notes)
     if verdict.withheld:
         yield Text("briefs.unknown.unnamed", count=verdict.withheld)
     if is_selection:

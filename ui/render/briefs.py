@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from assistant.batch.spreadsheet import csv_text
 from assistant.verdict import Verdict
-from retrieval.text import Text
+from retrieval.text import Text, joined
 from ui.render import maps
 from ui.render.brief_outline import BriefOutline, BriefStatement
 from ui.render.confidence import legend, likelihood
@@ -40,7 +40,7 @@ def _sections(brief: BriefOutline, provenance: Mapping[str, str]) -> Iterator[Do
     for heading, statements in brief.by_heading.items():
         yield DocumentSection(heading, statements)
     if brief.map:
-        caption = Text("briefs.document.map", summary=maps.summary(brief.map))
+        caption = Text("briefs.document.map", summary=joined(brief.map_note, maps.summary(brief.map)))
         yield DocumentSection(Text("briefs.headings.map"), map=brief.map, paragraph=caption)
     yield DocumentSection(Text("briefs.headings.unknown"), bullets=brief.unknown)
     if brief.unused:

@@ -4,17 +4,26 @@ from collections.abc import Iterator
 
 from markupsafe import Markup, escape
 
-from assistant.claims import Kind, OccurrenceClaim, SafetyReferral, open_question
-from assistant.verdict import Outcome, Verdict
+from assistant.assessment import Basis
+from assistant.claims import Aspect, Kind, OccurrenceClaim, RecordsClaim, SafetyReferral, open_question
+from assistant.verdict import Outcome, Verdict, is_put_plainly, question_of
 from measures.llm.reading import VOTES
 from measures.screening.screening import EMERGENCIES
+from retrieval.resolution import Found
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 from ui.render.brief_outline import outline
-from ui.render.confidence import how_sure
+from ui.render.confidence import further_heading, how_sure
+from ui.render.lists import named_as_withheld
 from ui.render.templates import render
 
 LISTED_AT_ONCE = 15
+BADGES = {
+    "wild": ("absent", "present"),
+    "native": ("not_native", "native"),
+    "introduced": ("not_introduced", "introduced"),
+}
+"""For each question of presence that was not put plainly, the badges of "no" and of "yes"."""
 
 
 def card(verdict: Verdict, is_latest: bool, attachment: Markup | str = "") -> Markup:
@@ -32,6 +41,8 @@ def card(verdict: Verdict, is_latest: bool, attachment: Markup | str = "") -> Ma
         confidence=None if is_uncaptioned_map else how_sure(verdict),
         members=members[:LISTED_AT_ONCE],
         more_members=members[LISTED_AT_ONCE:],
+        further=further_heading(verdict),
+        unsure=named_as_withheld(verdict),
         brief=outline(verdict) if verdict.findings else None,
         attachment=attachment,
         votes_each=VOTES,
@@ -42,18 +53,20 @@ def card(verdict: Verdict, is_latest: bool, attachment: Markup | str = "") -> Ma
 def _style_and_badge(verdict: Verdict) -> tuple[str, str]:
     """The card's CSS classes, and the entry of cards.badge that heads it."""
     claim, outcome = verdict.claim, verdict.outcome
+    if verdict.basis is Basis.RECORDS and verdict.present is None and not verdict.cells:
+        return outcome, "records"
     if isinstance(claim, OccurrenceClaim) and outcome is Outcome.ANSWERED:
         side = "yes" if verdict.present else "no"
-        if not claim.negated:
-            return side, side
-        if claim.native_only:
-            return side, "native" if verdict.present else "not_native"
-        return side, "present" if verdict.present else "absent"
+        if claim.aspect in (Aspect.INVASIVE, Aspect.FORMER):
+            return outcome, claim.aspect
+        if claim.aspect is Aspect.ORIGIN and verdict.origin:
+            return side, verdict.origin
+        return side, side if is_put_plainly(claim) else BADGES[question_of(claim)][bool(verdict.present)]
     if isinstance(claim, SafetyReferral) and claim.concern in EMERGENCIES:
         return "declined urgent", "urgent"
     if outcome is Outcome.ANSWERED and verdict.kind in (Kind.LIST, Kind.BRIEF):
         return outcome, verdict.kind
-    if outcome is Outcome.WITHHELD and verdict.cells:
+    if outcome is Outcome.WITHHELD and any(cell.present is not None for cell in verdict.cells):
         return Outcome.ANSWERED, Kind.RANGE
     if verdict.quoted:
         return outcome, "quotation"
@@ -63,11 +76,13 @@ def _style_and_badge(verdict: Verdict) -> tuple[str, str]:
 def _read_as(verdict: Verdict) -> Iterator[str]:
     """The taxon, the place and the question, as they were understood."""
     claim = verdict.claim
-    if claim.taxon:
+    if isinstance(claim.taxon_name, Found) and claim.taxon_name.is_informal:
+        yield claim.taxon_name.written
+    elif claim.taxon:
         yield _with_italics(claim.taxon.name, claim.taxon)
     if claim.place:
         yield claim.place.label
-    if open_question(claim):
+    if open_question(claim) or (isinstance(claim, RecordsClaim) and verdict.outcome is Outcome.WITHHELD):
         yield Markup("<q>{}</q>").format(str(verdict.read_as))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from assistant.assessment import Citation
+from assistant.assessment import Citation, Statement
 from assistant.claims import Kind
 from assistant.verdict import Outcome, Verdict
 from retrieval.text import Text
@@ -29,6 +29,17 @@ def quoted_from(sources: Iterable[Citation]) -> Text:
     return Text("confidence.quoted", sources=tuple(source.name for source in sources))
 
 
+def according_to(sources: Iterable[Citation]) -> Text:
+    return Text("confidence.attributed", sources=tuple(source.name for source in sources))
+
+
+def label(statement: Statement) -> Text:
+    """A statement's confidence in words and as a figure, or else whose word it is."""
+    if (confidence := statement.confidence) is not None:
+        return Text("confidence.statement", likelihood=likelihood(confidence), confidence=confidence)
+    return according_to(statement.sources[:1]) if statement.is_attributed else quoted_from(statement.sources)
+
+
 def how_sure(verdict: Verdict) -> Text | None:
     """A verdict's confidence as a phrase, if it has one. That of a list or a brief is a mean."""
     confidence = verdict.confidence
@@ -37,7 +48,11 @@ def how_sure(verdict: Verdict) -> Text | None:
     if verdict.outcome is not Outcome.ANSWERED:
         return Text("confidence.withheld", confidence=confidence)
     if verdict.kind is Kind.LIST:
-        return Text("confidence.list", confidence=confidence, count=len(verdict.cells))
+        return Text(
+            "confidence.list",
+            confidence=confidence,
+            count=sum(c.confidence is not None for c in verdict.cells),
+        )
     if verdict.kind is Kind.BRIEF:
         return Text("confidence.brief", confidence=confidence)
     return Text("confidence.answered", confidence=confidence, likelihood=likelihood(confidence))
@@ -48,3 +63,10 @@ def legend() -> Iterator[tuple[Text, Text]]:
     for lowest, phrase in SCALE.items():
         chances = Text("confidence.legend.at_least" if lowest else "confidence.legend.below", lowest=lowest)
         yield Text("confidence.legend.phrase", likelihood=phrase), chances
+
+
+def further_heading(verdict: Verdict) -> Text:
+    """The heading over a verdict's further statements, of which a withheld one has only what is sure."""
+    if verdict.outcome is not Outcome.ANSWERED:
+        return Text("cards.sure")
+    return Text("cards.also" if all(s.confidence is None for s in verdict.statements) else "cards.besides")

@@ -11,25 +11,27 @@ import numpy as np
 from assistant.batch.spreadsheet import csv_text
 from assistant.claims import Kind
 from assistant.verdict import Cell, Verdict
-from retrieval.evidence import Records
+from retrieval.evidence import OccurrenceStatus, Records
 from retrieval.places.gazetteer import Place
 from retrieval.places.outlines import mapped, outline
 from retrieval.text import Text
 from ui.render.confidence import likelihood, percent
 from ui.render.projection import WIDTH, MapLayout, layout
 
-HUES = {True: (1, 102, 94), False: (214, 160, 84)}
-"""Blue-green and sand. They differ in lightness too, so colour-blind readers can tell them apart."""
-NEUTRAL, FAINTEST = "#d9d9d9", 0.3
+SHADES = {True: ((125, 190, 215), (8, 64, 129)), False: ((250, 246, 236), (243, 233, 208))}
+"""The colours of the least and the most sure answer. Only presence is dark, so it stands out to any eye."""
+NEUTRAL, BORDER = "#cdd0d2", "#8f9696"
 LEGEND = {
     True: Text("maps.legend.present"),
     False: Text("maps.legend.absent"),
     None: Text("maps.legend.unsure"),
 }
 LEGEND_STEPS = (0.6, 0.7, 0.8, 0.9, 0.99)
-TITLE_HEIGHT, LEGEND_HEIGHT = 58, 84
+TITLE_HEIGHT, NOTE_HEIGHT, LEGEND_HEIGHT = 58, 19, 84
 FONT = "DejaVu Sans, Verdana, sans-serif"
 FIELDS = ("kind", "taxon", "place", "place_name", "outcome", "native_only", "present", "answer", "confidence")
+LATER_FIELDS = ("origin", "basis")
+"""These follow the sources in the CSV, so that its released columns keep their positions."""
 NO_RECORDS = Records()
 
 
@@ -44,11 +46,13 @@ def layout_of(verdict: Verdict) -> MapLayout:
 
 
 def colour(present: bool | None, confidence: float | None) -> str:
-    """The hue of the answer, mixed with less white the surer it is."""
-    if present is None or confidence is None:
+    """The shade of the answer, which is stronger the surer it is. The user's own word has the strongest."""
+    if present is None:
         return NEUTRAL
-    strength = FAINTEST + (1 - FAINTEST) * (2 * confidence - 1) ** 2
-    return "#" + "".join(f"{round(255 + (part - 255) * strength):02x}" for part in HUES[present])
+    strength = 1 if confidence is None else (2 * confidence - 1) ** 2
+    return "#" + "".join(
+        f"{round(weak + (sure - weak) * strength):02x}" for weak, sure in zip(*SHADES[present], strict=True)
+    )
 
 
 def title(verdict: Verdict) -> Text:
@@ -73,16 +77,22 @@ def _name(place: Place) -> Text:
 
 
 @lru_cache(10_000)
-def _answer(present: bool | None, confidence: float | None) -> Text:
+def _answer(present: bool | None, confidence: float | None, origin: OccurrenceStatus | None) -> Text:
     if present is None or confidence is None:
         return Text("maps.answer.unsure")
     key = "maps.answer.present" if present else "maps.answer.absent"
-    return Text(key, likelihood=likelihood(confidence), confidence=confidence)
+    answer = Text(key, likelihood=likelihood(confidence), confidence=confidence)
+    return Text(f"maps.answer.{origin}", answer=answer) if origin else answer
 
 
 def _in_words(cell: Cell) -> tuple[str, str]:
     """A cell's place and its answer, escaped."""
-    return _escaped(_name(cell.claim.place)), _escaped(_answer(cell.present, cell.confidence))
+    answer = _answer(cell.present, cell.confidence, cell.origin)
+    if cell.present is not None and cell.confidence is None:
+        answer = Text(
+            "maps.answer.listed" if cell.present else "maps.answer.unlisted", source=cell.sources[0].name
+        )
+    return _escaped(_name(cell.claim.place)), _escaped(answer)
 
 
 def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) -> str:
@@ -97,7 +107,10 @@ def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) ->
     points = [page.places[index].centre for index in records.places if index in page.places]
     points += page.project(np.array(records.points)).round().tolist() if records.points else []
     dots = "".join(f"M{x} {y}h0" for x, y in dict.fromkeys(map(tuple, points)) if abs(x) < np.inf)
-    top, height = (TITLE_HEIGHT, TITLE_HEIGHT + page.height + LEGEND_HEIGHT) if framed else (0, page.height)
+    has_states = len({cell.claim.place.parent for _, cell in drawn if cell.claim.place}) > 1
+    borders = page.borders if has_states else ""  # One state's coarse border would not fit its counties.
+    top = (TITLE_HEIGHT + NOTE_HEIGHT * bool(verdict.map_note)) * framed
+    height = top + page.height + LEGEND_HEIGHT * framed
     frame = _frame(verdict, top + page.height, bool(dots)) if framed else ""
     described = Text("maps.described", title=title(verdict), summary=summary(verdict))
     return (
@@ -106,10 +119,11 @@ def svg(verdict: Verdict, records: Records = NO_RECORDS, framed: bool = True) ->
         "<style>.places path:hover{stroke:#111;stroke-width:1.5}</style>"
         f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>'
         f'<svg y="{top}" width="{WIDTH}" height="{page.height}" stroke-linejoin="round">'
-        f'<g class="places" stroke="#fff" stroke-width="{0.2 if page.borders else 0.5}" '
+        f'<g class="places" stroke="{BORDER}" stroke-width="{0.12 if borders else 0.35}" '
         f'fill-rule="evenodd">{paths}</g>'
         '<g fill="none" stroke="#fff" pointer-events="none" stroke-linecap="round">'
-        f'<path d="{page.borders}"/><path d="{dots}" stroke-width="4.5"/>'
+        f'<path d="{borders}" stroke="{BORDER}" stroke-width="0.7"/>'
+        f'<path d="{dots}" stroke-width="4.5"/>'
         f'<path d="{dots}" stroke="#111" stroke-width="3"/></g>'
         f"</svg>{frame}</svg>"
     )
@@ -122,10 +136,13 @@ def _frame(verdict: Verdict, bottom: int, has_records: bool) -> str:
         return f'<text x="{x}" y="{y}" font-size="{size}" fill="{fill}">{_escaped(words)}</text>'
 
     def swatch(x: float, fill: str) -> str:
-        return f'<rect x="{x}" y="{bottom + 24}" width="40" height="14" fill="{fill}"/>'
+        paint = f'fill="{fill}" stroke="{BORDER}" stroke-width="0.35"'
+        return f'<rect x="{x}" y="{bottom + 24}" width="40" height="14" {paint}/>'
 
     subtitle = Text("maps.subtitle", summary=summary(verdict), threshold=verdict.threshold)
     parts = [text(12, 26, 19, title(verdict)), text(12, 47, 13, subtitle, "#56625c")]
+    if verdict.map_note:
+        parts.append(text(12, 47 + NOTE_HEIGHT, 13, verdict.map_note))
     for left, present in ((12, True), (262, False)):
         parts.append(text(left, bottom + 17, 13, LEGEND[present]))
         for n, step in enumerate(LEGEND_STEPS):
@@ -150,15 +167,18 @@ def png(verdict: Verdict, records: Records = NO_RECORDS) -> bytes:
 
 def csv(verdict: Verdict) -> str:
     records = (cell.as_record() for cell in verdict.cells)
-    rows = ([*map(record.get, FIELDS), [s["url"] for s in record["sources"]]] for record in records)
-    return csv_text([(*FIELDS, "sources"), *rows])
+    cited = (record | {"sources": [s["url"] or s["name"] for s in record["sources"]]} for record in records)
+    columns = (*FIELDS, "sources", *LATER_FIELDS)
+    return csv_text([columns, *(map(record.get, columns) for record in cited)])
 
 
 def geojson(verdict: Verdict) -> str:
     features = [
         {
             "type": "Feature",
-            "properties": {field: value for field, value in cell.as_record().items() if field in FIELDS},
+            "properties": {
+                field: value for field, value in cell.as_record().items() if field in FIELDS + LATER_FIELDS
+            },
             "geometry": {"type": "MultiPolygon", "coordinates": _closed_rings(cell.claim.place)},
         }
         for cell in verdict.cells

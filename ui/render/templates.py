@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from retrieval.text import Text
-from ui.render.confidence import percent, quoted_from
+from ui.render.confidence import label, percent, quoted_from
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -30,5 +30,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["Text"] = Text
-    environment.filters.update(percent=percent, quoted_from=quoted_from, css_percent="{:.1%}".format)
+    environment.filters.update(
+        label=label, percent=percent, quoted_from=quoted_from, css_percent="{:.1%}".format
+    )
     return environment

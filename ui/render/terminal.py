@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from assistant.assessment import Citation, Statement
 from assistant.claims import Kind, open_question
-from assistant.verdict import Outcome, Verdict
+from assistant.verdict import Cell, Outcome, Verdict
 from retrieval.documents.passages import SNAPSHOT_DATE
 from retrieval.text import Text
 from ui.render.brief_outline import outline
-from ui.render.confidence import how_sure, likelihood, quoted_from
+from ui.render.confidence import according_to, further_heading, how_sure, likelihood, quoted_from
+from ui.render.lists import named_as_withheld
 
 
 def describe(verdict: Verdict) -> str:
@@ -41,14 +42,13 @@ def _confidence(verdict: Verdict) -> Text | None:
 def _sections(verdict: Verdict) -> Iterator[tuple[Text, Sequence[Text | str | None]]]:
     """Each heading with its lines, which may be none."""
     if verdict.kind is Kind.LIST:
-        yield Text("terminal.headings.species"), list(map(_statement, verdict.statements))
+        yield (
+            Text("terminal.headings.species"),
+            [*map(_statement, verdict.statements), named_as_withheld(verdict)],
+        )
     else:
-        yield Text("cards.also"), list(map(_statement, verdict.statements))
-        present = [
-            (Text("terminal.place", place=c.claim.place), c.confidence) for c in verdict.cells if c.present
-        ]
-        scored = [Text("terminal.scored", item=place, confidence=confidence) for place, confidence in present]
-        yield Text("terminal.headings.present_in"), scored
+        yield further_heading(verdict), list(map(_statement, verdict.statements))
+        yield Text("terminal.headings.present_in"), [_place(cell) for cell in verdict.cells if cell.present]
     if verdict.findings:
         brief = outline(verdict)
         labelled = [Text("terminal.labelled", item=s.text, label=s.label) for s in brief.key_findings]
@@ -62,7 +62,16 @@ def _sections(verdict: Verdict) -> Iterator[tuple[Text, Sequence[Text | str | No
     yield Text("cards.sources"), list(map(_citation, verdict.sources))
 
 
-def _statement(statement: Statement) -> Text:
+def _place(cell: Cell) -> Text:
+    place = Text("terminal.place", place=cell.claim.place)
+    if cell.confidence is None:
+        return Text("terminal.labelled", item=place, label=according_to(cell.sources[:1]))
+    return Text("terminal.scored", item=place, confidence=cell.confidence)
+
+
+def _statement(statement: Statement) -> Text | str:
+    if statement.is_attributed:
+        return statement.text
     if statement.confidence is None:
         return Text("terminal.labelled", item=statement.text, label=quoted_from(statement.sources))
     return Text("terminal.scored", item=statement.text, confidence=statement.confidence)

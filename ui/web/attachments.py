@@ -1,4 +1,4 @@
-"""What a card holds besides its answer: a map with its controls, or the files of a brief."""
+"""What a card holds besides its answer: a map with its controls, or the files of a list or a brief."""
 
 from functools import partial
 
@@ -7,7 +7,7 @@ from markupsafe import Markup
 from assistant.assessment import RangeMap
 from assistant.verdict import Verdict
 from retrieval.normalization import fold
-from ui.render import maps
+from ui.render import lists, maps
 from ui.render.projection import WIDTH
 from ui.render.templates import render
 from ui.web.downloads import CardState, link, links
@@ -23,6 +23,8 @@ def attachment(verdict: Verdict, state: CardState, can_refine: bool) -> Markup:
 
     if verdict.findings:
         return render("attached_brief.html", address=address, files=files("brief", "html", "docx", "csv"))
+    if lists.is_list(verdict):
+        return render("attached_list.html", files=files("list", "csv"))
     if not (isinstance(whole := state.assessment, RangeMap) and verdict.cells):
         return Markup()
     return render(
@@ -35,4 +37,5 @@ def attachment(verdict: Verdict, state: CardState, can_refine: bool) -> Markup:
         files=files("map", "png", "svg", "csv", "geojson"),
         can_refine=can_refine,
         refined=len(whole.refined),
+        total=len(whole.cells),
     )

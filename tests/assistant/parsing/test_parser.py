@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.claims import Kind, ListClaim, Refusal
+from assistant.claims import Kind, ListClaim
 from assistant.parsing.context import Context
 from assistant.parsing.parser import parse
 from retrieval.errors import UnusableInputError
@@ -162,16 +162,11 @@ def test_a_new_question_does_not_borrow_from_the_last(claims, message):
 
 
 def test_a_doubt_outlasts_the_settling_of_a_name(claims):
-    asked = ["Which owls are endemic to Georgia?", "the country"]
+    asked = ["Which owls are nocturnal in Georgia?", "the country"]
     (claim,) = claims(*asked)
-    assert "“endemic”" in str(claim.unresolved.question)
+    assert "“nocturnal”" in str(claim.unresolved.question)
     (claim,) = claims(*asked, "yes")
     assert (type(claim), claim.place.code) == (ListClaim, "GE")
-
-
-def test_a_group_that_a_reply_names_may_be_too_large_to_list(claims):
-    (claim,) = claims("List the beetles of Georgia", "the country")
-    assert (type(claim), claim.why.key) == (Refusal, "refusals.too_large")
 
 
 def test_a_reply_does_not_pick_a_choice_that_it_only_resembles(claims):

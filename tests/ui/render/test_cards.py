@@ -43,7 +43,7 @@ def test_a_high_confidence_that_is_withheld_falls_short_and_is_not_belittled(age
         ("Are there no koalas in Peru?", "Absent"),
         ("Which bears live in India?", "List"),
         ("Are there koalas in Georgia?", "One question"),
-        ("list the insects of Peru", "Can&#39;t answer"),
+        ("list the dinosaurs of Peru", "Can&#39;t answer"),
         ("thanks", "Surefinch"),
     ],
 )

@@ -50,7 +50,7 @@ def test_a_world_map_has_a_row_for_every_country(draw):
     ],
 )
 def test_the_units_of_a_map(agent, within, by, count, member):
-    verdict = agent.map("Acer saccharum", within, by)
+    verdict = agent.map("Acer saccharum", within, by, threshold=0)
     assert len(verdict.cells) in count
     assert member in [cell.claim.place.code for cell in verdict.cells]
     drawn = ElementTree.fromstring(maps.svg(verdict)).findall(".//{*}path/{*}title")
@@ -92,7 +92,7 @@ def test_a_map_does_not_rule_out_the_coasts_of_a_sea_creature(agent):
 
 
 def test_a_prairie_shrub_is_not_ruled_out_of_the_prairie_by_what_trees_do(agent):
-    prairie, far_off = (agent.map("Amorpha canescens", place).cells for place in ("Iowa", "Hawaii"))
+    prairie, far_off = (agent.map("Amorpha canescens", place, "county").cells for place in ("Iowa", "Hawaii"))
     assert any(cell.present is False for cell in far_off)
     assert len(prairie) == 99 and all(cell.confidence and cell.present is not False for cell in prairie)
 

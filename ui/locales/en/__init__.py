@@ -19,7 +19,7 @@ def listing(joiner: str, items: Iterable[object]) -> str:
 
 def capital(fact: object) -> str:
     text = CATALOGUE.worded(fact)
-    return text[:1].upper() + text[1:]
+    return text if text[1:2].isupper() else text[:1].upper() + text[1:]  # As in “iDigBio”.
 
 
 def percent(share: float) -> str:
@@ -28,8 +28,10 @@ def percent(share: float) -> str:
 
 
 def dated(iso: str) -> str:
-    """An ISO month or day as "September 2024" or "7 September 2024"."""
-    return f"{iso[8:].lstrip('0')} {date.fromisoformat(f'{iso[:7]}-01'):%B %Y}".strip()
+    """An ISO year, month or day as "2024", "September 2024" or "7 September 2024"."""
+    if "-" not in iso:
+        return iso
+    return f"{iso[8:10].lstrip('0')} {date.fromisoformat(f'{iso[:7]}-01'):%B %Y}".strip()
 
 
 CATALOGUE: Catalogue = Catalogue(
@@ -44,6 +46,7 @@ CATALOGUE: Catalogue = Catalogue(
         "capital": capital,
         "name": attrgetter("name"),
         "label": attrgetter("label"),
+        "read_as": lambda name: capital(name.written) if name.is_informal else name.value.name,
         "everyday_name": subject_of,
         "percent": percent,
         "threshold": lambda share: f"{share * 100:g}%",

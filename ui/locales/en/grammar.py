@@ -33,6 +33,8 @@ def called(thing: Found[Taxon] | Taxon | Place) -> str:
         return (
             f"{thing.name}, {thing.parent.name}" if is_county and thing.parent else with_article(thing.name)
         )
+    if isinstance(thing, Found) and thing.is_informal:
+        return thing.written
     taxon, word = (thing.value, thing.written) if isinstance(thing, Found) else (thing, "")
     if not taxon.is_group:
         return f"the {taxon.common_name} ({taxon.name})" if taxon.common_name else taxon.name
@@ -45,7 +47,7 @@ def called(thing: Found[Taxon] | Taxon | Place) -> str:
 def group_called(name: Found[Taxon]) -> str:
     """As `called`, but without "members of": "owls (Strigiformes)"."""
     taxon = name.value
-    if not taxon.is_group:
+    if name.is_informal or not taxon.is_group:
         return called(name)
     word = name.written or (subject_of(taxon).lower() if taxon.common_name else "")
     return f"{word} ({taxon.name})" if word else taxon.name
@@ -66,9 +68,9 @@ def conjugated(verb: str, name: Found[Taxon]) -> str:
     return PLURAL_VERBS[verb] if name.value.is_group else verb
 
 
-def live(name: Found[Taxon]) -> str:
+def live(name: Found[Taxon] | None) -> str:
     """Animals live in a place, and plants and fungi grow there."""
-    kingdom = name.value.ranked.get("kingdom")
+    kingdom = name.value.ranked.get("kingdom") if name else None
     return "grow" if kingdom and kingdom.name in ROOTED else "live"
 
 

@@ -1,0 +1,1 @@
+"""Questions that records answer by themselves, as attributed facts. Nothing here is scored."""

@@ -1,0 +1,40 @@
+"""A list of species as CSV, and the names that its card gives of those that were withheld."""
+
+from assistant.batch.spreadsheet import csv_text
+from assistant.claims import Kind
+from assistant.verdict import Cell, Verdict
+from retrieval.text import Text
+
+MOST_NAMED = 12
+FIELDS = (
+    "taxon", "common_name", "place", "place_name", "outcome", "present", "answer", "confidence", "origin",
+    "basis", "facts", "notes", "sources", "threshold",
+)  # fmt: skip
+
+
+def is_list(verdict: Verdict) -> bool:
+    return verdict.kind is Kind.LIST and bool(verdict.cells or verdict.unsure)
+
+
+def named_as_withheld(verdict: Verdict) -> Text | None:
+    """The best known of a list's withheld species, and how many more there are."""
+    names = tuple(taxon.common_name or taxon.name for cell in verdict.unsure if (taxon := cell.claim.taxon))
+    if len(names) > MOST_NAMED + 1:
+        return Text("lists.withheld.some", names=names[:MOST_NAMED], count=len(names) - MOST_NAMED)
+    return Text("lists.withheld.all", names=names) if names else None
+
+
+def csv(verdict: Verdict) -> str:
+    """One row for each member, and then for each withheld species that may be named."""
+    return csv_text([FIELDS, *(_row(cell, verdict.threshold) for cell in (*verdict.cells, *verdict.unsure))])
+
+
+def _row(cell: Cell, threshold: float) -> list[object]:
+    cited = (*cell.sources, *(source for fact in cell.facts for source in fact.sources))
+    record = cell.as_record() | {
+        "common_name": cell.claim.taxon.common_name if cell.claim.taxon else "",
+        "facts": [str(fact.text) for fact in cell.facts],
+        "sources": list(dict.fromkeys(source.url or str(source.name) for source in cited)),
+        "threshold": threshold,
+    }
+    return list(map(record.get, FIELDS))
