@@ -23,6 +23,9 @@ INVASIVE, FORMER = OccurrenceStatus.INVASIVE, OccurrenceStatus.FORMER
 def gate_occurrence(prediction: Prediction, threshold: float) -> Verdict:
     claim, pair = prediction.claim, gate_pair(prediction, threshold)
     assert isinstance(claim, OccurrenceClaim)
+    if pair.present is None and claim.place and claim.place.level is Level.LOCALITY:
+        # A town has a prediction only if that is "no", so any sign of one would give it away.
+        return withheld(prediction, threshold)
     match claim.aspect:
         case Aspect.ORIGIN if pair.present:
             return _origin(prediction, pair, threshold)
@@ -37,10 +40,8 @@ def gate_occurrence(prediction: Prediction, threshold: float) -> Verdict:
     if cell is None:
         return _unsaid(prediction, pair, threshold)
     if cell.present is None and cell.text is None:
-        # A town is only ever ruled out, so a figure would show that the answer was "no".
-        is_town = claim.place is not None and claim.place.level is Level.LOCALITY
         notes = (*notes_of(prediction), *pair.notes)
-        return withheld(prediction, threshold, confidence=None if is_town else pair.confidence, notes=notes)
+        return withheld(prediction, threshold, confidence=pair.confidence, notes=notes)
     return _answered(prediction, cell, pair, threshold)
 
 

@@ -95,9 +95,10 @@ def _asks_for_members(marked: Clause, plain: Clause, filters: Filters, context: 
     if not taxa and GROUP_WORDS & set(plain.words) and not (context.taxa and marked.says("said_of_a_taxon")):
         return not plain.says("negated")
     is_narrowed = MARK in marked.words and filters != Filters(native=True)
-    counts = "how many" in " ".join(plain.words)
+    picks = "how many" in " ".join(plain.words) or "which" in plain.words
+    is_heading = bool(filters.not_in) and plain.words[0] == Slot.TAXON  # "Owls in Peru but not in Chile".
     fits = plain.says("members") and not marked.says("said_of_a_taxon")
-    return is_narrowed and fits and (marked.says("attributive") or counts)
+    return is_heading or (is_narrowed and fits and (marked.says("attributive") or picks))
 
 
 def _briefs(taxa: list[TaxonName], places: list[PlaceName], filters: Filters) -> list[Claim]:

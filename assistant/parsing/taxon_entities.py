@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assistant.claims import TaxonName
-from assistant.parsing.english import GRAMMAR, PLAIN, WORDS
+from assistant.parsing.english import FILTERS, GRAMMAR, PLAIN, WORDS
 from assistant.parsing.message import Entity, Message, Slot, covered
 from retrieval.library import Library
 from retrieval.resolution import Found
@@ -37,6 +37,12 @@ def is_latin(entity: Entity, message: Message) -> bool:
     return bool(epithet) and genus.lower() in message.words[entity.first : entity.stop - 1]
 
 
+def _is_a_filter(words: Sequence[str]) -> bool:
+    """Whether some words narrow a list. Pages give "least concern" and "native tree" as names of species."""
+    said = " ".join(words[:-1] if words[-1] in WORDS["generic"] else words)
+    return any(pattern.fullmatch(said) for pattern in FILTERS.values())
+
+
 @dataclass(frozen=True)
 class TaxonTagger:
     message: Message
@@ -52,9 +58,7 @@ class TaxonTagger:
             ends = {words[-1]} if written[1:2] == "." else {words[0], words[-1]}
             if ends & WORDS["function"] or set(words) <= (GRAMMAR if words[1:] else PLAIN):
                 continue
-            if (
-                words[0] in WORDS["origins"] and words[-1] in WORDS["generic"]
-            ):  # "Native trees" are no species.
+            if _is_a_filter(words):
                 continue
             found = self.library.taxa.exact(written)
             if found is None and " ".join(words) in INFORMAL_GROUPS:

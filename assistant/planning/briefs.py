@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from assistant.assessment import Assessment, Brief, BriefPart, Citation, Section
+from assistant.assessment import Assessment, Brief, BriefPart, Citation, Section, Statement
 from assistant.claims import BriefClaim, Claim, MapClaim, OccurrenceClaim, OpenClaim
 from assistant.gate import gate
+from assistant.planning.filters import RED_LIST
 from assistant.planning.lists import ListPlanner, Sifted, member
 from assistant.planning.plan import Assess, Plan, cautions_of
 from assistant.settings import DEFAULT_THRESHOLD
@@ -85,7 +86,7 @@ class BriefPlanner:
 
     def _on_members(self, claim: BriefClaim, sifted: Sifted) -> list[PartPlan]:
         """The species likelier than not to be there: the sure ones first, and of those the Red-Listed."""
-        plans = {taxon: member(taxon, facts, claim) for taxon, facts in sifted.facts.items()}
+        plans = {taxon: member(taxon, _unrated(facts), claim) for taxon, facts in sifted.facts.items()}
         claims = list(dict.fromkeys(single for plan in plans.values() for single in plan.single_claims()))
         assessed = dict(zip(claims, self._assess(claims), strict=True))
         verdicts = {taxon: gate(plan.assemble(assessed), LIKELIER_THAN_NOT) for taxon, plan in plans.items()}
@@ -105,6 +106,11 @@ class BriefPlanner:
             about = [PartPlan(Section.OCCURRENCE, plans[taxon]), *_on_conservation(taxon)]
             parts += [part._replace(given=plans[taxon].claim) for part in about]
         return parts
+
+
+def _unrated(facts: tuple[Statement, ...]) -> tuple[Statement, ...]:
+    """A member's facts without its Red List category, which has a section of its own."""
+    return tuple(fact for fact in facts if fact.sources[0].title != RED_LIST)
 
 
 def _asked(taxon: Taxon, section: Section) -> PartPlan:

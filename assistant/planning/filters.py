@@ -17,7 +17,7 @@ from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
 NOT_NATIVE = INTRODUCTIONS | {OccurrenceStatus.ABSENT}
-CHECKLIST = Text("records.title.checklist")
+CHECKLIST, RED_LIST = Text("records.title.checklist"), Text("records.title.red_list")
 
 
 class SourceFilters:
@@ -33,7 +33,7 @@ class SourceFilters:
         for taxon, (code, origin) in rated.items():
             category = Text(f"lists.categories.{code}")
             text = Text("lists.facts.category", source=origin.source, taxon=taxon, category=category)
-            cited = of_origin(origin, Text("records.title.red_list"))
+            cited = of_origin(origin, RED_LIST)
             facts[taxon] = code, Statement(text, (cited,), is_attributed=True)
         return facts
 

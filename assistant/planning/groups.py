@@ -11,7 +11,7 @@ from assistant.assessment import Assessment, Explanation, Prediction, Reason
 from assistant.claims import OccurrenceClaim
 from assistant.planning.candidates import Candidates
 from assistant.planning.plan import Plan, cautions_of
-from retrieval.evidence import PRESENCES
+from retrieval.evidence import PRESENCES, OccurrenceStatus
 from retrieval.resolution import Found
 from retrieval.taxa.groups import INFORMAL_GROUPS, smallest_holding
 from retrieval.text import Text
@@ -65,11 +65,12 @@ def _bounded(
         return unanswered
     found = Reason(Text("lists.member_found", taxon=decisive.claim.taxon), True)
     words = (word for member in within if isinstance(member, Prediction) for word in member.words)
+    own = (word for word in words if word.is_own and word.status in PRESENCES)
     return Prediction(
         **vars(unanswered),
         present=present,
         confidence=confidence,
         basis=decisive.basis,
         explanation=Explanation((found,)) if present else decisive.explanation,
-        words=tuple(word for word in words if word.is_own and word.status in PRESENCES),
+        words=tuple(replace(word, status=OccurrenceStatus.PRESENT) for word in own),
     )

@@ -76,6 +76,8 @@ def _asks_only_what_is_there(claim: Claim) -> bool:
     match claim.request:
         case OccurrenceClaim(aspect=Aspect.PRESENCE, native_only=False, introduced_only=False):
             return True
+        case RecordsClaim(latest=False):
+            return True
         case ListClaim(filters=filters):
             return not filters
     return False

@@ -87,8 +87,10 @@ class BriefOutline:
     def key_findings(self) -> list[BriefStatement]:
         """The first statement of each section, or the first two if the brief is on several taxa."""
         most = min(2, len({statement.taxon for statement in self.statements}))
-        taken, chosen = Counter[Section](), []
+        taken, chosen = Counter[Section](), list[BriefStatement]()
         for statement in sorted(self.statements, key=lambda statement: statement.priority):
+            if any((s.section, s.taxon) == (statement.section, statement.taxon) for s in chosen):
+                continue
             taken[statement.section] += 1
             if taken[statement.section] <= most:
                 chosen.append(statement)

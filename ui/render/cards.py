@@ -14,7 +14,7 @@ from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 from ui.render.brief_outline import outline
 from ui.render.confidence import further_heading, how_sure
-from ui.render.lists import named_as_withheld
+from ui.render.lists import is_by_word, named_as_withheld, page_of
 from ui.render.templates import render
 
 LISTED_AT_ONCE = 15
@@ -41,6 +41,8 @@ def card(verdict: Verdict, is_latest: bool, attachment: Markup | str = "") -> Ma
         confidence=None if is_uncaptioned_map else how_sure(verdict),
         members=members[:LISTED_AT_ONCE],
         more_members=members[LISTED_AT_ONCE:],
+        page_of=page_of,
+        is_by_word=is_by_word,
         further=further_heading(verdict),
         unsure=named_as_withheld(verdict),
         brief=outline(verdict) if verdict.findings else None,

@@ -1,5 +1,6 @@
-"""A list of species as CSV, and the names that its card gives of those that were withheld."""
+"""A list of species as CSV, and what its card shows of each member and of those that were withheld."""
 
+from assistant.assessment import Citation
 from assistant.batch.spreadsheet import csv_text
 from assistant.claims import Kind
 from assistant.verdict import Cell, Verdict
@@ -14,6 +15,16 @@ FIELDS = (
 
 def is_list(verdict: Verdict) -> bool:
     return verdict.kind is Kind.LIST and bool(verdict.cells or verdict.unsure)
+
+
+def page_of(member: Cell) -> Citation:
+    """Where to read about a member: its Wikipedia page, or else the last source, which is NCBI."""
+    return next((source for source in member.sources if source.name == "Wikipedia"), member.sources[-1])
+
+
+def is_by_word(member: Cell) -> bool:
+    """Whether a member is listed on a source's word, such as that of an import, which has no address."""
+    return member.confidence is None or (member.text is not None and not member.sources[0].url)
 
 
 def named_as_withheld(verdict: Verdict) -> Text | None:

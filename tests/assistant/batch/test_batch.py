@@ -125,3 +125,9 @@ def test_the_input_is_never_overwritten(surefinch, tmp_path):
     (path := tmp_path / "in.csv").write_text(CLEAN, encoding="utf-8")
     assert surefinch("batch", path, "--out", path, "--quick").returncode == 2
     assert path.read_text(encoding="utf-8") == CLEAN
+
+
+def test_new_columns_follow_the_released_ones(batch):
+    (row,) = batch("species,place,origin\nAcer saccharum,Vermont,my own\n", out="out.csv")
+    assert list(row)[-4:] == ["sources", "origin", "basis", "introduced_only"]
+    assert row["input_origin"] == "my own" and row["basis"]

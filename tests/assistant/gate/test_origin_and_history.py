@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from assistant.assessment import Assessment
 from assistant.claims import Aspect
 from assistant.gate import gate
 from assistant.verdict import Outcome
@@ -175,3 +176,10 @@ def test_a_sure_origin_against_the_users_own_is_said(ask, place):
 def test_a_checklists_name_stays_text(ask, place):
     shown = card(ask(0.6, words=(word("present", place("Australia"), "<img src=x>.csv"),)), True)
     assert "&lt;img" in shown and "<img" not in shown
+
+
+@pytest.mark.parametrize("aspect", Aspect)
+def test_a_withheld_town_does_not_show_that_it_had_a_prediction(taxon, place, aspect):
+    leaning_no = predicted(taxon("cane toad"), place("Chicago"), 0.3, aspect=aspect)
+    leaning_yes = Assessment(claim=leaning_no.claim, sources=leaning_no.sources)
+    assert everything(gate(leaning_no, 0.8)) == everything(gate(leaning_yes, 0.8))

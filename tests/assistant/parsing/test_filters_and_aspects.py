@@ -72,6 +72,7 @@ def test_a_question_that_asks_more_stays_open(read, conversation):
             "Aves",
             Filters(endemic=True, categories=THREATENED),
         ),
+        ("Which of the owls in Cuba are of least concern?", "Strigiformes", Filters(categories=("LC",))),
         ("Which birds are not native to Cuba?", "Aves", Filters(introduced=True)),
         ("Which native trees grow in Cuba?", "Tracheophyta", Filters(native=True)),
         ("Which native and introduced frogs live in Cuba?", "Anura", Filters()),
@@ -96,6 +97,7 @@ def test_filters(read, conversation, group, filters):
     ("conversation", "excluded"),
     [
         ("Which owls are in Spain but not in France or Portugal?", ["FR", "PT"]),
+        ("owls in Spain but not France", ["FR"]),
         ("Which owls that live in Spain don't live in France?", ["FR"]),
         ("Which owls live in Spain but not in Georgia? / the country", ["GE"]),
     ],

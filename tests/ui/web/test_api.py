@@ -137,3 +137,12 @@ def test_how_sure_rounds_no_mistake_away():
             exact = re.search(r"right and ([\d,]+) wrong", panel)
             assert ("answers <b>0</b>" in panel) == (exact is None)
             assert "<b>0</b> wrong" not in panel or exact[1] == "0"
+
+
+def test_a_list_downloads_at_the_threshold_in_its_link(client, agent):
+    conversation = talk(agent, "Which bears live in India?")
+    address = f"/files/{conversation.turns[0].cards[0].token}/list-ursidae.csv"
+    assert address in transcript.live_turn(conversation.turns[0], 0.8, True, False)
+    loose, strict = (client.get(address, params={"threshold": t}).text for t in (0.6, 1))
+    assert "Melursus ursinus,sloth bear,IN,India,answered,true" in loose
+    assert "Melursus ursinus,sloth bear,IN,India,withheld,," in strict and ",answered," not in strict
