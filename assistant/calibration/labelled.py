@@ -13,7 +13,7 @@ from measures.profile_file import stored_rows
 from measures.training.measured import stored_pairs
 from measures.training.pairs import Pair, shuffled
 from retrieval.errors import UnusableInputError
-from retrieval.evidence import ITSELF, OccurrenceStatus
+from retrieval.evidence import ABSENCES, ITSELF, OccurrenceStatus
 from retrieval.library import Library
 from retrieval.places.gazetteer import Level, Place
 from retrieval.sources.http import ServiceDownError
@@ -54,10 +54,11 @@ def read_labelled(path: Path, library: Library, draw_absences: bool = False) -> 
                     contents.rows.leave_out("calibration.left_out.part")
     taxa, pairs = list(contents.taxa), []
     for (number, place), labels in statuses.items():
-        if OccurrenceStatus.UNCERTAIN in labels or 0 < labels.count(OccurrenceStatus.ABSENT) < len(labels):
+        absences = sum(label in ABSENCES for label in labels)
+        if OccurrenceStatus.UNCERTAIN in labels or 0 < absences < len(labels):
             contents.rows.leave_out("calibration.left_out.doubtful", rows=len(labels))
         else:
-            pairs.append(Pair(taxa[number], place, OccurrenceStatus.ABSENT not in labels, path.name))
+            pairs.append(Pair(taxa[number], place, not absences, path.name))
             contents.rows.leave_out("calibration.left_out.repeated", rows=len(labels) - 1)
     if report := joined(contents.rows.report, *file.skipped):
         print(report, file=sys.stderr)

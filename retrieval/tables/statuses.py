@@ -65,8 +65,9 @@ def status_of(fields: Mapping[str, str], is_record: bool) -> OccurrenceStatus:
     basis = squash(fields.get("basis", ""))
     if "fossil" in basis:
         statuses.add(OccurrenceStatus.FOSSIL)
-    captive = cell_status(fields.get("captive", ""))  # "Yes" is read as PRESENT.
-    if basis == "livingspecimen" or captive in (OccurrenceStatus.PRESENT, OccurrenceStatus.NOT_WILD):
+    captive = fields.get("captive", "")
+    says_yes = captive in TICKS or ANSWERS.get(fold(captive)) is OccurrenceStatus.PRESENT
+    if basis == "livingspecimen" or says_yes or cell_status(captive) is OccurrenceStatus.NOT_WILD:
         statuses.add(OccurrenceStatus.NOT_WILD)
     unstated = stated and not presence and ("present" in stated or not (is_record or origin))
     if unstated and statuses.issubset(PRESENCES):

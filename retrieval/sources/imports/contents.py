@@ -31,6 +31,8 @@ class Contents:
     taxa: dict[Taxon, int] = field(default_factory=dict)
     counts: Counter[tuple[int, str]] = field(default_factory=Counter)
     """Records by taxon and the smallest place known, which may be none."""
+    latest: dict[tuple[int, str], int] = field(default_factory=dict)
+    """The day number of the latest of those records, where any has a date."""
     points: list[tuple[int, float, float]] = field(default_factory=list)
     unlocated: set[tuple[int, str]] = field(default_factory=set)
     """The taxa and places of the records that have no coordinates."""
@@ -43,6 +45,12 @@ class Contents:
     """How many records, checklist entries and so on there are, by their catalogue key."""
     rows: RowCounts = field(default_factory=RowCounts)
     bad_coordinates: int = 0
+
+    @property
+    def taxa_used(self) -> int:
+        """How many taxa there is something on. `taxa` also has those whose rows were all left out."""
+        numbers = {row[0] for row in (*self.counts, *self.listings)} | {row[1] for row in self.names}
+        return len(numbers | {row[2] for row in self.chunks if row[2] is not None})
 
     def number(self, taxon: Taxon) -> int:
         return self.taxa.setdefault(taxon, len(self.taxa))

@@ -12,7 +12,7 @@ from retrieval.sources.imports.contents import Contents, ImportKind
 from retrieval.sources.imports.lists import add_checklist, add_names, check_for_unread_absences
 from retrieval.sources.imports.occurrences import add_records
 from retrieval.sources.imports.store import REPLACED, Imports
-from retrieval.sources.imports.stored import Import
+from retrieval.sources.imports.stored import FORMAT, Import
 from retrieval.tables.files import has_header, open_table
 from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, WAYS_OF_NAMING, RequiredFields, excerpt
 from retrieval.tables.row_counts import counted
@@ -37,7 +37,10 @@ CHECKLIST_FIELDS = {"present", "status", "means"}
 MOSTLY_RECORD_FIELDS = {"observer", "individuals", "quantity", "state_gid", "county", "locality"}
 UNDERSTOOD = {
     "tables.left_out.local_absence",
-    *(f"tables.left_out.status.{status}" for status in ("fossil", "not_wild", "uncertain", "absent")),
+    *(
+        f"tables.left_out.status.{status}"
+        for status in ("fossil", "not_wild", "uncertain", "former", "absent")
+    ),
 }
 """A file whose rows are all left out is still imported for one of these reasons: it may be a correction."""
 
@@ -66,7 +69,9 @@ def import_file(
     place_key = within.key if within else ""
     digest.update(f"{kind or ''}/{place_key}".encode())
     target, earlier = imports.folder / f"{digest.hexdigest()[:12]}.sqlite", imports.current()
-    stored = same = next((known for known in earlier if known.path == target and not known.is_outdated), None)
+    stored = same = next(
+        (known for known in earlier if known.path == target and known.format == FORMAT), None
+    )
     if stored is None:
         contents, summary = read_file(path, imports.library, kind, within)
         stored = Import.write(target, contents, path, str(summary), place_key)
@@ -90,7 +95,7 @@ def read_file(
     else:
         account = _add_tables(path, kind, within, contents)
     totals = counted(contents.totals)
-    held = Text("imports.summary.totals", totals=totals, taxa=len(contents.taxa)) if totals else None
+    held = Text("imports.summary.totals", totals=totals, taxa=contents.taxa_used) if totals else None
     summary = joined(held, account)
     if not (summary and (totals or UNDERSTOOD & set(+contents.rows.left_out))):
         raise UnusableInputError(Text("imports.no_usable_row", name=path.name, summary=summary))

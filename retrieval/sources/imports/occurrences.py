@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from math import nan
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -15,7 +16,8 @@ from retrieval.evidence import PRESENCES
 from retrieval.places.coordinates import NOWHERE, degrees, locate
 from retrieval.places.gazetteer import Place
 from retrieval.sources.imports.contents import Contents
-from retrieval.tables.headings import ANY_PLACE, NAME_FIELDS, PLACE_FIELDS, SPECIES_LIST
+from retrieval.tables.dates import NO_DATE, TIME_OF_DAY, day_numbers
+from retrieval.tables.headings import ANY_PLACE, MISSING, NAME_FIELDS, PLACE_FIELDS, SPECIES_LIST
 from retrieval.tables.places import location_of
 from retrieval.tables.statuses import STATUS_FIELDS, status_of
 from retrieval.tables.table import FaultyCells, Table
@@ -26,6 +28,7 @@ SIGHTING_FIELDS = {"latitude", "date", "observer", "record_id", "locality"}
 """Beside any of these, a "count" is of the individuals that were seen, and not of records."""
 WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.' \u00a0\u202f]\d{3}){1,3}|\d{1,12})(?:[.,]0{1,2})?")
 WITH_EXPONENT = re.compile(r"(?i)\d(?:[.,]\d+)?e\+?0?\d")
+DATE_PARTS = ("year", "month", "day")
 POINT_DEGREES = 0.01
 Integers = NDArray[np.int64]
 
@@ -45,7 +48,7 @@ def add_records(
     table: Table, contents: Contents, within: Place | None = None, only: Taxon | None = None
 ) -> None:
     """Add a table's wild records. `within` and `only` are the place and the taxon where it gives none."""
-    (names, places, statuses), lon, lat = _columns(table, contents)
+    (names, places, statuses, dates), lon, lat = _columns(table, contents)
     all_places, is_named = contents.library.gazetteer.places, SPECIES_LIST.met_by(table.fields)
 
     def taxon_in(fields: dict[str, str]) -> int:
@@ -67,9 +70,13 @@ def add_records(
 
     # A taxon and its place, or its point, are packed into one integer, which numpy groups much faster.
     pairs, pair = np.unique(taxon * (len(all_places) + 1) + place + 1, return_inverse=True)
-    for packed, total in zip(pairs.tolist(), np.bincount(pair, records).tolist(), strict=True):
+    totals, latest = np.bincount(pair, records), np.full(len(pairs), NO_DATE)
+    np.maximum.at(latest, pair, _days(dates)[kept])
+    for packed, total, day in zip(pairs.tolist(), totals.tolist(), latest.tolist(), strict=True):
         number, index = divmod(packed, len(all_places) + 1)
-        contents.counts[number, all_places[index - 1].key if index else ""] += int(total)
+        key = number, all_places[index - 1].key if index else ""
+        contents.counts[key] += int(total)
+        contents.latest[key] = max(day, contents.latest.get(key, NO_DATE))
     located = ~np.isnan(lon)
     named = np.unique(np.column_stack([taxon, place])[~located & (place != NOWHERE)], axis=0).tolist()
     contents.unlocated |= {(number, all_places[index].key) for number, index in named}
@@ -80,11 +87,13 @@ def add_records(
 
 
 def _columns(table: Table, contents: Contents) -> tuple[list[Categorical], NDArray[Any], NDArray[Any]]:
-    """The names, places and statuses of all rows, and their longitudes and latitudes, in one pass."""
+    """The names, places, statuses and dates of all rows, and their coordinates, in one pass."""
     # Localities are many, and are read only where nothing else gives the place.
     place_fields = PLACE_FIELDS if {*PLACE_FIELDS, "latitude"} & set(table.fields) else ANY_PLACE
-    parts = [[f for f in part if f in table.fields] for part in (NAME_FIELDS, place_fields, STATUS_FIELDS)]
+    groups = (NAME_FIELDS, place_fields, STATUS_FIELDS, ("date", *DATE_PARTS))
+    parts = [[field for field in group if field in table.fields] for group in groups]
     blank = len(table.columns)
+    date_column = table.fields.get("date", blank)
 
     def getter(fields: Sequence[str]) -> Any:
         """Picks the cells of `fields`, and two blank ones so that the result is always a tuple."""
@@ -98,6 +107,8 @@ def _columns(table: Table, contents: Contents) -> tuple[list[Categorical], NDArr
             contents.rows.leave_out_faulty(cells.fault)
             continue
         cells.append("")
+        if ":" in cells[date_column]:  # With their times of day, nearly all dates would be distinct.
+            cells[date_column] = TIME_OF_DAY.sub("", cells[date_column])
         for pick, distinct, codes in coders:
             codes.append(distinct.setdefault(pick(cells), len(distinct)))
         x, y, _, _ = position(cells)
@@ -128,6 +139,16 @@ def _wild_records(statuses: Categorical, count_field: str, contents: Contents) -
             contents.rows.leave_out("tables.left_out.bad_count", fields[count_field], rows)
         values.append(records if status in PRESENCES else 0)
     return np.array(values, dtype=np.int64)[statuses.codes]
+
+
+def _days(dates: Categorical) -> Integers:
+    """The day number of each row, from its date or else from its year, month and day."""
+
+    def spelled(fields: dict[str, str]) -> str:
+        parts = (fields.get(part, "").removesuffix(".0") for part in DATE_PARTS)
+        return fields.get("date") or " ".join(takewhile(lambda part: part not in MISSING, parts))
+
+    return np.array(day_numbers(list(map(spelled, dates.values))), dtype=np.int64)[dates.codes]
 
 
 def _whole_number(cell: str) -> int:

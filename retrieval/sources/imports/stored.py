@@ -27,19 +27,20 @@ from retrieval.resolution import Found
 from retrieval.sources.protocol import Method
 from retrieval.sources.stored import AMONG, IS_PRESENT, Selection, StoredSource, insert, new_store
 from retrieval.storage import Index, replacing
+from retrieval.tables.dates import NO_DATE, iso
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
 if TYPE_CHECKING:
     from retrieval.sources.imports.contents import Contents
 
-FORMAT = 2
-"""Format 1 differs in lacking the last two columns of `about`, and in how its file was read."""
+FORMAT = 3
+"""Format 2 lacks `latest`. Format 1 also lacks the last two columns of `about`, and was read differently."""
 SCHEMA = f"""
 PRAGMA user_version = {FORMAT};
 CREATE TABLE about (name, date, summary, source, within);
 CREATE TABLE taxa (id INTEGER PRIMARY KEY, lineage);
-CREATE TABLE counts (taxon, place, records, PRIMARY KEY (taxon, place)) WITHOUT ROWID;
+CREATE TABLE counts (taxon, place, records, latest, PRIMARY KEY (taxon, place)) WITHOUT ROWID;
 CREATE TABLE points (taxon, longitude, latitude, PRIMARY KEY (taxon, longitude, latitude)) WITHOUT ROWID;
 CREATE TABLE names (name, taxon, common, language);
 CREATE TABLE chunks (text, title, taxon, opening, url);
@@ -82,7 +83,7 @@ class Import(StoredSource):
     @property
     def is_outdated(self) -> bool:
         """Format 1 could store an absence or a doubtful name as a presence. Only its file can tell."""
-        return self.format < FORMAT and self.holds != {"chunks"}
+        return self.format == 1 and self.holds != {"chunks"}
 
     def corrects(self, earlier: Import, source: Path) -> bool:
         """Whether this import, just read from `source`, is another edition of the earlier one's file.
@@ -109,7 +110,7 @@ class Import(StoredSource):
         tables: dict[str, list[Any]] = {
             "about": [[text.encode(errors="replace").decode() for text in about]],
             "taxa": [(number, _lineage(taxon)) for taxon, number in contents.taxa.items()],
-            "counts": [(*key, records) for key, records in contents.counts.items()],
+            "counts": [(*key, n, contents.latest.get(key, NO_DATE)) for key, n in contents.counts.items()],
             "points": contents.points,
             "listings": sorted(contents.listings),
             "names": contents.names,
@@ -170,23 +171,26 @@ class Import(StoredSource):
         found = (self.library.taxa.known(name, tuple(groups[-1:])) for *groups, name in lineages)
         return [each.value for each in found if isinstance(each, Found)]
 
-    def _count_records(self, taxon: Taxon | None) -> Counter[Place | None]:
-        """The records of a taxon, or with None of all life, in each place and in those around it."""
-        totals: Counter[Place | None] = Counter()
+    def _count_records(self, taxon: Taxon | None) -> tuple[Counter[Place | None], dict[Place | None, int]]:
+        """The number and the last day of a taxon's records, or with None of all records, by place."""
+        totals, last_days = Counter[Place | None](), dict[Place | None, int]()
         if numbers := self._members(taxon) if taxon else list(self.lineages):
-            query = f"SELECT place, sum(records) FROM counts WHERE {OF_TAXA} GROUP BY place"
-            for key, records in self._rows(query, json.dumps(numbers)):
+            latest = "max(latest)" if self.format > 2 else NO_DATE
+            query = f"SELECT place, sum(records), {latest} FROM counts WHERE {OF_TAXA} GROUP BY place"
+            for key, records, day in self._rows(query, json.dumps(numbers)):
                 place = gazetteer().by_key.get(key)
                 for outer in (None, *(place.ancestry() if place else ())):
                     totals[outer] += records
-        return totals
+                    last_days[outer] = max(day, last_days.get(outer, NO_DATE))
+        return totals, last_days
 
     def counts(self, taxon: Taxon, rank: str, places: Sequence[Place | None]) -> Counts:
         if rank not in (ITSELF, ALL_LIFE, *taxon.ranked):
             return {}
-        totals = self._records_by_place(taxon if rank == ITSELF else taxon.ranked.get(rank))
-        known = totals or rank != ITSELF  # The file may hold the taxon under a name that was not linked.
-        return {place: Count(totals[place], self.origin) for place in places} if known else {}
+        totals, last_days = self._records_by_place(taxon if rank == ITSELF else taxon.ranked.get(rank))
+        if not totals and rank == ITSELF:  # The file may hold the taxon under a name that was not linked.
+            return {}
+        return {p: Count(totals[p], self.origin, last_seen=iso(last_days.get(p, NO_DATE))) for p in places}
 
     def records(self, taxon: Taxon) -> Records:
         query = f"SELECT DISTINCT longitude, latitude FROM points WHERE {OF_TAXA} LIMIT {MOST_POINTS}"

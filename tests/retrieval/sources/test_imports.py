@@ -138,7 +138,7 @@ def test_coordinates_as_people_write_them(importing, count, spot):
 def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(importing, portal):
     question = "Does Bufo bufo live in France?"
     assert portal.ask(question)[0].present
-    importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nBufo bufo,France,extinct\n")
+    importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nBufo bufo,France,absent\n")
     assert portal.ask(BEE)[0].present
     assert portal.ask(question)[0].outcome is Outcome.WITHHELD
     (toad,) = portal.ask(question, 0)

@@ -48,7 +48,7 @@ def held(saved, library):
     [
         (
             OccurrenceStatus.PRESENT,
-            ["Native, not endemic", "nativeReintroduced", "TRUE", "Present (breeding)", "✓"],
+            ["reintroduced", "TRUE", "Present (breeding)", "✓"],
         ),
         (
             OccurrenceStatus.INTRODUCED,
@@ -56,8 +56,14 @@ def held(saved, library):
         ),
         (
             OccurrenceStatus.ABSENT,
-            ["Never present", "NOT FOUND", "extinct", "Regionally extinct", "F", "0.0"],
+            ["Never present", "NOT FOUND", "F", "0.0"],
         ),
+        (
+            OccurrenceStatus.FORMER,
+            ["extinct", "Regionally extinct", "formerly present", "native, extirpated"],
+        ),
+        (OccurrenceStatus.NATIVE, ["nativeReintroduced", "Native, not endemic", "Endémica"]),
+        (OccurrenceStatus.INVASIVE, ["invasive", "widespreadInvasive", "Introduced, invasive"]),
         (OccurrenceStatus.UNCERTAIN, ["vagrant", "possibly extinct", "present?"]),
         (OccurrenceStatus.NOT_WILD, ["cultivated", "Casual", "introduced, captive"]),
         (
