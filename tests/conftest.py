@@ -13,6 +13,7 @@ from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.standins import Services
 from retrieval.library import open_library
+from tests.packs import install_packs, write_mirror
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -148,3 +149,17 @@ def visit(browser, address):
 def portal(own_dir):
     """An agent that was already running when the import was made."""
     return Agent(Settings(quick=True, offline=True, data_dir=own_dir))
+
+
+@pytest.fixture(scope="session")
+def mirror(tmp_path_factory):
+    """A folder with the made-up files of tests/packs.py."""
+    return write_mirror(tmp_path_factory.mktemp("mirror"))
+
+
+@pytest.fixture(scope="session")
+def packs_dir(library, data_dir, mirror, tmp_path_factory):
+    """A data folder with every made-up pack installed. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("with-packs")
+    (folder / "index").symlink_to(data_dir / "index")
+    return install_packs(folder, mirror)

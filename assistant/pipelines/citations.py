@@ -25,7 +25,9 @@ def ncbi(taxon: Taxon) -> Citation:
 
 
 def of_origin(origin: Origin, title: Text | str, quote: Text | str = "") -> Citation:
-    return Citation(origin.source, origin.url, quote, title, origin.date)
+    """Cite a source, with its edition if it is a pack."""
+    edition = Text("packs.edition", title=origin.source, edition=origin.edition) if origin.edition else None
+    return Citation(edition or origin.source, origin.url, quote, title, origin.date)
 
 
 def of_chunk(chunk: Chunk, sentence: str = "") -> Citation:

@@ -123,11 +123,7 @@ class TaxonNames:
     def _scientific_in_packs(self, text: str, hints: Sequence[Taxon], exactly: bool) -> Resolved | None:
         for pack in self._packs if " " in text else ():
             if (taxon := pack.named(text, exactly)) and _fits(taxon, hints):
-                if name_key(taxon.name) == name_key(text):
-                    return Found(taxon)
-                return Found(
-                    taxon, Text("names.in_pack_as", source=pack.name, name=text, taken_as=taxon.name)
-                )
+                return Found(taxon) if name_key(taxon.name) == name_key(text) else read_as(text, taxon)
         return None
 
     def _common_in_packs(self, text: str, hints: Sequence[Taxon]) -> Resolved | None:

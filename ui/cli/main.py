@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from retrieval.sources.packs.catalogue import CATALOGUE
 from retrieval.text import Text
 
 SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
+TABLE_COMMANDS, SHORT_COMMANDS = ("batch", "calibrate", "evaluate"), ("ask", "map", "brief")
 REQUIRED = None
 """In place of an option's default."""
 
@@ -210,7 +212,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         given = {f.name: getattr(arguments, f.name) for f in fields(Settings) if f.name in arguments}
         if hasattr(sys.stdout, "reconfigure"):
             sys.stdout.reconfigure(errors="backslashreplace")
-        resolve_name(arguments.run)(arguments, Settings(**given))
+        _run(arguments, Settings(**given))
     except (UnusableInputError, OSError) as error:
         print(Text("terminal.errors.line", error=" ".join(str(error).split())), file=sys.stderr)
         return 2
@@ -219,3 +221,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(Text("terminal.errors.line", error=Text("terminal.errors.stopped")), file=sys.stderr)
         return 130
     return 0
+
+
+def _run(arguments: argparse.Namespace, settings: Settings) -> None:
+    """Run a command. One that answers questions also fetches any packs that are due.
+
+    The chat does so in the background, a table waits for them, and a short command starts on them last.
+    """
+    work, command = resolve_name(arguments.run), arguments.command
+    if command in SHORT_COMMANDS:
+        work(arguments, settings)
+    if settings.may_download and command in (None, *SHORT_COMMANDS, *TABLE_COMMANDS):
+        from ui.cli import first_run
+
+        with suppress(OSError):  # A data folder that cannot be written to still answers from what it has.
+            if settings.fetches_packs and command in TABLE_COMMANDS:
+                first_run.fetch_first(settings)
+            elif settings.fetches_packs:
+                first_run.fetch_in_background(settings, follow=command is None)
+            if not settings.offline and command not in TABLE_COMMANDS:
+                first_run.advise_once(settings)
+    if command not in SHORT_COMMANDS:
+        work(arguments, settings)

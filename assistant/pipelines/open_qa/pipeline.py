@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from assistant.assessment import Answer, Assessment, Quotation, Statement
+from assistant.assessment import Answer, Assessment, Basis, Quotation, Statement
 from assistant.claims import OpenClaim
-from assistant.pipelines.open_qa import reasons
+from assistant.pipelines.open_qa import reasons, red_list
 from assistant.pipelines.open_qa.article_retrieval import article_passages
 from assistant.pipelines.pipeline import Job
 from assistant.settings import DEFAULT_THRESHOLD, EVEN, Settings
@@ -90,12 +90,15 @@ class OpenQAPipeline:
     def gather(self, claims: Sequence[OpenClaim], job: Job) -> list[Retrieved]:
         questions = [claim.question for claim in claims]
         subjects = [s for q in questions if q.form is not Form.CLASSIFICATION for s in q.subjects]
-        rated = [s for q in questions if q.topic.name == "status" for s in q.subjects]
+        on_status = (q for q in questions if q.topic.name == "status" or red_list.asks_for_category(q))
+        rated = [subject for question in on_status for subject in question.subjects]
         live = not job.has_brief or len({claim.taxon for claim in claims}) <= FEW_TAXA
         results = self.sources.about_subjects(subjects, rated, live)
         return [self._retrieved(claim, results) for claim in job.counted("progress.gather", claims)]
 
     def _retrieved(self, claim: OpenClaim, results: SourceResults) -> Retrieved:
+        if red_list.from_packs(claim, results):
+            return Retrieved(claim, results, (), ())
         with self._lock:
             passages = article_passages(claim.question, results, self.sources, self.documents)
             candidates = () if claim.question.is_quoted else self.candidates(claim.question, passages)
@@ -113,6 +116,8 @@ class OpenQAPipeline:
             return replace(work, results=work.results.without(error))
 
     def conclude(self, work: Retrieved, job: Job) -> list[Assessment]:
+        if listed := red_list.from_packs(work.claim, work.results):
+            return [listed]
         question = work.claim.question
         pages = [self.documents.taxonomy.described_as(subject) for subject in question.subjects]
         unanswered = reasons.unanswered(work.claim, pages, work.passages, work.results)
@@ -150,6 +155,7 @@ class OpenQAPipeline:
             cited=reasons.cited(best.taxon, best.passage),
             explanation=reasons.explanation(choice, drafted=text != best.text),
             further=self._quoted(agreeing[:FURTHER_SENTENCES]),
+            basis=Basis.PASSAGE if best.passage else Basis.CLASSIFICATION,
         )
 
     def _overview(self, question: Question, articles: Sequence[Passage]) -> tuple[Statement, ...]:

@@ -13,6 +13,7 @@ from measures.open_qa.sentences import stems
 from measures.open_qa.status import CATEGORY
 from measures.open_qa.uncertainty import CandidateContext, lacking
 from retrieval.documents.passages import SNAPSHOT_DATE, Passage, subject_of
+from retrieval.evidence import Origin
 from retrieval.sources.registry import SourceResults
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, joined
@@ -46,7 +47,6 @@ def unanswered(
         instead.append(Text("requests.overview", taxon=pages[0]))
     searched = {p.chunk.origin: citations.of_chunk(p.chunk) for p in articles if p.chunk}
     rated = [rating for subject in question.subjects if (rating := results.red_list.get(subject))]
-    categories = (Text(f"open_qa.categories.{code}") if code in RED_LIST else code for code, _ in rated)
     return Assessment(
         claim=claim,
         missing=(Text("open_qa.missing.read_more"),) if articles else tuple(_missing(question, pages)),
@@ -58,10 +58,17 @@ def unanswered(
         instead=tuple(instead),
         cautions=(
             *cautions(question),
-            *(Text("open_qa.cautions.red_list", category=category) for category in categories),
+            *(_rating(code, origin) for code, origin in rated),
             *results.outages,
         ),
     )
+
+
+def _rating(code: str, origin: Origin) -> Text:
+    category = Text(f"open_qa.categories.{code}") if code in RED_LIST else code
+    if origin.edition:
+        return Text("open_qa.cautions.pack_category", source=origin.source, category=category)
+    return Text("open_qa.cautions.red_list", category=category)
 
 
 def is_disputed(question: Question, answer: Candidate, results: SourceResults) -> bool:

@@ -60,11 +60,6 @@ def _fetch(url: str, part: Path, progress: bool) -> None:
         with writing(part):
             try:
                 return _continue(url, part, progress)
-            except requests.HTTPError as error:
-                cause = Text(
-                    "packs.cause.refused", host=host, status=error.response.status_code, file=part.stem
-                )
-                raise UnusableInputError(cause) from error
             except requests.RequestException:
                 if _size(part) <= before:
                     break
@@ -86,7 +81,9 @@ def _continue(url: str, part: Path, progress: bool) -> None:
         if have and not is_rest and reply.status_code in (HTTPStatus.PARTIAL_CONTENT, 416):
             part.unlink()
             return _continue(url, part, progress)
-        reply.raise_for_status()
+        if not reply.ok:
+            host, status = urlsplit(url).netloc, reply.status_code
+            raise UnusableInputError(Text("packs.cause.refused", host=host, status=status, file=part.stem))
         have = have if reply.status_code == HTTPStatus.PARTIAL_CONTENT else 0
         tag = reply.headers.get("ETag", "")
         length = reply.headers.get("Content-Length", "")
@@ -100,6 +97,7 @@ def _continue(url: str, part: Path, progress: bool) -> None:
             validator.write_text(tag if is_strong else reply.headers.get("Last-Modified", ""), "latin-1")
             for chunk in reply.iter_content(CHUNK_BYTES):
                 bar.update(out.write(chunk))
+                out.flush()  # So that a kill loses nothing that has arrived.
     return None
 
 

@@ -24,11 +24,11 @@ from retrieval.sources.packs.linking import (
     position_of,
     positions_of,
 )
-from retrieval.sources.packs.matching import Matcher, NameKind
+from retrieval.sources.packs.matching import Matcher, NameKind, stem_of
 from retrieval.sources.packs.pack import Pack, group_number, is_zoological
 from retrieval.sources.packs.release import ListedTaxon, Listing, Release
 from retrieval.sources.stored import insert, new_store
-from retrieval.taxa.spelling import epithet_stem, name_key, name_words
+from retrieval.taxa.spelling import name_key, name_words
 from retrieval.taxa.taxonomy import Taxonomy
 from retrieval.text import Text
 
@@ -68,7 +68,7 @@ def build_index(
         insert(database, "taxa", _taxon_rows(taxa, families, release.language))
         database.execute("CREATE INDEX by_stem ON taxa (stem)")
         insert(database, "names", sorted(_scientific_names(taxa)))
-        insert(database, "names", _common_names(taxa, library))
+        insert(database, "names", _common_names(taxa, release.language, library))
         if entry.backbone:
             insert(database, "genera", _genera(taxa, families, placer) if zoological else ())
             matcher = Matcher(lambda query, *values: database.execute(query, values).fetchall(), zoological)
@@ -113,7 +113,7 @@ def _taxon_rows(
 ) -> Iterator[tuple[Any, ...]]:
     numbers = {taxon: number for number, taxon in enumerate(taxa)}
     for number, taxon in enumerate(taxa):
-        stem = epithet_stem(taxon.name.rpartition(" ")[2])
+        stem = stem_of(taxon.name)
         species = numbers[taxon.species] if taxon.species else None
         common_name = taxon.common_names[0] if taxon.common_names and language == "en" else ""
         facts = (common_name, taxon.red_list, taxon.growth_form, taxon.map_file)
@@ -151,19 +151,24 @@ def _scientific_names(taxa: Sequence[ListedTaxon]) -> Iterator[tuple[str, int, i
 
 def _settle(name: str, numbers: set[int], taxa: Sequence[ListedTaxon]) -> int | None:
     """Of the taxa that claim a synonym, the one with its epithet, and a species before its subspecies."""
-    stem = epithet_stem(name.split()[-1].lower())
-    numbers = {n for n in numbers if epithet_stem(taxa[n].name.split()[-1]) == stem} or numbers
+    stem = stem_of(name)
+    numbers = {n for n in numbers if stem_of(taxa[n].name) == stem} or numbers
     claimants = [taxa[n] for n in numbers]
     outermost = [n for n in numbers if taxa[n].species not in claimants]
     return outermost[0] if len(outermost) == 1 else None
 
 
-def _common_names(taxa: Sequence[ListedTaxon], library: Library) -> Iterator[tuple[str, int, int]]:
-    """A name that is also a place or an ordinary word is left out, as any message might hold it."""
+def _common_names(
+    taxa: Sequence[ListedTaxon], language: str, library: Library
+) -> Iterator[tuple[str, int, int]]:
+    """Any message might hold a place or an ordinary word, so names that are also those are left out.
+
+    A species' usual English name is kept, as "thylacine" is an ordinary word only by being that name.
+    """
     for number, taxon in enumerate(taxa):
-        for name in taxon.common_names if taxon.species is None else ():
-            is_taken = fold(name) in library.english or place_key(name) in library.places.named
-            if len(key := name_key(name)) > 3 and not is_taken:
+        for position, name in enumerate(taxon.common_names if taxon.species is None else ()):
+            is_word = fold(name) in library.english and (position > 0 or language != "en")
+            if len(key := name_key(name)) > 3 and not (is_word or place_key(name) in library.places.named):
                 yield key, NameKind.COMMON.value, number
 
 

@@ -103,15 +103,16 @@ def _gather(entry: PackEntry, folder: PackFolder, old: Manifest | None, mirror: 
     folder.incoming.mkdir(exist_ok=True)
     sound = set(old.digests) - set(folder.damaged_files(old)) if old else set()
     maps = {name for name in sound if Path(name).match(MAPS)}
-    if entry.maps and mirror and not is_address(mirror):  # Maps in a local mirror cost nothing to take now.
-        table = (Path(mirror).expanduser() / entry.files[0].name).read_text("utf-8", "replace")
+    is_local = bool(mirror) and not is_address(mirror)
+    if entry.maps and is_local:  # The maps that a folder has cost nothing to take now.
+        table = download(entry.files[0], folder.incoming, mirror).read_text("utf-8", "replace")
         maps |= {path.name for path in Path(mirror).expanduser().glob(MAPS) if path.stem in table}
     files = [*entry.files, *map(entry.map_file, sorted(maps))]
     for file in files:
         target, kept = folder.incoming / file.name, folder.path / (old.generation if old else "") / file.name
         if file.name in sound and (file.checksum or file.name in maps) and matches(file, kept):
             shutil.copyfile(kept, target)
-        elif not (target.exists() and file.checksum and matches(file, target)):
+        elif is_local or not (target.exists() and matches(file, target, mirror)):
             download(file, folder.incoming, mirror)
     return {file.name: digest(folder.incoming / file.name) for file in files}
 

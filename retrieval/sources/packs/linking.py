@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from retrieval.sources.packs.matching import Matcher
+from retrieval.resolution import Found
+from retrieval.sources.packs.matching import Matcher, stem_of
 from retrieval.sources.packs.pack import Pack
 from retrieval.sources.packs.release import ListedTaxon
 from retrieval.taxa.choices import within
-from retrieval.taxa.spelling import WORDS, epithet_stem, name_key, name_words
+from retrieval.taxa.names import TaxonNames
+from retrieval.taxa.spelling import WORDS, name_key, name_words
 from retrieval.taxa.taxonomy import UNLISTED, NameKind, Taxon, Taxonomy
 from retrieval.taxa.unlisted import UnlistedNames
 
@@ -41,6 +43,9 @@ class Placer:
         self.taxonomy, self._clades = taxonomy, clades
         self.root = common_group(clades)
         self.named = cache(self._named)
+        self.names = TaxonNames(taxonomy)
+        """Resolves names as if nothing were installed or imported."""
+        self._animals = taxonomy.largest("Metazoa")
         self._unlisted = UnlistedNames(taxonomy)
 
     def covers(self, taxon: Taxon) -> bool:
@@ -54,12 +59,16 @@ class Placer:
         """The publisher's groups that the taxonomy has, widest first."""
         return [found[0] for found in map(self.named, taxon.groups) if len(found) == 1]
 
+    def may_be(self, taxon: ListedTaxon, other: Taxon) -> bool:
+        """An animal and a plant may share a name. Other kingdoms are not told apart, as they vary."""
+        kingdom = next((hint for hint in self.hints(taxon) if hint.rank == "kingdom"), None)
+        is_alike = kingdom is None or self._animals.holds(kingdom) == self._animals.holds(other)
+        return is_alike and self.covers(other)
+
     def genus(self, taxon: ListedTaxon) -> Taxon | None:
-        """The taxonomy's genus of that name. One in another kingdom is only a homonym."""
-        genera = [group for group in self.named(name_words(taxon.name)[0]) if "genus" in group.rank]
-        hints = self.hints(taxon)
-        if hints and hints[0].rank == "kingdom":
-            genera = list(filter(hints[0].holds, genera))
+        """The taxonomy's genus of that name, if it is not just a homonym."""
+        named = self.named(name_words(taxon.name)[0])
+        genera, hints = [g for g in named if "genus" in g.rank and self.may_be(taxon, g)], self.hints(taxon)
         genera = within([genus for genus in genera if genus.rank == "genus"] or genera, hints)
         return max(genera, key=lambda genus: genus.species, default=None)
 
@@ -95,14 +104,16 @@ def links_of(
         for common_name in taxon.common_names:
             called[name_key(common_name)].add(number)
     taken = {link.number for link in links if link.is_species}
+    synonyms = _synonyms(placer.taxonomy, placer.root)
     for id, name, common_key in unmatched:
         stem, namesakes = (
-            epithet_stem(name.split()[-1]),
+            stem_of(name),
             called.get(common_key, set()) if common_key else set(),
         )
-        agreed = [n for n in namesakes if epithet_stem(taxa[n].name.split()[-1]) == stem]
+        agreed = [n for n in namesakes if stem_of(taxa[n].name) == stem]
         # If the taxonomy has a species under the pack's own name, then this one is another.
-        guesses = [matcher.in_family(name), *(namesakes if len(namesakes) == 1 else ())]
+        guesses = [*map(matcher.exact, synonyms[id]), matcher.in_family(name)]
+        guesses += namesakes if len(namesakes) == 1 else ()
         found = agreed or [n for n in guesses if n is not None and n not in taken]
         links += [Link(id, name, True, number) for number in found[:1]]
     return links
@@ -121,8 +132,8 @@ def positions_of(taxa: Sequence[ListedTaxon], links: Sequence[Link], placer: Pla
     for number, found in candidates.items():
         name = taxa[number].name
         if len(found) > 1:
-            stem = epithet_stem(name.split()[-1])
-            found.sort(key=lambda link: (link.name != name, epithet_stem(link.name.split()[-1]) != stem))
+            stem = stem_of(name)
+            found.sort(key=lambda link: (link.name != name, stem_of(link.name) != stem))
         positions[number] = Position(found[0].id, True)
         congeners[name_words(name)[0]].append(found[0].id)
     groups: dict[str, Position] = {}
@@ -159,34 +170,38 @@ def _identify(
     if not (match := SPECIES_NAME.match(taxon.name)):
         return None
     name, hints, taxonomy = match[0], placer.hints(taxon), placer.taxonomy
-    kingdom = hints[0] if hints and hints[0].rank == "kingdom" else placer.root
-    backbones = [pack for pack in backbones if pack.covers(hints[-1] if hints else kingdom)]
+    backbones = [pack for pack in backbones if pack.covers(hints[-1] if hints else placer.root)]
     if name != taxon.name:  # A subspecies here may be a species in its own right, as the dog is.
         for same, names in filter(None, (pack.identify(taxon.name) for pack in backbones)):
             return same, names
-    listed = [
-        (t, kind) for t, kind in taxonomy.named([name_key(name)]) if kingdom.holds(t) and not t.is_group
-    ]
-    own = [t for t, kind in listed if kind is NameKind.SCIENTIFIC]
+    own = [t for t in taxonomy.scientific(name) if not t.is_group and placer.may_be(taxon, t)]
     for same, names in filter(None, (pack.identify(name) for pack in backbones)):
         if not own or own[0].name in names:
             return own[0] if own else same, [name, *(names if not own or own[0] == same else ())]
-    genus = placer.genus(taxon)
-    if not own and genus:
-        bearers = taxonomy.with_epithet(epithet_stem(name.split()[-1]))
-        own = [taxonomy.get(id) for id in bearers if genus.id <= id <= genus.last]
-    own = own or [t for t, kind in listed if kind is NameKind.SYNONYM] or _by_common_name(taxon, name, placer)
+    own = own or _renamed(taxon, name, placer) or _by_common_name(taxon, name, placer)
     if len(own) == 1:
         return own[0], [name]
     group = placer.group(taxon)
     return (Taxon.unlisted(name, group), []) if group else None
 
 
+def _renamed(taxon: ListedTaxon, name: str, placer: Placer) -> list[Taxon]:
+    """The species that the name is taken for without any pack, unless that is by correcting a typo."""
+    hints = placer.hints(taxon)
+    found = (exact := placer.names.exact(name, hints)) or placer.names.binomial(name, hints)
+    if not isinstance(found, Found):
+        return []
+    same = found.value
+    same = same.namesake if same.namesake and same.namesake.name == same.name else same
+    is_listed = same.id != UNLISTED and not same.is_group and placer.may_be(taxon, same)
+    return [same] if is_listed and (exact or stem_of(same.name) == stem_of(name)) else []
+
+
 def _by_common_name(taxon: ListedTaxon, name: str, placer: Placer) -> list[Taxon]:
     """The species in another genus that has both this common name and this epithet."""
-    stem, keys = epithet_stem(name.split()[-1]), list(map(name_key, taxon.common_names))
+    stem, keys = stem_of(name), list(map(name_key, taxon.common_names))
     called = {found for found, _ in placer.taxonomy.named(keys)}
-    return [t for t in called if t.rank == "species" and epithet_stem(t.name.split()[-1]) == stem]
+    return [t for t in called if t.rank == "species" and stem_of(t.name) == stem]
 
 
 def position_of(taxon: Taxon) -> Position:
@@ -197,3 +212,12 @@ def _specific(taxonomy: Taxonomy, clade: Taxon) -> list[tuple[int, str, str, str
     """The number, name, rank and common name of each species and subspecies in a clade."""
     query = "SELECT id, name, rank, common_name FROM taxa WHERE id BETWEEN ? AND ? AND name LIKE '% %'"
     return taxonomy.rows(query, clade.id, clade.last)
+
+
+def _synonyms(taxonomy: Taxonomy, group: Taxon) -> dict[int, list[str]]:
+    """The keys of the other scientific names that the taxonomy has for each member of a group."""
+    keys = defaultdict(list)
+    query = f"SELECT taxon, key FROM names WHERE kind = {NameKind.SYNONYM} AND taxon BETWEEN ? AND ?"
+    for id, key in taxonomy.rows(query, group.id, group.last):
+        keys[id].append(key)
+    return keys

@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 from retrieval.taxa.spelling import epithet_stem, name_key, name_words
 
-BY_CHANCE = 0.5
+BY_CHANCE = 1.5
 """The limit on how many unrelated species of a family would be expected to have an epithet by chance."""
+
+
+def stem_of(name: str) -> str:
+    """The stem of a name's last epithet, which is the same for "laniger" and "lanigera" too."""
+    return epithet_stem(name.rpartition(" ")[2].lower()).removesuffix("r").removesuffix("e")
 
 
 class NameKind(IntEnum):
@@ -53,7 +58,7 @@ class Matcher:
             species = self.exact(f"{genus} {epithets[0]}")
             if own := [bearer for bearer in bearers if species is not None and bearer.species == species]:
                 return own[0].number
-            if epithet_stem(epithets[0]) == epithet_stem(epithets[1]):  # It is only a part of its species.
+            if stem_of(epithets[0]) == stem_of(epithets[1]):  # It is only a part of its species.
                 return None
         return _only([bearer for bearer in bearers if bearer.name.startswith(f"{genus} ")])
 
@@ -73,7 +78,7 @@ class Matcher:
         return next((number for number in found if number is not None), None)
 
     def _bearers(self, epithet: str) -> list[Bearer]:
-        rows = self._rows("SELECT id, name, family, species FROM taxa WHERE stem = ?", epithet_stem(epithet))
+        rows = self._rows("SELECT id, name, family, species FROM taxa WHERE stem = ?", stem_of(epithet))
         return [bearer for bearer in map(Bearer._make, rows) if self._zoological or bearer.species is None]
 
 

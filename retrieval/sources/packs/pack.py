@@ -14,7 +14,7 @@ from retrieval.evidence import PRESENCES, ChecklistEntry, OccurrenceStatus, Orig
 from retrieval.library import Library
 from retrieval.mention import Mention, Role
 from retrieval.sources.packs.catalogue import PackEntry
-from retrieval.sources.packs.matching import Matcher, NameKind
+from retrieval.sources.packs.matching import Matcher, NameKind, stem_of
 from retrieval.sources.stored import AMONG, IS_PRESENT, Selection, StoredSource
 from retrieval.storage import Index
 from retrieval.taxa.spelling import name_key, name_words
@@ -26,7 +26,7 @@ PRECEDENCE = {
     for rank, status in enumerate(("native", "present", "invasive", "introduced", "uncertain", "former"))
 }
 """Where the parts of a place differ, the place has the earliest of their statuses."""
-ROW = "SELECT id, species, red_list, growth_form, map FROM taxa"
+ROW = "SELECT id, stem, species, red_list, growth_form, map FROM taxa"
 ROW_BY_NAME = f"{ROW} JOIN names ON id = taxon WHERE key = ? AND kind < {NameKind.COMMON} ORDER BY kind"
 SPECIES = "SELECT position, is_listed, name, common_name FROM positions JOIN taxa ON id = taxon"
 
@@ -35,6 +35,8 @@ class Row(NamedTuple):
     """What the pack's table of taxa has on one of them."""
 
     number: int
+    stem: str
+    """What `stem_of` makes of its name."""
     species: int | None
     """For a subspecies, the number of its species."""
     red_list: str
@@ -90,10 +92,12 @@ class Pack(StoredSource):
         return any(clade.id <= listed.last and listed.id <= clade.last for clade in self.clades)
 
     def row(self, taxon: Taxon) -> Row | None:
-        """The pack's row for a species or a subspecies."""
-        return (
-            self._row(taxon.name, taxon.id == UNLISTED) if self.covers(taxon) and not taxon.is_group else None
-        )
+        """The pack's row for a species or a subspecies. A subspecies never gets that of its species."""
+        if not self.covers(taxon) or taxon.is_group:
+            return None
+        row = self._row(taxon.name, taxon.id == UNLISTED)
+        is_wider = row and taxon.rank != "species" and row.species is None and row.stem != stem_of(taxon.name)
+        return None if is_wider else row
 
     def _find(self, name: str, is_unlisted: bool) -> Row | None:
         """The taxonomy's own names were all matched when the pack was indexed, so need only one query."""
@@ -135,8 +139,14 @@ class Pack(StoredSource):
         return None
 
     def red_list(self, taxon: Taxon) -> tuple[str, Origin] | None:
+        """A genus of one species has that species' category, as its common name often means the genus."""
+        if taxon.rank == "genus" and taxon.species == 1 and self.covers(taxon):
+            condition, values = self._select(taxon)
+            members = self._rows(f"{SPECIES} WHERE {condition} LIMIT 2", *values)
+            return self.red_list(self._taxon(*members[0])) if len(members) == 1 else None
         row = self.row(taxon)
-        return (row.red_list, self.origin) if row and row.red_list else None
+        is_own = row is not None and row.stem == stem_of(taxon.name)  # Otherwise it is of a wider species.
+        return (row.red_list, self.origin) if row and row.red_list and is_own else None
 
     def species(self) -> Iterator[Taxon]:
         """Each accepted species, in the publisher's order."""
@@ -181,12 +191,8 @@ class Pack(StoredSource):
         for taxon in self._taxa([] if number is None else [number]):
             query = "SELECT name FROM taxa WHERE id = ?1 UNION ALL SELECT name FROM links WHERE taxon = ?1"
             accepted, *linked = (each for (each,) in self._rows(query, number))
-            epithet = accepted.split()[-1][:-2]  # Other epithets are of species that the pack has sunk in it.
-            return taxon, [
-                accepted,
-                taxon.name,
-                *(each for each in linked if each.split()[-1].startswith(epithet)),
-            ]
+            # The names with other epithets are of species that the pack has sunk in this one.
+            return taxon, [accepted, taxon.name, *(n for n in linked if stem_of(n) == stem_of(accepted))]
         return None
 
     def _taxon(self, position: int, is_listed: bool, name: str, common_name: str) -> Taxon:

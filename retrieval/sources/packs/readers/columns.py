@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from operator import itemgetter
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Literal
 from zipfile import ZipFile, ZipInfo
 
 from retrieval.errors import UnusableInputError
@@ -39,7 +39,7 @@ def delimited(
 ) -> Iterator[tuple[str, ...]]:
     """As `by_name`, from a text file, which is then closed. Only comma-separated files quote their cells."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    quoting = csv.QUOTE_MINIMAL if delimiter == "," else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if delimiter == "," else csv.QUOTE_NONE
     with io.TextIOWrapper(stream, encoding, errors="replace", newline="") as text:
         yield from by_name(csv.reader(text, delimiter=delimiter, quoting=quoting), file, columns)
 

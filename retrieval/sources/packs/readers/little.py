@@ -13,6 +13,7 @@ from retrieval.evidence import OccurrenceStatus
 from retrieval.places.gazetteer import COUNTED_LEVELS, Level, Place, gazetteer
 from retrieval.places.names import PlaceNames
 from retrieval.places.outlines import outline
+from retrieval.sources.packs.folder import index_name
 from retrieval.sources.packs.readers.columns import delimited, file_like
 from retrieval.sources.packs.release import ListedTaxon, Release
 from retrieval.storage import open_or_build
@@ -41,7 +42,7 @@ def places_on(map_file: Path) -> list[str]:
 
     They are kept beside the map, as the pack is indexed again each time that a map is added.
     """
-    kept = map_file.with_suffix(".places.json")
+    kept = map_file.with_suffix(f".{index_name()}.json")
     return open_or_build(kept, lambda path: list(json.loads(path.read_bytes())), _overlay, map_file)
 
 
