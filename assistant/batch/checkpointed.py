@@ -16,7 +16,8 @@ from tqdm import tqdm
 
 from assistant.agent import Agent
 from assistant.batch.cluster import on_ray, without_public_services
-from assistant.batch.rows import AnsweredChunk, answer_chunk, chunks, csv_header
+from assistant.batch.processes import on_this_machine
+from assistant.batch.rows import AnsweredChunk, chunks, csv_header
 from assistant.provenance import provenance
 from assistant.settings import Settings
 from retrieval.errors import UnusableInputError
@@ -55,7 +56,7 @@ def run_batch(
             agent = Agent(settings)
             for advice in filter(None, (service.advice() for service in agent.sources.services.values())):
                 print(advice, file=sys.stderr)  # Each says how the run could go faster.
-            done = (answer_chunk(chunk, agent, columns) for chunk in work)
+            done = on_this_machine(work, agent, columns)
         try:
             _write(done, csv_header(columns) if columns is not None else "", progress, partial, checkpoint)
         except UnusableInputError:
