@@ -183,7 +183,8 @@ class Agent:
         from assistant.calibration.occurrence import renew  # It imports scikit-learn.
         from measures.occurrence.features import Features
 
-        renew(path, profiles, Features(open_sources(self.settings).library))
+        local = open_sources(replace(self.settings, offline=True))
+        renew(path, profiles, Features(local.library), local)
 
 
 def _absence(cell: Assessment) -> float:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_data_path
 
 from retrieval.errors import UnusableInputError
-from retrieval.sources import SOURCES
+from retrieval.sources import NOTES, SOURCES
 from retrieval.sources.packs.catalogue import CATALOGUE
 from retrieval.text import Text
 
@@ -68,7 +68,7 @@ class Settings:
         checked_threshold(self.min_threshold)
         if not 0 < self.prior < 1:
             raise UnusableInputError(Text("settings.prior", prior=self.prior))
-        if unknown := [name for name in self.without if name not in SOURCES and name not in CATALOGUE]:
+        if unknown := [name for name in self.without if name not in (*SOURCES, *CATALOGUE, NOTES)]:
             raise UnusableInputError(Text("settings.source", name=unknown[0], sources=(*SOURCES, *CATALOGUE)))
         if "://" in self.mirror and not re.fullmatch(ADDRESS, self.mirror):
             key = "settings.password" if "@" in self.mirror else "settings.address"

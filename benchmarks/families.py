@@ -13,9 +13,10 @@ from assistant.agent import Agent
 from assistant.settings import Settings
 from benchmarks.tables import header, line
 from measures.metrics import Scores
-from measures.training.evidence import fit_specialist, learned_columns, range_models
-from measures.training.pairs import CALIBRATION_FOLD
-from measures.training.refit import gather_examples
+from measures.training.evidence import fit_specialist
+from measures.training.examples import gather_examples
+from measures.training.networks import fit_networks
+from measures.training.pairs import CALIBRATION_FOLD, FOLDS
 
 FAMILIES = {
     "nothing": (),
@@ -32,14 +33,15 @@ FAMILIES = {
 
 def main(data: Path) -> None:
     pipeline = Agent(Settings(quick=True, offline=True)).occurrence
-    examples = gather_examples(data, pipeline.features)
-    every = examples.columns | learned_columns(examples, range_models(examples, pipeline.library.gazetteer))
-    unseen = examples.fold == CALIBRATION_FOLD
+    examples = gather_examples(data, pipeline.sources)
+    examples = examples.with_networks(fit_networks(examples, pipeline.features, range(FOLDS)))
+    every, fitting = examples.columns, examples.pages_only & (examples.fold != CALIBRATION_FOLD)
+    unseen = examples.pages_only & ~fitting
     present, source = examples.present[unseen], examples.source[unseen]
     header("Without", "Accuracy", "Answered at 95% precision")
     for label, prefixes in FAMILIES.items():
         columns = {name: values for name, values in every.items() if not name.startswith(prefixes)}
-        margins = fit_specialist(examples, columns).margin(every, unseen)
+        margins = fit_specialist(examples, columns, fitting).margin(every, unseen)
         each = [Scores.of(margins[source == name], present[source == name]) for name in np.unique(source)]
         accuracy, answered = np.mean([(scores.accuracy, scores.answered_at(0.95)) for scores in each], axis=0)
         line(label, f"{accuracy:.3f}", f"{answered:.1%}")

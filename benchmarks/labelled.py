@@ -19,15 +19,18 @@ from retrieval.tables.files import open_table
 from retrieval.tables.table import Row
 
 PRIORS = {"world-maps": 0.07}
+DRAWN_FROM = {"sugar-maple-map": "trees-counties", "world-maps": "familiar"}
+"""The fitting set that shares a source with each benchmark that has no set of its name."""
+
+
+def read_rows(path: Path) -> list[Row]:
+    """A table's rows without their place codes, which a user's table would not have."""
+    with open_table(path) as table:
+        return [replace(row, fields=row.fields | {"code": ""}) for row in table.rows]
 
 
 def benchmarks(data: Path) -> dict[str, list[Row]]:
-    """The rows of each benchmark, without their place codes, which a user's table would not have."""
-    tables = {}
-    for path in sorted((data / "benchmarks").glob("*.csv")):
-        with open_table(path) as table:
-            tables[path.stem] = [replace(row, fields=row.fields | {"code": ""}) for row in table.rows]
-    return tables
+    return {path.stem: read_rows(path) for path in sorted((data / "benchmarks").glob("*.csv"))}
 
 
 def score(name: str, rows: Sequence[Row], agent: Agent) -> Scores:
@@ -59,7 +62,7 @@ def save_held_out(kind: str, scores: OpenScores) -> None:
 
 @contextmanager
 def scratch_dir() -> Iterator[Path]:
-    """A data folder with no imports, profiles or cached replies, on the usual indexes."""
+    """A data folder with no packs, imports, profiles or cached replies, on the usual indexes."""
     usual = Settings().data_dir
     open_library(usual)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,59 +1,50 @@
 """The promise on each source when --quick is refitted without it, calibration included.
 
 python -m benchmarks.leave_out DATA [SOURCE...]
+
+Each source is scored with no packs, and with the installed ones that its labels did not come from.
 """
 
 import sys
 from dataclasses import replace
 from functools import cache
-from itertools import compress
 from pathlib import Path
 
-import numpy as np
-
-from assistant.agent import Agent
-from assistant.settings import Settings
-from benchmarks.labelled import PRIORS, benchmarks, score
+from benchmarks.checklists import agent_without, spoiled_by
+from benchmarks.labelled import DRAWN_FROM, PRIORS, benchmarks, score
 from benchmarks.tables import score_table
+from measures.occurrence.networks import Networks
 from measures.training import range_model
-from measures.training.evidence import Examples, fit_evidence, range_models
-from measures.training.grids import fit_grids
-from measures.training.pairs import REGION_SOURCE
-from measures.training.refit import gather_examples
-from retrieval.places.gazetteer import gazetteer
-
-DRAWN_FROM = {"sugar-maple-map": "trees-counties", "world-maps": "familiar"}
-
-
-def without(examples: Examples, source: str) -> Examples:
-    """The examples without a source's pairs, its checklists, and the pairs for regions made from those."""
-    dropped = {checklist.taxon for checklist in examples.checklists if checklist.source == source}
-    derived = np.array([pair.source == REGION_SOURCE and pair.taxon in dropped for pair in examples.pairs])
-    keep = (examples.source != source) & ~derived
-    checklists = [checklist for checklist in examples.checklists if checklist.source != source]
-    columns = {name: values[keep] for name, values in examples.columns.items()}
-    return replace(
-        examples, pairs=list(compress(examples.pairs, keep)), checklists=checklists, columns=columns
-    )
+from measures.training.evidence import SPECIALIST, fit_evidence
+from measures.training.examples import gather_examples
+from measures.training.networks import fit_networks
+from measures.training.pairs import CALIBRATION_FOLD, FOLDS, REGION_SOURCE
+from retrieval.sources import PACKS
 
 
 def main(data: Path, sources: list[str]) -> None:
     range_model.EPOCHS //= 2  # There are up to 45 to train.
-    agent, tables = Agent(Settings(threshold=0, quick=True, offline=True)), benchmarks(data)
-    profiles, features = agent.occurrence.profiles, agent.occurrence.features
-    examples = gather_examples(data, features)
-    whole = cache(lambda: range_models(examples, gazetteer()))
+    SPECIALIST.update(rounds=SPECIALIST["rounds"] // 3, eta=SPECIALIST["eta"] * 3)
+    agent, tables = agent_without(), benchmarks(data)
+    features, examples = agent.occurrence.features, gather_examples(data, agent.sources)
+
+    @cache
+    def whole() -> dict[int, Networks]:
+        return fit_networks(examples, features, range(FOLDS))
+
     report = score_table("Left out", "Accuracy", "Answered at 0.8", "ECE")
     for source in sources or [name for name in tables if name not in DRAWN_FROM]:
-        rest = without(examples, source)
-        ranges = whole() if rest.checklists == examples.checklists else range_models(rest, gazetteer())
-        profiles.evidence = fit_evidence(rest, ranges, features)
-        if any(DRAWN_FROM[name] == source for name in PRIORS):
-            profiles.grids, _ = fit_grids(rest, profiles.evidence, ranges, features)
-        for name in (name for name in tables if DRAWN_FROM.get(name, name) == source):
-            report(
-                name if name == source else f"{source}, scored on {name}", score(name, tables[name], agent)
-            )
+        rest, networks = examples.without(source), whole()
+        if rest.checklists != examples.checklists:  # The pairs for regions are made from the checklists.
+            rest = rest.without(REGION_SOURCE)
+            refitted = fit_networks(replace(rest, introductions=[]), features, range(FOLDS))
+            networks = {fold: replace(own, spread=whole()[fold].spread) for fold, own in refitted.items()}
+        model = fit_evidence(rest.with_networks(networks), networks[CALIBRATION_FOLD])
+        for name in (name for name in tables if DRAWN_FROM.get(name, name) == source and name not in PRIORS):
+            for label, off in (("no packs", (PACKS,)), ("packs", spoiled_by(name))):
+                scorer = agent_without(*off)
+                scorer.occurrence.profiles.evidence = model
+                report(f"{name}, {label}", score(name, tables[name], scorer))
 
 
 if __name__ == "__main__":

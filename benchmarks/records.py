@@ -20,6 +20,9 @@ from retrieval.tables.headings import SPECIES_LIST
 from retrieval.tables.table import Row
 from retrieval.taxa.taxonomy import Taxon
 
+UNUSED = ("wikipedia", "inaturalist", "packs")
+"""Wikipedia is asked only ten times a minute, and neither it nor the others has counts to weigh."""
+
 
 def counts(path: Path, library: Library) -> Iterator[tuple[Taxon, Place, int]]:
     with open_table(path, SPECIES_LIST) as table:
@@ -39,7 +42,9 @@ def main(data: Path) -> None:
         )
 
         def run(label: str, name: str, rows: list[Row], *off: str) -> None:
-            settings = Settings(threshold=0, quick=True, data_dir=folder, without=off, **services.addresses)
+            settings = Settings(
+                threshold=0, quick=True, data_dir=folder, without=(*off, *UNUSED), **services.addresses
+            )
             report(label, score(name, rows, Agent(settings)))
 
         # The bird counts are of three countries, so these rows are where strays can mislead.
@@ -53,12 +58,12 @@ def main(data: Path) -> None:
             ("world-maps, in those", "world-maps", grid),
         ):
             run(f"{label}: offline", name, rows, *SOURCES)
-            run(f"{label}: GBIF serves the counts", name, rows, "idigbio", "wikipedia")
+            run(f"{label}: GBIF serves the counts", name, rows, "idigbio")
         run("bees: offline", "bees", tables["bees"], *SOURCES)
         import_file(bees, open_imports(folder))
         run("bees: counts imported", "bees", tables["bees"], *SERVICES)
         run("bees: imported, and served by both services", "bees", tables["bees"])
-        for source in SOURCES:
+        for source in (key for key in SOURCES if key not in UNUSED):
             run(f"bees: the same, without {source}", "bees", tables["bees"], source)
 
 

@@ -41,7 +41,9 @@ def main(data: Path) -> None:
     header("Question", "Seconds more than offline: median", "Most", "Calls when repeated")
     for label, messages in asked.items():
         with scratch_dir() as folder:
-            online = Agent(Settings(quick=True, data_dir=folder, **services.addresses))
+            online = Agent(
+                Settings(quick=True, data_dir=folder, contact="a@example.org", **services.addresses)
+            )
             if label.startswith("Open"):
                 online.open_qa.warm_up()
             waits = extra(online, messages)

@@ -58,30 +58,42 @@ def fit_logistic(
 
 
 def fit(
-    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
+    margin: Values,
+    present: Mask,
+    parent: Curve = KNOTS,
+    prior_variance: ArrayLike = PRIOR_VARIANCE,
+    row_weights: Values | float = 1.0,
 ) -> Curve:
-    """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`."""
+    """Platt scaling with one slope for "yes" and one for "no", shrunk towards `parent`.
+
+    `prior_variance` is one number, or one each for the two slopes and the intercept.
+    """
 
     def terms(log_odds: Values) -> Values:
         return np.column_stack([np.maximum(log_odds, 0), np.minimum(log_odds, 0), np.ones(len(log_odds))])
 
     bounds, unchanged = [(0.01, None), (0.01, None), (None, None)], [1.0, 1.0, 0.0]
-    weights = fit_logistic(terms(apply(parent, margin)), present, bounds, 1.0, unchanged, prior_variance)
-    return terms(parent) @ weights
+    own = terms(apply(parent, margin))
+    return terms(parent) @ fit_logistic(own, present, bounds, row_weights, unchanged, prior_variance)
 
 
-def supported(confidence: Values, right: Mask) -> float:
-    """The highest precision that the most confident of these answers show, less its sampling error."""
+def supported(confidence: Values, right: Mask, species: Indices | None = None) -> float:
+    """The highest precision that the most confident of these answers show, less its sampling error.
+
+    The answers on one of the `species` are right or wrong together, so the error goes by how many there are.
+    """
     if not len(right):
         return 0.5
-    count = np.arange(1, len(right) + 1)
-    precision = np.cumsum(right[np.argsort(-confidence, kind="stable")]) / count
+    order, count = np.argsort(-confidence, kind="stable"), np.arange(1, len(right) + 1)
+    precision = np.cumsum(right[order]) / count
+    if species is not None:
+        count = np.cumsum(np.isin(count - 1, np.unique(species[order], return_index=True)[1]))
     return float(np.clip(wilson(precision, count, -SUPPORT_Z).max(), 0.5 + UNDECIDED, HIGHEST_CONFIDENCE))
 
 
-def ceiling(margin: Values, right: Mask) -> float:
+def ceiling(margin: Values, right: Mask, species: Indices | None = None) -> float:
     """The `supported` precision as log-odds."""
-    return float(logit(supported(margin, right)))
+    return float(logit(supported(margin, right, species)))
 
 
 def wilson(share: Values, count: Indices, z: float) -> Values:
@@ -91,19 +103,18 @@ def wilson(share: Values, count: Indices, z: float) -> Values:
 
 
 def fit_capped(
-    margin: Values, present: Mask, parent: Curve = KNOTS, prior_variance: float = PRIOR_VARIANCE
+    margin: Values,
+    present: Mask,
+    parent: Curve = KNOTS,
+    prior_variance: ArrayLike = PRIOR_VARIANCE,
+    row_weights: Values | float = 1.0,
+    species: Indices | None = None,
 ) -> Curve:
     """The curve of `fit`, claiming no more for "yes" or for "no" than these rows support."""
-    curve = fit(margin, present, parent, prior_variance)
-    yes = apply(curve, margin) > 0
-    return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes]), ceiling(margin[yes], present[yes]))
-
-
-def fit_strata(margin: Values, present: Mask, strata: Names, fewest: int) -> Curves:
-    """A capped curve for each stratum of at least `fewest` rows, shrunk towards the curve of all the rows."""
-    overall = fit(margin, present)
-    names = [name for name in np.unique(strata).tolist() if (strata == name).sum() >= fewest]
-    return {name: fit_capped(margin[strata == name], present[strata == name], overall) for name in names}
+    curve = fit(margin, present, parent, prior_variance, row_weights)
+    yes, species = apply(curve, margin) > 0, np.arange(len(margin)) if species is None else species
+    highest = ceiling(margin[yes], present[yes], species[yes])
+    return np.clip(curve, -ceiling(-margin[~yes], ~present[~yes], species[~yes]), highest)
 
 
 def no_surer(log_odds: Values, before: Values) -> Values:

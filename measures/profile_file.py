@@ -20,8 +20,8 @@ from retrieval.text import Text
 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
-FORMAT = 2
-"""Format 1 is read too. In that format, a profile which `calibrate` made lacks its labelled `ROWS`."""
+FORMAT = 3
+"""Earlier formats are read too. In format 1, a profile which `calibrate` made lacks its labelled `ROWS`."""
 ROWS = "rows"
 SHIPPED = Path(__file__).with_name("profiles")
 
@@ -62,7 +62,7 @@ def opened(path: Path) -> Iterator[tuple[Header, Arrays]]:
 
     The block refuses a profile by raising `ValueError(text)`, and the user is shown that text as the cause.
     """
-    try:
+    with refusing_damage(path):
         header = read_header(path)
         if header["format"] > FORMAT:
             raise ValueError(Text("profiles.cause.later_format", format=header["format"], latest=FORMAT))
@@ -71,6 +71,12 @@ def opened(path: Path) -> Iterator[tuple[Header, Arrays]]:
         if header["checksum"] != _checksum({k: v for k, v in header.items() if k != "checksum"}, arrays):
             raise ValueError(Text("profiles.cause.checksum"))
         yield header, arrays
+
+
+@contextmanager
+def refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (SafetensorError, KeyError, OSError, RuntimeError, ValueError) as error:
         is_refusal = type(error) is ValueError
         cause = error.args[0] if is_refusal else Text("profiles.cause.damaged", error=str(error))

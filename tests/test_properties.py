@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from assistant.claims import Kind
 from assistant.parsing.context import Context
 from assistant.parsing.parser import parse
-from measures.occurrence.record_features import NAMES
-from measures.occurrence.records_model import LONE_RECORD
+from measures.occurrence.evidence_model import LONE_RECORD
+from measures.occurrence.record_features import DIRECT
 from retrieval.documents.passages import sentences
 from retrieval.mention import Role
 from retrieval.places.gazetteer import Level
@@ -93,33 +93,37 @@ def test_an_unquoted_download_keeps_every_row_and_column(cells):
     ] * len(lines)
 
 
-@pytest.mark.parametrize("domain", ["bees/country", "land vertebrates/country", "other life/state in US"])
-def test_the_weight_of_records(agent, domain):
-    draws, size = np.random.default_rng(0), 5_000
-    before, (total, effort) = draws.uniform(-4.5, 4.5, size), 10 ** draws.uniform(3, 8, (2, size))
+@pytest.mark.parametrize(
+    ("group", "country", "level"), [("Andrena", "", Level.COUNTRY), ("Carabus", "US", Level.STATE)]
+)
+@pytest.mark.parametrize("effort", [np.nan, 1e5])
+def test_more_records_never_lower_the_score(agent, library, taxon, group, country, level, effort):
+    chance, size = random.Random(0), 200
+    taxa = [
+        library.taxonomy.get(n)
+        for n in chance.choices([*library.taxonomy.species_names(taxon(group))], k=size)
+    ]
+    units = [p for p in library.gazetteer.places if p.level is level and (p.code or "").startswith(country)]
+    places, pipeline = chance.choices(units, k=size), agent.occurrence
 
-    def after(here):
-        columns = dict.fromkeys(NAMES, np.full(size, np.nan)) | {"records.here": np.full(size, float(here))}
-        columns |= {"records.total": total, "records.effort": effort, "records.effort_total": effort * 20}
-        return agent.occurrence.profiles.records.update(
-            before, before, columns, np.full(size, domain), native=False
-        )
+    def score(here):
+        values = (here, 2_000, effort, effort * 50)
+        counts = {f"records.{name}": np.full(size, float(n)) for name, n in zip(DIRECT, values, strict=True)}
+        return pipeline.profiles.evidence.predict(taxa, places, pipeline.features, counts=counts).log_odds
 
-    none, one, ten, many = map(after, (0, 1, 10, 1000))
-    assert domain == "bees/country" or (none[before < 0] == before[before < 0]).all()
-    assert ((none > 0) == (before > 0)).all()
-    assert (none <= before + 0.01).all()
-    assert (one <= np.maximum(before, LONE_RECORD) + 0.01).all()
-    assert (one[before < 0] >= before[before < 0]).all()
-    assert (many >= ten - 0.01).all()
-    assert (many > ten).any()
+    unknown, one, ten, many = map(score, (np.nan, 1, 10, 1000))
+    assert (one <= ten + 1e-6).all() and (ten <= many + 1e-6).all()
+    assert (one <= np.maximum(unknown, LONE_RECORD) + 1e-6).all()
+    assert np.median(many - unknown) > 1
+    assert (group, effort) == ("Andrena", 1e5) or (
+        one >= unknown - 1e-6
+    ).all()  # Strays were fitted for bees.
 
 
 def test_every_range_note_is_of_a_known_taxon_and_is_grounded(library):
     for name, note in notes().items():
-        roles = {
-            mention.role for mention in library.range_index.grounded(library.taxa.resolve(name).value.id)
-        }
+        number, index = library.taxa.resolve(name).value.id, library.range_index
+        roles = {mention.role for mention in index.grounded(index.rows(number, number))}
         assert roles & {Role.NATIVE, Role.INTRODUCED}, note
 
 

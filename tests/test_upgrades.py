@@ -7,11 +7,14 @@ released/imports-2 is of format 2. Each import holds one row or one sentence, wh
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from assistant.agent import Agent
 from assistant.settings import Settings
 from assistant.verdict import Outcome
+from measures import calibration, profile_file
+from measures.occurrence import profile
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -79,13 +82,34 @@ def test_a_table_of_format_1_is_flagged_until_it_is_imported_again(upgraded, sur
     assert (flagged(), listing()) == (others, ["Listed as absent in Ireland."])
 
 
-def test_a_profile_answers_as_it_did_and_the_command_that_renews_it_is_named(own_dir, agent, capsys):
+def test_a_profile_still_holds_back_what_it_doubted_and_the_command_that_renews_it_is_named(
+    own_dir, agent, capsys
+):
+    """The release answered no with this profile, and yes without."""
     shutil.copytree(RELEASED / "profiles", own_dir / "profiles")
     question = "Does Carex flacca grow in Adams County, Ohio?"
-    sedge = answer(Agent(Settings(quick=True, offline=True, data_dir=own_dir)), question)
-    # The release gave this confidence too. Without the profile, the answer is yes.
-    assert (sedge.present, sedge.confidence) == (False, pytest.approx(0.6083, abs=1e-4))
-    assert answer(agent, question).present
+    sedge, shipped = (
+        answer(each, question)
+        for each in (Agent(Settings(quick=True, offline=True, data_dir=own_dir)), agent)
+    )
+    assert sedge.present == shipped.present and sedge.confidence < shipped.confidence - 0.02
     assert "surefinch calibrate YOUR_LABELLED_FILE --quick" in capsys.readouterr().err
     (path,) = (own_dir / "profiles").iterdir()
     assert path.read_bytes() == (RELEASED / "profiles" / path.name).read_bytes()
+
+
+def test_an_evidence_profile_of_format_1_still_judges_its_own_domains(own_dir, agent, capsys):
+    """The file is laid out as the release wrote it, with a curve that gives every such pair 75%."""
+    header, arrays = profile_file.load(profile_file.SHIPPED / profile.EVIDENCE_FILE)
+    kept = {
+        name: arrays[name] for name in arrays if name.startswith(("ranges/", "spec", "counties", "general"))
+    }
+    kept |= {"vocabulary": arrays["vocabularies/ranges"]}
+    kept |= {"curves/land vertebrates/country/named": np.full_like(calibration.KNOTS, np.log(3))}
+    earlier = {"format": 1, "about": {}, "index": header["index"], **header["ranges"]}
+    profile_file.save(own_dir / "profiles" / profile.EVIDENCE_FILE, earlier, kept)
+    upgraded = Agent(Settings(quick=True, offline=True, data_dir=own_dir))
+    assert "surefinch refit" in capsys.readouterr().err
+    assert answer(upgraded, "Does the gelada live in Ethiopia?").confidence == 0.75
+    other = "Do sugar maples grow in Vermont?"
+    assert answer(upgraded, other).confidence == answer(agent, other).confidence

@@ -14,6 +14,7 @@ from measures.occurrence.uncertainty import BY_NAME, PAPER
 from measures.training.confidence import held_out_log_odds
 from measures.training.measured import MeasuredPairs
 from measures.training.pairs import labels, taxa_and_places
+from retrieval.sources.pacing import patiently
 from retrieval.text import Text
 
 IN_USE, EVERYTHING = Text("evaluation.rows.in_use"), Text("evaluation.rows.everything")
@@ -48,6 +49,7 @@ def evaluate(measured: MeasuredPairs, pipeline: OccurrencePipeline, own_records:
 
 def score_in_use(measured: MeasuredPairs, pipeline: OccurrencePipeline) -> Scoring:
     taxa, places = taxa_and_places(measured.pairs)
-    results = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
+    with patiently():
+        results = pipeline.sources.about_pairs(taxa, places, many=False, wide=True)
     batch = EvidenceBatch(taxa, places, measured.evidence, results, measured.readings)
-    return score(batch, pipeline.profiles, pipeline.record_features, pipeline.prior)
+    return score(batch, pipeline.profiles, pipeline.features, pipeline.prior)

@@ -3,18 +3,18 @@
 import sys
 from collections.abc import Callable, Sequence
 
-import numpy as np
 from tqdm import trange
 
 from assistant.pipelines.occurrence.pipeline import OccurrencePipeline
 from measures.llm.models import HOSTED
 from measures.llm.reading import PROMPTS, VOTES, Query
 from measures.llm.store import stored_readings, unstored
-from measures.occurrence.record_features import NAMES
+from measures.occurrence.evidence_model import Evidence
 from measures.training.measured import MeasuredPairs
 from measures.training.pairs import Pair, taxa_and_places
 from retrieval.errors import UnusableInputError
 from retrieval.sources.http import ServiceDownError
+from retrieval.sources.pacing import patiently
 from retrieval.text import Text, joined
 
 Consent = Callable[[], None]
@@ -49,15 +49,15 @@ def measure_pairs(pairs: list[Pair], pipeline: OccurrencePipeline, consent: Cons
     parts, sources = [], set()
     for at in trange(0, len(pairs), AT_ONCE, desc=str(Text("calibration.progress.gathering")), delay=2):
         some = taxa[at : at + AT_ONCE], places[at : at + AT_ONCE]
-        results = pipeline.sources.about_pairs(*some, many=False, wide=True)
+        with patiently():
+            results = pipeline.sources.about_pairs(*some, many=False, wide=True)
         if results.errors:
             raise UnusableInputError(Text("calibration.errors.source_down", outage=results.errors[0].text))
-        parts.append(pipeline.record_features.columns(results, *some))
+        parts.append(pipeline.profiles.evidence.predict(*some, pipeline.features, results))
+        parts[-1].columns.update(pipeline.features.records.columns(results, *some))
         sources |= results.contributors
-    evidence = pipeline.profiles.evidence.predict(taxa, places, pipeline.features)
-    evidence.columns.update({name: np.concatenate([part[name] for part in parts]) for name in NAMES})
     try:
         readings = stored_readings(queries, settings.model_id, path, pipeline.language_model)
     except ServiceDownError as error:
         raise UnusableInputError(Text("calibration.errors.model_down", outage=error.text)) from error
-    return MeasuredPairs(pairs, evidence, readings, sorted(sources))
+    return MeasuredPairs(pairs, Evidence.joined(parts), readings, sorted(sources))

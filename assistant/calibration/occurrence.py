@@ -10,19 +10,20 @@ from scipy.special import expit
 
 from assistant.calibration.comparison import Comparison
 from assistant.pipelines.occurrence.profiles import Profiles
-from assistant.settings import SERVICES
 from measures import profile_file
 from measures.arrays import Values
 from measures.metrics import Scores
 from measures.occurrence import profile
 from measures.occurrence.confidence import ConfidenceModel, within_guards
-from measures.occurrence.evidence_model import domain
 from measures.occurrence.features import Features
 from measures.occurrence.objections import highest_log_odds, objections
+from measures.occurrence.strata import domain
 from measures.training.confidence import fit_confidence, held_out_log_odds
 from measures.training.measured import MeasuredPairs
 from measures.training.pairs import labels
 from retrieval.errors import UnusableInputError
+from retrieval.sources import is_import
+from retrieval.sources.registry import Sources
 from retrieval.text import Text
 
 FEWEST_IN_DOMAIN = 100
@@ -73,8 +74,9 @@ def fit(measured: MeasuredPairs, language_model: str, own_records: bool, in_use:
         )
     measures = measured.usable_measures(own_records)
     model = fit_confidence(measured, language_model, measures)
-    discount = CLUSTERED_DISCOUNT if not own_records and set(measured.sources) - set(SERVICES) else 1
+    discount = CLUSTERED_DISCOUNT if not own_records and any(map(is_import, measured.sources)) else 1
     model = replace(model, sources=measured.sources, domains=domains, curve=model.curve * discount)
+    model = replace(model, own_records=own_records and bool(measured.sources))
     held_out = within_guards(held_out_log_odds(measured, measures)[0] * discount, measured.evidence)
     held_out = _capped(held_out, measured)
     covered = np.isin(where, domains)
@@ -87,19 +89,16 @@ def fit(measured: MeasuredPairs, language_model: str, own_records: bool, in_use:
 
 def _capped(log_odds: Values, measured: MeasuredPairs) -> Values:
     """Apply the objections, so that a profile is scored as it would be used."""
-    return np.minimum(log_odds, highest_log_odds(objections(measured.evidence.columns, native=False)))
+    return np.minimum(log_odds, highest_log_odds(objections(measured.evidence)))
 
 
-def renew(path: Path, profiles: Profiles, features: Features) -> None:
-    """Refit a profile on its own rows, over today's shipped models. No model or service is asked."""
+def renew(path: Path, profiles: Profiles, features: Features, sources: Sources) -> None:
+    """Refit a profile on its own rows, over today's shipped models. `sources` are the local ones."""
     print(Text("calibration.refitting.began", path=path), file=sys.stderr)
     header, arrays = profile_file.stored_rows(path)
-    measured = MeasuredPairs.restored(header, arrays, profiles.evidence, features)
+    measured = MeasuredPairs.restored(header, arrays, profiles.evidence, features, sources)
     own_records = header["about"]["own_records"]
     in_use = _capped(measured.evidence.log_odds, measured)
-    if own_records and measured.sources:
-        where = np.array([domain(pair.taxon, pair.place) for pair in measured.pairs])
-        in_use = profiles.records.update(in_use, in_use, measured.evidence.columns, where, False)
     fitted = fit(measured, header["language_model"], own_records, in_use)
     fitted.save(path, profiles.evidence_file)
     key = "calibration.refitting.in_use" if fitted.comparison.is_better else "calibration.refitting.set_aside"

@@ -1,12 +1,12 @@
-"""Citations for each kind of source, and the reason that records and checklists give."""
+"""Citations for each kind of source."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from assistant.assessment import Citation, Reason
+from assistant.assessment import Citation
 from measures.occurrence.record_features import PairEvidence, sentence_of
 from measures.open_qa import safety
 from retrieval.documents.passages import SNAPSHOT_DATE
-from retrieval.evidence import Chunk, Origin
+from retrieval.evidence import ChecklistEntry, Chunk, Origin
 from retrieval.places.gazetteer import Place
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text, first_few
@@ -34,6 +34,28 @@ def of_chunk(chunk: Chunk, sentence: str = "") -> Citation:
     return of_origin(chunk.origin, chunk.title, sentence if safety.may_be_said(sentence) else "")
 
 
+def by_origin(entries: Sequence[ChecklistEntry]) -> list[list[ChecklistEntry]]:
+    """A source's entries, split by the checklist that each came from. GBIF serves many."""
+    lists: dict[Origin, list[ChecklistEntry]] = {}
+    for entry in entries:
+        lists.setdefault(entry.origin, []).append(entry)
+    return list(lists.values())
+
+
+def of_entries(entries: Sequence[ChecklistEntry]) -> Citation:
+    """Cite one checklist's entries on a pair, those for the widest places first."""
+    in_order = sorted(entries, key=lambda entry: len(list(entry.place.ancestry())))
+    places = (
+        Text("general.area", name=e.area) if e.area else Text("records.place", place=e.place)
+        for e in in_order
+    )
+    statuses = (
+        Text(f"records.status.{e.status}", place=place) for e, place in zip(in_order, places, strict=True)
+    )
+    listed = Text("records.listed", statuses=first_few(statuses, MOST_ENTRIES, "general.other_places"))
+    return of_origin(entries[0].origin, Text("records.title.checklist"), listed)
+
+
 def of_pair(found: PairEvidence, place: Place) -> Iterator[Citation]:
     """Cite each source's count, checklist entries and first sentence on one pair."""
     for here, anywhere in found.counts.values():
@@ -41,24 +63,10 @@ def of_pair(found: PairEvidence, place: Place) -> Iterator[Citation]:
         if here.by_coordinates:
             counted = Text("records.by_coordinates", counted=counted)
         yield of_origin(here.origin, Text("records.title.records"), counted)
-    for entries in filter(None, found.listings.values()):
-        statuses = (Text(f"records.status.{entry.status}", place=entry.place) for entry in entries)
-        listed = Text("records.listed", statuses=first_few(statuses, MOST_ENTRIES, "general.other_places"))
-        yield of_origin(entries[0].origin, Text("records.title.checklist"), listed)
+    for entries in found.listings.values():
+        yield from map(of_entries, by_origin(entries))
     for (chunk, mention), *_ in filter(None, found.mentions.values()):
         yield of_chunk(chunk, sentence_of(chunk, mention))
-
-
-def reason(found: PairEvidence, place: Place, before: float, after: float) -> Reason:
-    """Why the sources moved the log-odds of presence from `before` to `after`."""
-    raised = abs(after) > abs(before) or (after > 0) != (before > 0)
-    most = max((here.records for here, _ in found.counts.values()), default=None)
-    listed = any(found.listings.values())
-    if after > before:
-        key = "records" if most else "checklist" if listed else "document"
-    else:
-        key = "disputed" if listed or most is None else "strays" if most else "gap"
-    return Reason(Text(f"records.reasons.{key}", count=most or 0, place=place), bool(raised))
 
 
 def outdated(found: PairEvidence, imports: Mapping[str, str]) -> tuple[Text, ...]:

@@ -81,7 +81,8 @@ class Candidates:
         ranges, taxonomy = self._library.range_index, self._library.taxonomy
         shapes, rows = ranges.shapes([_shaped(place)]), ranges.rows(group.id, group.last)
         areas = ranges.mentions["area"][rows]
-        overlap = shapes.shared_km2[0, areas] / np.minimum(ranges.km2[areas], shapes.km2[0])
+        shared = shapes.overlaps(ranges.areas).shared_km2[0, areas]
+        overlap = shared / np.minimum(ranges.areas.km2[areas], shapes.km2[0])
         numbers = np.unique(ranges.mentions["taxon"][rows][ranges.specific[rows] & (overlap > INSIDE)])
         species = [taxon for taxon in map(taxonomy.get, numbers.tolist()) if taxon.rank == "species"]
         return sorted(species, key=lambda taxon: -len(taxon.lead))

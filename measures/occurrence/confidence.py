@@ -75,6 +75,10 @@ class ConfidenceModel:
     """The domains that were calibrated. None means those of the evidence model's specialist."""
     tested: bool = True
     """False for a user's profile of format 1, which was never compared with the shipped ones."""
+    own_records: bool = False
+    """Whether it was fitted with what sources say of the pairs themselves, so may judge such pairs."""
+    outgrown: bool = False
+    """It rests on an earlier evidence model and cannot be refitted, so may only lower a confidence."""
 
     @property
     def measures(self) -> list[str]:
@@ -85,9 +89,11 @@ class ConfidenceModel:
     ) -> Judgement:
         """The `calibrated` judgement, which may only lower confidence outside the calibrated domains."""
         judged = self.calibrated(taxa, places, evidence, readings)
+        if self.outgrown:
+            return replace(judged, log_odds=calibration.no_surer(judged.log_odds, evidence.log_odds))
         if self.domains is not None:
             return replace(judged, log_odds=within_guards(judged.log_odds, evidence))
-        within = np.clip(judged.log_odds, *evidence.limits.T)
+        within = np.clip(within_guards(judged.log_odds, evidence), *evidence.limits.T)
         lowered = calibration.no_surer(judged.log_odds, evidence.log_odds)
         return replace(judged, log_odds=np.where(evidence.specialist, within, lowered))
 

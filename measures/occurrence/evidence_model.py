@@ -1,94 +1,78 @@
-"""The evidence model: calibrated log-odds of presence, with no language model.
+"""The evidence model: one calibrated score of presence from every source, with no language model.
 
-There are two sets of trees. The specialist knows the places and faunas of the fitting data, and is used only
-in the domains where it was calibrated. Everywhere else the generalist goes by text and distance alone, and
-claims no more than it could keep on sources that it was fitted without.
+Pages, checklists, ranges in prose, whole articles and record counts are all columns of the same monotone
+trees. There are two sets. The specialist knows the places and faunas of the fitting data, and is used only
+in the domains where it was calibrated. Everywhere else the generalist goes without those, and claims no
+more than it could keep on sources that it was fitted without.
 """
 
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
-from functools import lru_cache
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
 from measures import calibration
 from measures.arrays import Indices, Mask, Names, Values
 from measures.occurrence.features import Features, is_county, is_within_country, matrix
-from measures.occurrence.objections import is_extinct
-from measures.occurrence.range_model import RangeModel, bag, members, universe
-from measures.occurrence.range_text import INSIDE, Columns
+from measures.occurrence.listings import Completeness
+from measures.occurrence.networks import Networks
+from measures.occurrence.range_model import MOST_MEMBERS, members, universe
+from measures.occurrence.range_text import Columns
+from measures.occurrence.record_features import direct_counts
+from measures.occurrence.source_features import count_columns, source_columns
+from measures.occurrence.strata import (
+    BROADER,
+    COUNTED,
+    FAR_KM,
+    LOST,
+    SAID_PRESENT,
+    STATED,
+    Stratum,
+    calibration_domains,
+    domain,
+    is_animal,
+    is_spreading,
+    strata,
+)
 from measures.trees import Trees
 from retrieval.places.gazetteer import Level, Place
+from retrieval.sources.registry import SourceResults
 from retrieval.taxa.taxonomy import Taxon
 
-CLADES = {"Tetrapoda": "land vertebrates", "Anthophila": "bees", "Tracheophyta": "vascular plants"}
-OTHER_CLADE = "other life"
-FAR_KM = 3500
-EVERYDAY, EXTINCT = "everyday", "extinct"
-WELL_KNOWN_LEAD = 300
-"""A species with a common name and a lead of this many characters counts as well known."""
 FEATURES = tomllib.loads(Path(__file__).with_name("features.toml").read_text(encoding="utf-8"))
-
-
-@lru_cache(20_000)
-def clade(taxon: Taxon) -> str:
-    return CLADES.get(taxon.name) or (clade(taxon.parent) if taxon.parent else OTHER_CLADE)
-
-
-def domain(taxon: Taxon, place: Place) -> str:
-    """The kind of organism and of place that a pair is calibrated under, such as "bees/country"."""
-    return f"{clade(taxon)}/{universe(place)}"
-
-
-def is_animal(taxon: Taxon) -> bool:
-    return "kingdom" in taxon.ranked and taxon.ranked["kingdom"].name == "Metazoa"
-
-
-def everyday_domain(taxon: Taxon, place: Place, features: Features) -> str:
-    """The domain of a well-known species where no public list covers it, and otherwise ""."""
-    page = features.summary(taxon).page
-    if taxon.is_group or not page.common_name or len(page.lead) < WELL_KNOWN_LEAD:
-        return ""
-    if place.level is Level.COUNTRY and clade(taxon) not in ("land vertebrates", "bees"):
-        return f"{EVERYDAY}/country"
-    return f"{EVERYDAY}/state" if place.level is Level.STATE and is_animal(taxon) else ""
-
-
-class Stratum(StrEnum):
-    """The kind of evidence that a pair is judged from. Each has its own calibration."""
-
-    NAMED = "named"
-    """The taxon's page names the place, or one inside it."""
-    GROUP = "group"
-    RELATIVES = "relatives"
-    """The taxon has no page that says where it lives."""
-    SPREADING = "spreading"
-    """People have spread the taxon, so places that its page does not name may have it too."""
-    FAR = "far"
-    """The page names only countries other than that of the state or county, or another continent."""
-    NEAR = "near"
-
-
-def strata(columns: Columns) -> Names:
-    own_page = ~np.isnan(columns["named.inside"]) & (columns["taxon.namesake"] == 0)
-    abroad = is_within_country(columns) & (columns["named.in_country"] < 0.01)
-    spreading = columns["taxon.spread"] + columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0
-    conditions = {  # The first that applies.
-        Stratum.NAMED: own_page & (columns["named.inside"] > INSIDE),
-        Stratum.GROUP: columns["taxon.group"] > 0,
-        Stratum.RELATIVES: ~own_page,
-        Stratum.SPREADING: spreading,
-        Stratum.FAR: (abroad & (columns["distance.km"] > 0)) | (columns["distance.km"] > FAR_KM),
-    }
-    return np.select(list(conditions.values()), [stratum.value for stratum in conditions], Stratum.NEAR.value)
+NO_RESULTS = SourceResults()
+OF_SOURCES = ("listed.", "introductions.", "described.", "prose.", "article.", "counted.")
+"""The prefixes of the features that come from sources other than the pages."""
+LONE_RECORD = float(logit(0.79))
+"""The most that one record can earn: it may be a stray, a captive or a slip of the pen."""
+SAYING_PRESENT = ("listed.present", "listed.introduced", "counted.here", "article.named.inside")
 
 
 def margin(trees: Trees, columns: Columns, rows: Mask | slice = slice(None)) -> Values:
     """The trees' uncalibrated log-odds for these rows."""
     return trees.margins(matrix(columns, trees.feature_names, rows))
+
+
+def observed_columns(
+    taxa: Sequence[Taxon],
+    places: Sequence[Place],
+    features: Features,
+    results: SourceResults,
+    completeness: Completeness,
+    counts: Columns | None = None,
+) -> Columns:
+    """Every feature but the networks'. Any `counts` take the place of those in `results`."""
+    counted = count_columns(counts or direct_counts(results, taxa, places))
+    return (
+        features.columns(taxa, places)
+        | source_columns(taxa, places, features, results, completeness)
+        | counted
+    )
 
 
 @dataclass(frozen=True)
@@ -97,14 +81,29 @@ class Evidence:
 
     log_odds: Values
     """Calibrated, for pairs of which half are present."""
+    margins: Values
+    """The same before calibration."""
     limits: Values
     """The lowest and highest log-odds that each pair's calibration supports."""
+    strata: Names
     specialist: Mask
     from_country: Mask
     """Whether the log-odds are those of absence from the whole country."""
-    guarded: Mask
-    """The taxon is extinct, or people have spread it. Most labels miss both, so no profile may override."""
     columns: Columns
+
+    @property
+    def guarded(self) -> Mask:
+        """The taxon is lost, or people have spread it. Most labels miss both, so no profile may override."""
+        return np.isin(self.strata, LOST) | is_spreading(self.columns)
+
+    @staticmethod
+    def joined(parts: Sequence[Evidence]) -> Evidence:
+        def stacked(each: Sequence[dict[str, Any]]) -> dict[str, Any]:
+            return {
+                name: np.concatenate([one[name] for one in each]) for name in each[0] if name != "columns"
+            }
+
+        return Evidence(**stacked(list(map(vars, parts))), columns=stacked([part.columns for part in parts]))
 
     def subset(self, rows: Indices) -> Evidence:
         arrays = {name: values[rows] for name, values in vars(self).items() if name != "columns"}
@@ -115,119 +114,189 @@ class Evidence:
 class Specialist:
     trees: Trees
     county_trees: Trees
-    """Few species have county maps, so `trees` neglect counties. For a county, the two are averaged."""
+    """Few species have county maps, so `trees` neglect counties. These judge one that no source speaks of."""
+
+    def is_for_county_trees(self, columns: Columns) -> Mask:
+        return is_county(columns) & ~np.any(
+            [columns[n] > 0 for n in (*SAYING_PRESENT, "listed.silence")], axis=0
+        )
 
     def margin(self, columns: Columns, rows: Mask | slice = slice(None)) -> Values:
         chosen = {name: values[rows] for name, values in columns.items()}
-        margins = margin(self.trees, chosen)
-        if (county := is_county(chosen)).any():
-            margins[county] = (margins[county] + margin(self.county_trees, chosen, county)) / 2
+        county = self.is_for_county_trees(chosen)
+        margins = np.empty(len(county))
+        for trees, own in ((self.trees, ~county), (self.county_trees, county)):
+            if own.any():
+                margins[own] = margin(trees, chosen, own)
         return margins
 
 
 @dataclass(frozen=True)
 class EvidenceModel:
-    ranges: RangeModel
+    networks: Networks
     specialist: Specialist
     generalist: Trees
-    curves: dict[str, calibration.Curve]
+    curves: calibration.Curves
     """The specialist's calibration, by domain and stratum."""
-    transfer_curves: dict[str, calibration.Curve]
+    transfer_curves: calibration.Curves
     """The generalist's calibration, by kind of place and stratum."""
+    completeness: Completeness = field(default_factory=dict)
+    least_spread: float = np.inf
+    """The number of countries of expected introduction above which a taxon may spread."""
+    earlier: EvidenceModel | None = None
+    """A user's own model of an earlier format. It still judges its domains from the pages."""
 
     def predict(
-        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool = False
+        self,
+        taxa: Sequence[Taxon],
+        places: Sequence[Place],
+        features: Features,
+        results: SourceResults = NO_RESULTS,
+        counts: Columns | None = None,
     ) -> Evidence:
-        """With `native`, the question is whether each taxon is native, and introductions do not count."""
-        evidence = self._predict(taxa, places, features, native)
-        # What is absent from a country is absent from its parts, and the country may be better calibrated.
+        """Judge each pair by its pages and the sources' `results`. Any `counts` replace those in them."""
+        evidence = self._predict(taxa, places, features, results, counts)
+        self._bound_by_members(taxa, places, features, evidence)
+        # What is absent from a country is absent from its parts, and the country may be better known.
         countries = [place.within(Level.COUNTRY) or place for place in places]
-        remote = evidence.columns["distance.km"] > FAR_KM
-        unsettled = np.flatnonzero(~evidence.specialist & (strata(evidence.columns) != Stratum.NAMED))
+        remote, unlisted = evidence.columns["distance.km"] > FAR_KM, evidence.columns["listed.silence"] > 0
         rows = [
             row
-            for row in unsettled.tolist()
-            if countries[row] != places[row] and self._trusts_country(taxa[row], countries[row], remote[row])
+            for row in np.flatnonzero(~np.isin(evidence.strata, SAID_PRESENT)).tolist()
+            if countries[row] != places[row]
+            and (unlisted[row] or self._trusts_country(taxa[row], countries[row], remote[row]))
         ]
         if rows:
-            whole = self._predict([taxa[n] for n in rows], [countries[n] for n in rows], features, native)
+            whole = self._predict([taxa[n] for n in rows], [countries[n] for n in rows], features, results)
             lower = whole.log_odds < np.minimum(evidence.log_odds[rows], 0)
             inherited = np.array(rows)[lower]
             evidence.log_odds[inherited] = whole.log_odds[lower]
+            evidence.limits[inherited, 0] = np.minimum(evidence.limits[inherited, 0], whole.limits[lower, 0])
             evidence.from_country[inherited] = True
         return evidence
 
     def influences(self, evidence: Evidence, row: int) -> dict[str, float]:
         """How far each topic of features.toml moved one pair towards "present", by tree SHAP."""
-        used = [self.specialist.trees if evidence.specialist[row] else self.generalist]
-        if evidence.specialist[row] and is_county(evidence.columns)[row]:
-            used.append(self.specialist.county_trees)
-        names = used[0].feature_names
-        values = matrix(evidence.columns, names, slice(row, row + 1))
-        *shap_values, _bias = np.mean([trees.shap_values(values)[0] for trees in used], axis=0).tolist()
+        trees = self.specialist.trees if evidence.specialist[row] else self.generalist
+        if evidence.specialist[row] and self.specialist.is_for_county_trees(evidence.columns)[row]:
+            trees = self.specialist.county_trees
+        names = trees.feature_names
+        *shap_values, _bias = trees.shap_values(matrix(evidence.columns, names, slice(row, row + 1)))[
+            0
+        ].tolist()
         totals = dict.fromkeys(FEATURES["topics"].values(), 0.0)
         for name, shap_value in zip(names, shap_values, strict=True):
             totals[FEATURES["topics"][name.partition(".")[0]]] += shap_value
         return totals
+
+    def _bound_by_members(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, evidence: Evidence
+    ) -> None:
+        """A small, well-known group gets a "yes" in a country only from a member.
+
+        Its members' pages say more than its own: that of the bears gives whole continents.
+        """
+        pairs = [
+            (row, member)
+            for row, (taxon, place) in enumerate(zip(taxa, places, strict=True))
+            if taxon.is_group and place.level is Level.COUNTRY and taxon.species <= MOST_MEMBERS
+            if evidence.strata[row] not in (*LOST, Stratum.LISTED) and features.summary(taxon).well_known
+            for member in members(taxon, features)
+        ]
+        if not pairs:
+            return
+        group = np.array([row for row, _ in pairs])
+        each = self._predict(
+            [member for _, member in pairs], [places[n] for n in group], features, NO_RESULTS
+        )
+        inferred = ~np.isin(evidence.strata, (*STATED, Stratum.NAMED))
+        likeliest = np.full(len(taxa), calibration.UNDECIDED)
+        np.maximum.at(likeliest, group, each.log_odds)
+        rows = np.unique(group[inferred[group]])
+        evidence.log_odds[rows] = np.minimum(evidence.log_odds[rows], likeliest[rows])
+        named = each.strata == Stratum.NAMED
+        np.maximum.at(evidence.log_odds, group[named], each.log_odds[named])
 
     def _trusts_country(self, taxon: Taxon, country: Place, remote: bool) -> bool:
         """Distance alone rules out no plant: the state lists hold many whose pages name only Europe."""
         return f"{domain(taxon, country)}/{Stratum.NEAR}" in self.curves or (is_animal(taxon) and remote)
 
     def _predict(
-        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, native: bool
+        self,
+        taxa: Sequence[Taxon],
+        places: Sequence[Place],
+        features: Features,
+        results: SourceResults,
+        counts: Columns | None = None,
     ) -> Evidence:
-        columns = features.columns(taxa, places, native)
-        columns |= self.ranges.columns(
-            taxa, places, lambda taxon: bag(taxon, features), lambda group: members(group, features)
-        )
-        hidden = [name for name in columns if native and name.startswith("introduced.")]
-        inputs = columns | dict.fromkeys(hidden, np.full(len(taxa), np.nan))
+        columns = observed_columns(taxa, places, features, results, self.completeness, counts)
+        columns |= self.networks.columns(taxa, places, features, results)
+        evidence = self.calibrated(taxa, places, features, columns)
+        self._keep_page_score(taxa, places, features, evidence)
+        if earlier := self.earlier:
+            keys = np.char.add(
+                [f"{domain(*pair)}/" for pair in zip(taxa, places, strict=True)], evidence.strata
+            )
+            rows = (
+                np.isin(keys, list(earlier.curves)) & ~evidence.guarded & np.isnan(columns["prose.log_odds"])
+            )
+            if rows.any():
+                own = columns | earlier.networks.columns(taxa, places, features, NO_RESULTS)
+                margins = earlier.specialist.margin(own, rows)
+                evidence.log_odds[rows] = calibration.apply_each(earlier.curves, keys[rows], margins)
+        return evidence
 
-        introduced = columns["introduced.inside"] > INSIDE
-        rows = zip(taxa, places, strata(inputs).tolist(), introduced.tolist(), strict=True)
-        chosen = [self._curve_key(*row, features, native) for row in rows]
+    def _keep_page_score(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, evidence: Evidence
+    ) -> None:
+        """A source that has the taxon there never lowers its score, though its calibration is more cautious.
+
+        Only records can, as strays, in the domains where that was fitted. A lone record adds little. Nor does
+        a list's silence on a state or a county raise the score.
+        """
+        strays = (evidence.strata == Stratum.RECORDED) & evidence.specialist
+        lone = np.isin(evidence.strata, COUNTED) & (evidence.columns["counted.here"] == 1)
+        said = np.any([evidence.columns[name] > 0 for name in SAYING_PRESENT], axis=0)
+        said &= np.isin(evidence.strata, SAID_PRESENT) & (lone | ~strays)
+        silent = (evidence.strata == Stratum.UNLISTED) | (evidence.strata == Stratum.UNLISTED_SPREADING)
+        silent &= is_within_country(evidence.columns)
+        if rows := np.flatnonzero(said | silent).tolist():
+            unknown = np.full(len(rows), np.nan, np.float32)
+            columns = {
+                n: unknown if n.startswith(OF_SOURCES) else v[rows] for n, v in evidence.columns.items()
+            }
+            pages = self.calibrated([taxa[n] for n in rows], [places[n] for n in rows], features, columns)
+            lowest = np.where((strays | silent)[rows], -np.inf, pages.log_odds)
+            highest = np.where(lone[rows], np.maximum(pages.log_odds, LONE_RECORD), np.inf)
+            highest = np.where(silent[rows], pages.log_odds, highest)
+            evidence.log_odds[rows] = np.clip(evidence.log_odds[rows], lowest, highest)
+            evidence.limits[rows, 1] = np.maximum(evidence.limits[rows, 1], pages.limits[:, 1])
+
+    def calibrated(
+        self, taxa: Sequence[Taxon], places: Sequence[Place], features: Features, columns: Columns
+    ) -> Evidence:
+        """The trees' margins for these columns, through each pair's calibration curve."""
+        stratum = strata(columns, self.least_spread)
+        chosen = [self._curve_key(*row, features) for row in zip(taxa, places, stratum.tolist(), strict=True)]
         keys, specialist = np.array(chosen), np.array([key in self.curves for key in chosen])
         margins = np.empty(len(taxa))
         if specialist.any():
-            margins[specialist] = self.specialist.margin(inputs, specialist)
+            margins[specialist] = self.specialist.margin(columns, specialist)
         if not specialist.all():
-            margins[~specialist] = margin(self.generalist, inputs, ~specialist)
+            margins[~specialist] = margin(self.generalist, columns, ~specialist)
         curves = self.curves | self.transfer_curves
-        log_odds = calibration.apply_each(curves, keys, margins)
         distinct, position = np.unique(keys, return_inverse=True)
         limits = np.array([curves[key][[0, -1]] for key in distinct])[position]
+        log_odds = calibration.apply_each(curves, keys, margins)
+        return Evidence(log_odds, margins, limits, stratum, specialist, np.zeros(len(taxa), bool), columns)
 
-        evidence = Evidence(log_odds, limits, specialist, np.zeros(len(taxa), bool), introduced, columns)
-        if not native:
-            widely_introduced = np.array([features.summary(taxon).widely_introduced for taxon in taxa])
-            self._guard(evidence, widely_introduced, everyday=np.char.startswith(keys, EVERYDAY))
-        return evidence
-
-    def _curve_key(
-        self, taxon: Taxon, place: Place, stratum: str, introduced: bool, features: Features, native: bool
-    ) -> str:
+    def _curve_key(self, taxon: Taxon, place: Place, stratum: str, features: Features) -> str:
         """The key of the narrowest calibration that covers the pair. An island counts as a state."""
-        # The specialist's lists mix native and introduced ranges unevenly, so it is not asked about either.
-        if not (native or introduced) and (key := f"{domain(taxon, place)}/{stratum}") in self.curves:
-            return key
-        everyday = "" if native else everyday_domain(taxon, place, features)
+        domains = calibration_domains(taxon, place, features.summary(taxon).well_known, stratum)
+        for kind, name in product((stratum, BROADER.get(Stratum(stratum), stratum)), domains):
+            if (key := f"{name}/{kind}") in self.curves:
+                return key
         level = Level.STATE if place.level is Level.FEATURE else place.level
-        keys = (f"{name}/{stratum}" for name in (everyday, universe(place), level))
-        return next(key for key in keys if key in self.transfer_curves)
-
-    def _guard(self, evidence: Evidence, widely_introduced: Mask, everyday: Mask) -> None:
-        """Correct `evidence` in place for what most labels miss: introductions and extinctions."""
-        log_odds, limits, columns = evidence.log_odds, evidence.limits, evidence.columns
-        # Country lists leave introductions out, so cannot vouch for the absence of a widely spread taxon.
-        unvouched = (columns["taxon.spread"] > 0) & ~(evidence.specialist & is_within_country(columns))
-        floored = unvouched & ~everyday  # The everyday labels do count introductions.
-        floor = self.transfer_curves[f"{Level.COUNTRY}/{Stratum.SPREADING}"][0]
-        limits[floored, 0] = np.maximum(limits[floored, 0], floor)
-        limits[unvouched & widely_introduced, 0] = -calibration.UNDECIDED
-        np.maximum(log_odds, limits[:, 0], out=log_odds)
-
-        extinct = is_extinct(columns)
-        log_odds[extinct] = limits[extinct] = self.transfer_curves[EXTINCT][0]
-        evidence.specialist[extinct] = False
-        evidence.guarded[unvouched | extinct] = True
+        return (
+            key if (key := f"{universe(place)}/{stratum}") in self.transfer_curves else f"{level}/{stratum}"
+        )

@@ -20,8 +20,9 @@ from measures.llm.reading import PROCEDURE
 from measures.occurrence.confidence import ConfidenceModel, Predictor
 from measures.occurrence.evidence_model import EvidenceModel, Specialist
 from measures.occurrence.grid import GridModel
+from measures.occurrence.networks import Networks
+from measures.occurrence.origin import OriginModel
 from measures.occurrence.range_model import RangeModel
-from measures.occurrence.records_model import RecordsModel
 from measures.occurrence.uncertainty import Vote
 from measures.trees import Trees
 from retrieval.library import STATUS_FILE, edition
@@ -31,9 +32,8 @@ from retrieval.taxa.unlisted import unlisted_genera
 from retrieval.text import Text
 
 EVIDENCE_FILE, GRIDS_FILE = "evidence.safetensors", "grids.safetensors"
-RECORDS_FILE, SPECIES_FILE = "records.safetensors", "species.safetensors"
+ORIGIN_FILE, SPECIES_FILE = "origin.safetensors", "species.safetensors"
 CALIBRATED = "calibrated"
-RECORDS_FIELDS = ("counts", "gaps", "gap_domains", "listing_domains")
 RELEASED_DATA = {"status.toml": "f7539d96", "genera.txt": "0f2846ad", "words.toml": "7b6ea130"}
 """The `feature_data` of release 0.1.0, whose evidence profiles do not record it. Never update this."""
 
@@ -60,14 +60,23 @@ def calibrated_file(model: ConfidenceModel) -> str:
 
 
 def save_evidence(model: EvidenceModel, path: Path, about: file.Header) -> Path:
-    ranges = model.ranges
-    header = {"about": about, "places": ranges.places, "universes": ranges.universes}
-    arrays = _curve_arrays(model) | file.in_folder("ranges", ranges.weights)
+    header = {"about": about, "completeness": model.completeness, "least_spread": model.least_spread}
+    arrays = _curve_arrays(model)
+    for name, network in vars(model.networks).items():
+        if network:
+            header[name] = {"places": network.places, "universes": network.universes}
+            arrays |= file.in_folder(name, network.weights)
+            arrays[f"vocabularies/{name}"] = file.pack("\n".join(network.vocabulary).encode())
     arrays["specialist"] = file.pack(model.specialist.trees.model)
     arrays["counties"] = file.pack(model.specialist.county_trees.model)
     arrays["generalist"] = file.pack(model.generalist.model)
-    arrays["vocabulary"] = file.pack("\n".join(ranges.vocabulary).encode())
     return file.save(path, header | {"index": edition(), "data": feature_data()}, arrays)
+
+
+def weighs_sources(path: Path) -> bool:
+    """False for an evidence profile of format 1 or 2, whose trees know only the pages."""
+    with file.refusing_damage(path):
+        return "completeness" in file.read_header(path)
 
 
 def load_evidence(path: Path) -> EvidenceModel:
@@ -75,11 +84,22 @@ def load_evidence(path: Path) -> EvidenceModel:
         if header["index"] != edition():
             raise ValueError(Text("profiles.cause.other_edition"))
         file.check_data(header.get("data", RELEASED_DATA), feature_data())
-        tokens = file.unpack(arrays["vocabulary"]).decode().split("\n")
-        vocabulary = {token: row for row, token in enumerate(tokens)}
-        ranges = RangeModel(vocabulary, header["places"], header["universes"], file.under("ranges", arrays))
-        specialist = Specialist(_trees(arrays, "specialist"), _trees(arrays, "counties"))
-        return EvidenceModel(ranges, specialist, _trees(arrays, "generalist"), **_curves(arrays))
+        if "vocabulary" in arrays:  # Formats 1 and 2 have one network, and no folder for it.
+            header["ranges"], arrays["vocabularies/ranges"] = header, arrays["vocabulary"]
+        networks = {}
+        for name, packed in file.under("vocabularies", arrays).items():
+            vocabulary = {token: row for row, token in enumerate(file.unpack(packed).decode().split("\n"))}
+            places, universes = header[name]["places"], header[name]["universes"]
+            networks[name] = RangeModel(vocabulary, places, universes, file.under(name, arrays))
+        return EvidenceModel(
+            Networks(**networks),
+            Specialist(_trees(arrays, "specialist"), _trees(arrays, "counties")),
+            _trees(arrays, "generalist"),
+            file.under("curves", arrays),
+            file.under("transfer", arrays),
+            header.get("completeness", {}),
+            header.get("least_spread", np.inf),
+        )
 
 
 def save_confidence(
@@ -97,8 +117,9 @@ def save_confidence(
     return _save_above(evidence, path, header, trees | {"curve": model.curve} | (rows or {}))
 
 
-def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
-    with _opened_above(evidence, path) as (header, arrays):
+def load_confidence(path: Path, evidence: Path | None) -> ConfidenceModel:
+    """With no `evidence`, the profile is opened whatever it was fitted on, and marked as outgrown."""
+    with _opened_above(evidence, path) if evidence else file.opened(path) as (header, arrays):
         if header["procedure"] != PROCEDURE:
             raise ValueError(Text("profiles.cause.other_procedure"))
         return ConfidenceModel(
@@ -109,29 +130,35 @@ def load_confidence(path: Path, evidence: Path) -> ConfidenceModel:
             arrays["curve"],
             **header["scope"],
             tested=header["format"] > 1 or header["scope"]["domains"] is None,
+            own_records=header["about"].get("own_records", False) and bool(header["scope"]["sources"]),
+            outgrown=evidence is None,
         )
 
 
 def save_grids(model: GridModel, path: Path, evidence: Path, about: file.Header) -> Path:
     arrays = _curve_arrays(model) | {"trees": file.pack(model.trees.model)}
+    arrays["described"] = file.pack(model.described_trees.model)
     return _save_above(evidence, path, {"about": about}, arrays)
 
 
 def load_grids(path: Path, evidence: Path) -> GridModel:
     with _opened_above(evidence, path) as (_, arrays):
-        return GridModel(_trees(arrays, "trees"), **_curves(arrays))
+        return GridModel(
+            _trees(arrays, "trees"),
+            _trees(arrays, "described"),
+            file.under("curves", arrays),
+            file.under("transfer", arrays),
+        )
 
 
-def save_records(model: RecordsModel, path: Path, evidence: Path, about: file.Header) -> Path:
-    header = {"about": about} | {name: getattr(model, name) for name in RECORDS_FIELDS}
-    curves = file.in_folder("curves", model.count_curves)
-    return _save_above(evidence, path, header, curves | {"listings": model.listings})
+def save_origin(model: OriginModel, path: Path, evidence: Path, about: file.Header) -> Path:
+    arrays = file.in_folder("curves", model.curves) | {"trees": file.pack(model.trees.model)}
+    return _save_above(evidence, path, {"about": about, "least_spread": model.least_spread}, arrays)
 
 
-def load_records(path: Path, evidence: Path) -> RecordsModel:
+def load_origin(path: Path, evidence: Path) -> OriginModel:
     with _opened_above(evidence, path) as (header, arrays):
-        fields = {name: header[name] for name in RECORDS_FIELDS}
-        return RecordsModel(count_curves=file.under("curves", arrays), listings=arrays["listings"], **fields)
+        return OriginModel(_trees(arrays, "trees"), file.under("curves", arrays), header["least_spread"])
 
 
 def species_key(taxon: Taxon) -> int:
@@ -168,7 +195,3 @@ def _trees(arrays: file.Arrays, name: str) -> Trees:
 
 def _curve_arrays(model: EvidenceModel | GridModel) -> file.Arrays:
     return file.in_folder("curves", model.curves) | file.in_folder("transfer", model.transfer_curves)
-
-
-def _curves(arrays: file.Arrays) -> dict[str, file.Arrays]:
-    return {"curves": file.under("curves", arrays), "transfer_curves": file.under("transfer", arrays)}

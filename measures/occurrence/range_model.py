@@ -4,10 +4,10 @@ It was trained on whole checklists, so it knows only their places, and partly me
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,9 @@ from scipy.special import expit
 from measures.arrays import Indices, Values
 from measures.occurrence.features import Features
 from measures.occurrence.range_text import Columns
-from retrieval.places.gazetteer import Level, Place, split_area
+from retrieval.evidence import RangeDescription
+from retrieval.mention import Mention, Role
+from retrieval.places.gazetteer import Level, Place, gazetteer, split_area
 from retrieval.taxa.spelling import epithet_stem
 from retrieval.taxa.taxonomy import Taxon
 
@@ -35,16 +37,42 @@ NCBI_RUNS = (30, 300, 30_000)
 KIN_AREAS = 24
 
 
+def area_tokens(mentions: Iterable[Mention], prefix: str = "") -> tuple[list[str], list[str]]:
+    """A token for each area that a text names, and one for each place that holds such an area."""
+    named, broad, places = [], [], gazetteer().places
+    for mention in mentions:
+        how = f"{max(mention.role - 1, 0)}{mention.container:d}"
+        named.append(f"{prefix}area{how}:{mention.area}")
+        broad += [
+            f"{prefix}place{how}:{place.index}" for place in places[split_area(mention.area)[0]].ancestry()
+        ]
+    return named, broad
+
+
+def weighted(*kinds: Iterable[str]) -> Bag:
+    """Tokens of several kinds, each of which carries about the same weight in all."""
+    tokens: Bag = {}
+    for kind in filter(None, map(dict.fromkeys, kinds)):
+        tokens |= dict.fromkeys(kind, len(kind) ** -0.5)
+    return tokens
+
+
+def described_bag(own: Bag, description: RangeDescription) -> Bag:
+    """A taxon's `own` bag with its checklist's range in prose, which says far more and so weighs more."""
+    named, broad = area_tokens(description.mentions, "range ")
+    seasonal = (f"range seasonal:{m.area}" for m in description.mentions if m.role is Role.SEASONAL)
+    words = (f"range word:{word}" for word in WORD.findall(description.text.lower()))
+    prose = weighted(named, broad, seasonal, words)
+    return {token: weight / 2 for token, weight in own.items()} | {
+        t: 2 * weight for t, weight in prose.items()
+    }
+
+
+@lru_cache(5_000)
 def bag(taxon: Taxon, features: Features) -> Bag:
-    """The taxon as weighted tokens. Each kind of token carries about the same weight in all."""
+    """The taxon as weighted tokens."""
     summary, range_index = features.summary(taxon), features.range_index
-    places = features.library.gazetteer.places
-    named, broad = [], []
-    for _, column, role, _, _, container, _ in range_index.mentions[summary.rows].tolist():
-        area = int(range_index.areas[column])
-        how = f"{max(role - 1, 0)}{container:d}"
-        named.append(f"area{how}:{area}")
-        broad += [f"place{how}:{place.index}" for place in places[split_area(area)[0]].ancestry()]
+    named, broad = area_tokens(range_index.grounded(summary.rows))
     epithet = "" if taxon.is_group else taxon.name.split()[-1]
     spelling = [
         f"stem:{epithet_stem(epithet)}",
@@ -63,13 +91,10 @@ def bag(taxon: Taxon, features: Features) -> Bag:
         [f"genus:{taxon.name.split()[0]}", *(f"group:{group.ncbi}" for group in groups[:2])],
         [f"group:{group.ncbi}" for group in groups[2:10]] + [f"listed:{taxon.id >= 0}"],
     )
-    tokens: Bag = {}
-    for kind in map(dict.fromkeys, kinds):
-        tokens |= dict.fromkeys(kind, len(kind) ** -0.5 if kind else 0)
-    kin = summary.area_counts[0]
+    tokens, kin = weighted(*kinds), summary.area_counts[0]
     top = np.argsort(-kin.share, kind="stable")[:KIN_AREAS]
     weights = np.sqrt(kin.share[top] / (kin.pages + 1)).tolist()
-    for area, weight in zip(range_index.areas[kin.areas[top]].tolist(), weights, strict=True):
+    for area, weight in zip(range_index.areas.numbers[kin.areas[top]].tolist(), weights, strict=True):
         token = f"kin:{split_area(area)[0]}"
         tokens[token] = tokens.get(token, 0) + weight
     return tokens
@@ -84,10 +109,11 @@ def members(group: Taxon, features: Features) -> list[Taxon]:
 
 def encode(bags: Sequence[Bag], vocabulary: dict[str, int]) -> sparse.csr_array:
     """A sparse matrix with a row for each bag and a column for each token of the vocabulary."""
-    known = [[(vocabulary[token], bag[token]) for token in bag if token in vocabulary] for bag in bags]
-    flat = np.array([item for row in known for item in row]).reshape(-1, 2)
-    arrays = (flat[:, 1].astype(np.float32), flat[:, 0].astype(np.int64), np.cumsum([0, *map(len, known)]))
-    return sparse.csr_array(arrays, shape=(len(bags), len(vocabulary)))
+    tokens = np.fromiter(map(vocabulary.get, chain.from_iterable(bags), repeat(-1)), np.int64)
+    weights = np.fromiter(chain.from_iterable(map(dict.values, bags)), np.float32)
+    known = tokens >= 0
+    ends = np.concatenate([[0], np.cumsum(known)])[np.cumsum([0, *map(len, bags)])]
+    return sparse.csr_array((weights[known], tokens[known], ends), shape=(len(bags), len(vocabulary)))
 
 
 def universe(place: Place) -> str:
@@ -120,15 +146,19 @@ class RangeModel:
         hidden = np.maximum(summed + self.weights["token_bias"], 0)
         return np.maximum(hidden @ self.weights["hidden"] + self.weights["hidden_bias"], 0)
 
+    def everywhere(self, bags: Sequence[Bag]) -> Values:
+        """The log-odds of each bag's taxon in every one of `places`."""
+        return self.embed(bags) @ self.weights["places"].T + self.weights["place_bias"]
+
     def columns(
         self,
         taxa: Sequence[Taxon],
         places: Sequence[Place],
         bag_of: Callable[[Taxon], Bag],
-        members_of: Callable[[Taxon], Sequence[Taxon]],
+        members_of: Callable[[Taxon], Sequence[Taxon]] = lambda _: (),
     ) -> Columns:
-        """The features named "learned.*". A place that no checklist covered gives NaN."""
-        columns = {name: np.full(len(places), np.nan, dtype=np.float32) for name in COLUMNS}
+        """The features in `COLUMNS`. A place that no checklist covered gives NaN."""
+        columns: Columns = {name: np.full(len(places), np.nan, dtype=np.float32) for name in COLUMNS}
         groups = {group: members_of(group) for group in dict.fromkeys(taxa) if group.is_group}
         number = {t: n for n, t in enumerate(dict.fromkeys(chain(taxa, *groups.values())))}
         embeddings = self.embed(list(map(bag_of, number)))
@@ -153,4 +183,4 @@ class RangeModel:
         columns["share"] = expit(columns["log_odds"]) / columns["expected_places"]
         columns["usual"] = np.where(row >= 0, self.weights["usual"][row], np.nan)
         columns["lift"] = columns["log_odds"] - columns["usual"]
-        return {f"learned.{name}": column for name, column in columns.items()}
+        return columns

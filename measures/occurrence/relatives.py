@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from measures.arrays import Indices, Values
-from measures.occurrence.range_text import INSIDE, Columns, arc_km
-from retrieval.ranges.range_index import RangeIndex, Shapes
+from measures.occurrence.range_text import Columns, arc_km
+from retrieval.ranges.range_index import RangeIndex
+from retrieval.ranges.shapes import INSIDE, Overlaps
 from retrieval.taxa.taxonomy import Taxon
 
 
@@ -49,7 +50,7 @@ class Relatives:
             np.bincount(position, weights[rows], len(areas)).astype(np.float32)
             for weights in (index.share, index.lived, index.specific)
         )
-        pages, log_km2 = round(float(share.sum())), float(share @ np.log(index.km2[areas]))
+        pages, log_km2 = round(float(share.sum())), float(share @ np.log(index.areas.km2[areas]))
         return AreaCounts(areas, share, lived, specific, pages, float(specific.sum()), log_km2)
 
     def of(self, group: Taxon, without: slice | None = None) -> AreaCounts:
@@ -59,7 +60,7 @@ class Relatives:
             return self._counts((rows.start, rows.stop))
         return self._counts((rows.start, without.start), (without.stop, rows.stop))
 
-    def columns(self, counted: Sequence[Sequence[AreaCounts]], shapes: Shapes, place: Indices) -> Columns:
+    def columns(self, counted: Sequence[Sequence[AreaCounts]], overlaps: Overlaps, place: Indices) -> Columns:
         """The features "kin.*" and "family.*", from each pair's counts for those two groups."""
         columns: Columns = {}
         for name, of_pairs in zip(("kin", "family"), zip(*counted, strict=True), strict=True):
@@ -68,27 +69,29 @@ class Relatives:
             distinct = dict(zip(keys, of_pairs, strict=True))
             position = {key: index for index, key in enumerate(distinct)}
             places = np.array([row for _, row in distinct])
-            values = self._overlaps(list(distinct.values()), shapes, places, is_kin=name == "kin")
+            values = self._overlaps(list(distinct.values()), overlaps, places, is_kin=name == "kin")
             picks = [position[key] for key in keys]
             columns |= {f"{name}.{key}": column[picks] for key, column in values.items()}
         return columns
 
-    def _overlaps(self, counted: list[AreaCounts], shapes: Shapes, place: Indices, is_kin: bool) -> Columns:
-        index = self.range_index
+    def _overlaps(
+        self, counted: list[AreaCounts], overlaps: Overlaps, place: Indices, is_kin: bool
+    ) -> Columns:
+        shapes, areas = overlaps.shapes, overlaps.areas
         area, share, lived, specific = (
             np.concatenate([getattr(counts, key) for counts in counted])
             for key in ("areas", "share", "lived", "specific")
         )
         pair = np.repeat(np.arange(len(counted)), [len(counts.areas) for counts in counted])
-        cell = place[pair] * len(index.km2) + area
-        shared, around = shapes.shared_km2.take(cell), shapes.shared_surroundings_km2.take(cell)
+        cell = place[pair] * len(areas.km2) + area
+        shared, around = overlaps.shared_km2.take(cell), overlaps.shared_surroundings_km2.take(cell)
         touching = np.flatnonzero(shared + around)
         pages = np.array([counts.pages or np.nan for counts in counted])
 
         def per_page(values: Values) -> Values:
             return np.bincount(pair[touching], values, len(counted)) / pages
 
-        shared, size = shared[touching], index.km2[area[touching]]
+        shared, size = shared[touching], areas.km2[area[touching]]
         inside, cover = shared / size, shared / shapes.km2[place[pair[touching]]]
         columns = {
             "pages": np.nan_to_num(pages),
@@ -101,8 +104,8 @@ class Relatives:
             "log_km2": np.array([counts.log_km2 for counts in counted]) / pages,
         }
         if is_kin:
-            to_centre = arc_km(np.sum(index.centre[area] * shapes.centre[place[pair]], axis=1))
-            to_edge = to_centre - np.sqrt(index.km2[area] / np.pi)
+            to_centre = arc_km(np.sum(areas.centre[area] * shapes.centre[place[pair]], axis=1))
+            to_edge = to_centre - np.sqrt(areas.km2[area] / np.pi)
             columns["km"] = np.full(len(counted), np.nan)
             np.fmin.at(columns["km"], pair[specific > 0], to_edge[specific > 0])
             columns["mean_km"] = np.bincount(pair, share * to_centre, len(counted)) / pages

@@ -3,23 +3,33 @@
 import random
 import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, product
+from itertools import batched, compress, groupby, product
 from math import inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from tqdm import tqdm
 
 from measures import calibration
-from measures.arrays import Mask, Values
-from measures.occurrence.evidence_model import EvidenceModel, domain, margin
+from measures.arrays import Mask, Names, Values
+from measures.occurrence.evidence_model import NO_RESULTS, EvidenceModel, margin
 from measures.occurrence.features import Features, matrix
-from measures.occurrence.grid import PAIR_MARGIN, GridModel, grid_columns, transfer_keys
-from measures.occurrence.range_model import RangeModel
-from measures.training.evidence import ROWS_PER_SPECIES, Examples, train_trees
+from measures.occurrence.grid import (
+    PAIR_MARGIN,
+    GridModel,
+    grid_columns,
+    grid_keys,
+    is_described,
+    is_restated,
+    transfer_keys,
+)
+from measures.occurrence.networks import Networks
+from measures.occurrence.range_model import RangeModel, bag
+from measures.training.evidence import ROWS_PER_SPECIES, train_trees
+from measures.training.examples import Examples
+from measures.training.masking import masked
 from measures.training.pairs import (
     CALIBRATION_FOLD,
     FOLDS,
@@ -30,16 +40,21 @@ from measures.training.pairs import (
     labels,
     taxa_and_places,
 )
-from retrieval.places.gazetteer import Level, Place
+from measures.trees import Trees
+from retrieval.places.gazetteer import Level
+from retrieval.sources.registry import SourceResults
 from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
 ROWS_PER_SOURCE, PLACES_PER_SPECIES = 110_000, 1_000
 """The most that one fold's grid takes."""
+TREES: dict[str, Any] = {"max_depth": 7, "eta": 0.07, "max_bin": 64}
 CHUNK, ROUNDS, FEWEST_PRESENT = 20_000, 350, 100
 REMOTE, REMOTE_KEPT = -6.0, 0.08
-"""Most of a grid is absences with log-odds this low. A share of them stands for the rest in fitting."""
+"""Most of a grid is absences with log-odds this low. A share of them stands for the rest."""
 FAMILIAR = "familiar"
+WIDE = 10
+"""Species of this many countries are few, and yet the most mapped, so the trees are fitted on them all."""
 
 
 def is_reserved(taxon: Taxon) -> bool:
@@ -57,67 +72,97 @@ def grid_pairs(checklists: Sequence[Checklist], fold: int, familiar: Collection[
         own = [c for c in lists if fold_of(c.taxon) == fold and not is_reserved(c.taxon)]
         own.sort(key=lambda c: (c.taxon not in familiar, not c.taxon.lead, c.taxon.ncbi or inf))
         half = ROWS_PER_SOURCE // each // 2
-        for c in own[:half] + chance.sample(own[half:], min(half, len(own[half:]))):
+        chosen = own[:half] + chance.sample(own[half:], min(half, len(own[half:])))
+        if fold != CALIBRATION_FOLD and places[0].level is Level.COUNTRY:
+            chosen += [c for c in own[half:] if len(c.present) >= WIDE and c not in chosen]
+        for c in chosen:
             drawn = chance.sample(places, each)
             pairs += [Pair(c.taxon, p, p in c.present, source) for p in drawn if p not in c.uncertain]
     return pairs
 
 
 def fit_grids(
-    examples: Examples, evidence_model: EvidenceModel, ranges: Mapping[int, RangeModel], features: Features
+    examples: Examples, evidence_model: EvidenceModel, networks: Mapping[int, Networks], features: Features
 ) -> tuple[GridModel, list[Pair]]:
-    """The model, and the pairs that calibrated it. `ranges` holds the range model without each fold."""
+    """The model, and the pairs that calibrated it. `networks` holds those without each fold."""
     familiar = {pair.taxon for pair in examples.pairs if pair.source == FAMILIAR}
-    names, fitting = [*evidence_model.specialist.trees.feature_names, PAIR_MARGIN], []
-    for fold in tqdm(sorted(set(range(FOLDS)) - {CALIBRATION_FOLD}), str(Text("profiles.progress.grids"))):
-        pairs, weights = _thinned(grid_pairs(examples.checklists, fold, familiar), ranges[fold], examples)
-        values, specialist, *_ = _predict(
-            pairs, names, replace(evidence_model, ranges=ranges[fold]), features
+    names, folds = [*evidence_model.specialist.trees.feature_names, PAIR_MARGIN], {}
+    for fold in tqdm(range(FOLDS), str(Text("profiles.progress.grids"))):
+        pairs, weights = _thinned(
+            grid_pairs(examples.checklists, fold, familiar), networks[fold].ranges, features
         )
-        fitting.append((values[specialist], labels(pairs)[specialist], weights[specialist]))
+        model = replace(evidence_model, networks=networks[fold])
+        folds[fold] = _predict(pairs, weights, names, model, features, examples.results)
+    held = folds.pop(CALIBRATION_FOLD)
+    fitting = [
+        (c.values[c.restated], labels(c.pairs)[c.restated], c.weights[c.restated]) for c in folds.values()
+    ]
     values, present, weights = map(np.concatenate, zip(*fitting, strict=True))
-    trees = train_trees(values, present, weights, names, ROUNDS, max_depth=7, eta=0.07, max_bin=64)
 
-    pairs = grid_pairs(examples.checklists, CALIBRATION_FOLD, familiar)
-    values, specialist, generalist_margins, keys = _predict(pairs, names, evidence_model, features)
-    present, source = labels(pairs), np.array([pair.source for pair in pairs])
+    def fit(rows: Mask) -> Trees:
+        return train_trees(values[rows], present[rows], weights[rows], names, ROUNDS, **TREES)
+
+    described = is_described(dict(zip(names, values.T, strict=True)))
+    trees = fit(~described)
+    grids = GridModel(trees, fit(described) if described.any() else trees, {}, {})
+    present, source = labels(held.pairs), np.array([pair.source for pair in held.pairs])
 
     def curve(margins: Values, rows: Mask) -> calibration.Curve:
-        species = {pair.taxon.name for pair in compress(pairs, rows)}
-        variance = calibration.PRIOR_VARIANCE * min(ROWS_PER_SPECIES * len(species) / rows.sum(), 1)
-        return calibration.fit_capped(margins[rows], present[rows], prior_variance=variance)
+        species, weights = {pair.taxon.name for pair in compress(held.pairs, rows)}, held.weights[rows]
+        variance = calibration.PRIOR_VARIANCE * min(ROWS_PER_SPECIES * len(species) / float(weights.sum()), 1)
+        return calibration.fit_capped(margins[rows], present[rows], calibration.KNOTS, variance, weights)
 
-    margins, domains = trees.margins(values), np.array([domain(pair.taxon, pair.place) for pair in pairs])
-    covered = {name: specialist & (domains == name) for name in np.unique(domains).tolist()}
+    margins = grids.margins(dict(zip(names, held.values.T, strict=True)), np.ones(len(present), bool))
+    covered = {name: held.restated & (held.keys == name) for name in np.unique(held.keys).tolist()}
     curves = {d: curve(margins, rows) for d, rows in covered.items() if present[rows].sum() >= FEWEST_PRESENT}
 
-    alike, counties = defaultdict(list), np.array([pair.place.level is Level.COUNTY for pair in pairs])
-    for key, name in product(np.unique(keys).tolist(), np.unique(source[~counties])):
-        if present[rows := (keys == key) & (source == name)].sum() >= FEWEST_PRESENT:
-            alike[key].append(curve(generalist_margins, rows))
-    return GridModel(trees, curves, {key: np.min(some, axis=0) for key, some in alike.items()}), pairs
+    alike, counties = defaultdict(list), np.array([pair.place.level is Level.COUNTY for pair in held.pairs])
+    for key, name in product(np.unique(held.transfer_keys).tolist(), np.unique(source[~counties])):
+        if present[rows := (held.transfer_keys == key) & (source == name)].sum() >= FEWEST_PRESENT:
+            alike[key].append(curve(held.generalist_margins, rows))
+    transfer = {key: np.min(some, axis=0) for key, some in alike.items()}
+    return replace(grids, curves=curves, transfer_curves=transfer), held.pairs
 
 
-def _thinned(pairs: list[Pair], ranges: RangeModel, examples: Examples) -> tuple[list[Pair], Values]:
+class Cells(NamedTuple):
+    """The cells of one fold's grids, with what the evidence model makes of each."""
+
+    pairs: list[Pair]
+    weights: Values
+    values: Values
+    """The inputs of the grid trees."""
+    restated: Mask
+    keys: Names
+    generalist_margins: Values
+    transfer_keys: Names
+
+
+def _thinned(pairs: list[Pair], ranges: RangeModel, features: Features) -> tuple[list[Pair], Values]:
     """The pairs that are kept, and how many each stands for."""
-    columns = (ranges.columns(*chunk, examples.bags.__getitem__, lambda _: ()) for chunk in _chunks(pairs))
-    remote = (np.concatenate([some["learned.log_odds"] for some in columns]) < REMOTE) & ~labels(pairs)
+    chunks = (taxa_and_places(chunk) for chunk in batched(pairs, CHUNK, strict=False))
+    log_odds = [ranges.columns(*chunk, lambda taxon: bag(taxon, features))["log_odds"] for chunk in chunks]
+    remote = (np.concatenate(log_odds) < REMOTE) & ~labels(pairs)
     kept = ~remote | (np.random.default_rng(0).random(len(pairs)) < REMOTE_KEPT)
     return list(compress(pairs, kept)), np.where(remote, 1 / REMOTE_KEPT, 1)[kept]
 
 
-def _chunks(pairs: Sequence[Pair]) -> Iterator[tuple[list[Taxon], list[Place]]]:
-    return (taxa_and_places(pairs[at : at + CHUNK]) for at in range(0, len(pairs), CHUNK))
-
-
 def _predict(
-    pairs: Sequence[Pair], names: Sequence[str], model: EvidenceModel, features: Features
-) -> list[NDArray[Any]]:
-    """The grid trees' inputs, where the specialist applies, the generalist's margins and curve keys."""
+    pairs: list[Pair],
+    weights: Values,
+    names: Sequence[str],
+    model: EvidenceModel,
+    features: Features,
+    results: SourceResults,
+) -> Cells:
+    """Each cell with the pages alone, and again with the packs if they give its species' range in prose."""
+    described = [pair.taxon in results.descriptions for pair in pairs]
+    again = [list(group) for _, group in groupby(compress(pairs, described), lambda pair: pair.source)]
     parts = []
-    for taxa, places in _chunks(pairs):
-        evidence = model.predict(taxa, places, features)
-        values = matrix(grid_columns(evidence, model), names)
-        margins = margin(model.generalist, evidence.columns)
-        parts.append((values, evidence.specialist, margins, transfer_keys(places, evidence.columns)))
-    return list(map(np.concatenate, zip(*parts, strict=True)))
+    for own, seen in [(pairs, NO_RESULTS), *((own, masked(results, own, kept=1)) for own in again)]:
+        for taxa, places in map(taxa_and_places, batched(own, CHUNK, strict=False)):
+            evidence = model.predict(taxa, places, features, seen)
+            restated = is_restated(evidence), grid_keys(taxa, places, evidence.columns)
+            transfer = margin(model.generalist, evidence.columns), transfer_keys(places, evidence)
+            parts.append((matrix(grid_columns(evidence), names), *restated, *transfer))
+    pairs, weights = [*pairs, *compress(pairs, described)], np.concatenate([weights, weights[described]])
+    return Cells(pairs, weights, *map(np.concatenate, zip(*parts, strict=True)))

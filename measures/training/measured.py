@@ -1,6 +1,6 @@
 """Labelled pairs with every measure taken, and the form in which a profile keeps them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from measures.profile_file import Arrays, Header
 from measures.training.pairs import Pair, taxa_and_places
 from retrieval.library import Library
 from retrieval.resolution import Found
+from retrieval.sources.registry import Sources
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class MeasuredPairs:
     def subset(self, rows: Indices) -> MeasuredPairs:
         pairs, readings = [self.pairs[n] for n in rows], [self.readings[n] for n in rows if self.readings]
         return MeasuredPairs(pairs, self.evidence.subset(rows), readings, self.sources)
+
+    def from_pages(self, model: EvidenceModel, features: Features) -> MeasuredPairs:
+        """These pairs, judged without what the sources say of them, for labels that were made from that."""
+        evidence = model.predict(*taxa_and_places(self.pairs), features)
+        evidence.columns.update({name: self.evidence.columns[name] for name in NAMES})
+        return replace(self, evidence=evidence)
 
     def usable_measures(self, own_records: bool) -> list[str]:
         """The measures to fit on. A pair's own records are left out if its label was made from them."""
@@ -59,13 +66,19 @@ class MeasuredPairs:
         arrays: Arrays,
         model: EvidenceModel,
         features: Features,
+        sources: Sources,
     ) -> MeasuredPairs:
-        """The pairs that a profile keeps, with their offline evidence worked out afresh by `model`."""
+        """The pairs that a profile keeps, judged afresh by `model` from `sources` and the kept counts."""
         kept = stored_pairs(arrays, features.library)
         pairs, readings = list(kept.values()), profile_file.unpack_json(arrays["readings"])
-        evidence = model.predict(*taxa_and_places(pairs), features)
         stored, unknown = profile_file.under("columns", arrays), np.full(max(kept) + 1, np.nan)
         outside = {name: stored.get(name, unknown)[list(kept)] for name in NAMES}
+        taxa, places = taxa_and_places(pairs)
+        if header["about"]["own_records"]:
+            results = sources.about_pairs(taxa, places, many=False, wide=False)
+            evidence = model.predict(taxa, places, features, results, outside)
+        else:
+            evidence = model.predict(taxa, places, features)
         evidence.columns.update(outside)
         readings = [Reading(**readings[row]) for row in kept if readings]
         return cls(pairs, evidence, readings, header["scope"]["sources"])

@@ -5,7 +5,7 @@ import gzip
 import random
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +21,8 @@ from retrieval.taxa.taxonomy import Taxon
 from retrieval.text import Text
 
 CALIBRATION_FOLD, FOLDS = 0, 5
-REGION_SOURCE = "regions"
+REGION_SOURCE, EVERYDAY, INVASIONS, PLANTS = "regions", "everyday", "invasions", "plants-countries"
+"""The labelled sets that are made here, and not read from fit/."""
 REGION_SHARE = 0.25
 COUNTIES_PER_DRAW = 15
 ASSESSED_LEVELS = (Level.COUNTRY, Level.STATE, Level.COUNTY, Level.REGION)
@@ -35,6 +36,8 @@ class Pair:
     place: Place
     present: bool
     source: str
+    native: bool | None = None
+    """For a presence whose origin is known, whether it is native and not introduced."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Checklist:
     present: frozenset[Place]
     uncertain: frozenset[Place]
     source: str
+    introduced: frozenset[Place] = frozenset()
+    """The presences that are said to be introductions."""
 
 
 def fold_of(taxon: Taxon) -> int:
@@ -107,14 +112,31 @@ def read_pairs(data: Path, library: Library) -> list[Pair]:
 def read_checklists(data: Path, library: Library) -> list[Checklist]:
     checklists = []
     for source, rows in tables(data / "checklists"):
-        ranges: dict[str, tuple[set[Place], set[Place]]] = defaultdict(lambda: (set(), set()))
+        ranges: dict[str, dict[str, set[Place]]] = defaultdict(lambda: defaultdict(set))
         for row in rows:
             if place := library.gazetteer.by_code.get(row["place_code"]):
-                ranges[row["species"]][row["status"] == "uncertain"].add(place)
-        for species, (present, uncertain) in ranges.items():
+                ranges[row["species"]][row["status"]].add(place)
+        for species, places in ranges.items():
+            uncertain, introduced = frozenset(places.pop("uncertain", ())), frozenset(places["introduced"])
+            present = frozenset().union(*places.values())
             if present and isinstance(taxon := library.taxa.resolve(species), Found):
-                checklists.append(Checklist(taxon.value, frozenset(present), frozenset(uncertain), source))
+                checklists.append(Checklist(taxon.value, present, uncertain, source, introduced))
     return checklists
+
+
+def held_out_species(data: Path, library: Library) -> frozenset[int]:
+    """The keys of the species in the tables that are kept for scoring. Nothing else of those is read."""
+    names = set()
+    for path in (path for folder in ("benchmarks", "enquiries") for path in (data / folder).glob("*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            names |= {row["species"] for row in csv.DictReader(file)}
+    return frozenset(
+        species_key(found.value) for found in map(library.taxa.known, names) if isinstance(found, Found)
+    )
+
+
+def unseen(pairs: Iterable[Pair], held_out: Collection[int]) -> list[Pair]:
+    return [pair for pair in pairs if species_key(pair.taxon) not in held_out]
 
 
 def region_pairs(checklists: Sequence[Checklist], library: Library) -> list[Pair]:

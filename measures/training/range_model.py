@@ -55,11 +55,18 @@ def label_matrix(checklists: Sequence[Checklist], column: Mapping[Place, int]) -
     return labels
 
 
-def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer: Gazetteer) -> RangeModel:
+def train(
+    checklists: Sequence[Checklist],
+    bags: Mapping[Taxon, Bag],
+    gazetteer: Gazetteer,
+    width: int = WIDTH,
+    epochs: int = EPOCHS,
+    fewest_uses: int = FEWEST_USES,
+) -> RangeModel:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     uses = Counter(token for checklist in checklists for token in bags[checklist.taxon])
-    tokens = sorted(t for t, n in uses.items() if n >= (FEWEST_USES if ":" in t else FEWEST_WORD_USES))
+    tokens = sorted(t for t, n in uses.items() if n >= (fewest_uses if ":" in t else FEWEST_WORD_USES))
     vocabulary = {token: row for row, token in enumerate(tokens)}
     inputs = encode([bags[checklist.taxon] for checklist in checklists], vocabulary)
     places = covered_places(checklists)
@@ -69,15 +76,15 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
     by_county = np.asarray((labels[:, counties] >= 0).any(axis=1))
 
     where = torch.from_numpy(geography(places, gazetteer))
-    embedding = torch.nn.EmbeddingBag(len(tokens), WIDTH, mode="sum", sparse=True)
+    embedding = torch.nn.EmbeddingBag(len(tokens), width, mode="sum", sparse=True)
     torch.nn.init.normal_(embedding.weight, std=0.02)
-    token_bias = torch.nn.Parameter(torch.zeros(WIDTH))
-    hidden, locate = torch.nn.Linear(WIDTH, HIDDEN), torch.nn.Linear(where.shape[1], HIDDEN + 1, bias=False)
+    token_bias = torch.nn.Parameter(torch.zeros(width))
+    hidden, locate = torch.nn.Linear(width, HIDDEN), torch.nn.Linear(where.shape[1], HIDDEN + 1, bias=False)
     dense = torch.optim.AdamW([token_bias, *hidden.parameters(), locate.weight], RATE, weight_decay=0.05)
     optimizers = (dense, torch.optim.Adagrad(embedding.parameters(), TOKEN_RATE))
     # Few species have county maps, so each is shown more often.
     epoch = np.repeat(np.arange(len(checklists)), np.where(by_county, COUNTY_REPEATS, 1))
-    steps = EPOCHS * -(-len(epoch) // BATCH)
+    steps = epochs * -(-len(epoch) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(dense, RATE, total_steps=steps, pct_start=0.1)
     scales = {False: ~counties, True: counties}
     tasks = [
@@ -87,7 +94,7 @@ def train(checklists: Sequence[Checklist], bags: Mapping[Taxon, Bag], gazetteer:
     ]
 
     with torch.sparse.check_sparse_tensor_invariants(False):
-        for _ in range(EPOCHS):
+        for _ in range(epochs):
             order = random.permutation(epoch)
             for rows in np.split(order, range(BATCH, len(order), BATCH)):
                 batch = inputs[rows]

@@ -51,11 +51,23 @@ SHARED_CONTINENT = re.compile(
 )
 BRACKETS = re.compile(r"\([^()]*\)")
 COPULA = re.compile(r" (?:is|are|was|were) ")
+ONWARD = re.compile(r" (?:to|through) ")
+SIDE_OF_LAND = re.compile(r"\b(?:Caribbean|Pacific|Atlantic|Gulf) (?=slope|coast|lowland|versant)")
+"""The "Caribbean slope" of Honduras is a side of Honduras, and no claim on the Caribbean."""
+LOST_CUE = re.compile(
+    r"(?i)\b(?:formerly|extinct|extirpated|historical|once|used to|disappeared|no longer|eradicat|extermin)"
+)
+"""Of the sentences that make a place doubtful, those which say that the taxon was there and is gone."""
+DENIAL_CUE = re.compile(r"(?i)\b(?:not|none|never|neither|except|excluding|absent|apart from|other than)\b")
+"""And those which say that it is not there."""
+NATIVE_CUE = re.compile(r"(?i)(?<!non-)\b(?:native|endemic|indigenous)\b")
 LONGEST_NAME = 7  # Words.
 WELL_KNOWN_DIVISIONS = re.compile("US|CA|AU|MX|BR|IN|CN|ID|MY|ZA|AR|RU|JP|GB-(?:ENG|SCT|WLS)")
 NEAR = np.cos(np.radians(25))  # The dot product of two unit vectors that are 25 degrees apart.
 
 
+Name = tuple[Sequence[Place], str, Mention]
+"""A name in a text: the places that it may mean, a compass part, and a mention that has no area yet."""
 ROLES = {role.name.lower(): role for role in Role} | {"lives": Role.NATIVE}
 
 
@@ -118,7 +130,29 @@ class Grounder:
     def ground(self, text: str, more: str = "") -> list[Mention]:
         """The mentions in a text, and in `more` on the same subject, whose first sentence is not special."""
         found = [name for n, each in enumerate(sentences(text, more)) for name in self._names(each, n)]
-        anchors = [places[0] for places, _, _ in found if len(places) == 1 and self._well_known(places[0])]
+        return self._placed(found, self._anchors(found))
+
+    def ground_range(self, description: str) -> list[Mention]:
+        """The mentions in a checklist's range, whose every clause is a list of places and needs no cue.
+
+        A mention's `sentence` is its line, and `span` marks the end of a stretch: Peru in "Mexico to Peru".
+        """
+        clauses = []
+        for number, line in enumerate(description.splitlines()):
+            for clause in SIDE_OF_LAND.sub("", line).split(";"):
+                start = len(list(self._names(f"It is in {ONWARD.split(clause)[0]}", 0)))
+                names = enumerate(self._names(f"It is in {clause}", 0))
+                clauses.append(
+                    [(p, d, replace(m, sentence=number, span=n >= start)) for n, (p, d, m) in names]
+                )
+        anchors = self._anchors([name for clause in clauses for name in clause])
+        return [mention for clause in clauses for mention in self._placed(clause, anchors)]
+
+    def _anchors(self, found: Sequence[Name]) -> list[Place]:
+        return [places[0] for places, _, _ in found if len(places) == 1 and self._well_known(places[0])]
+
+    def _placed(self, found: Sequence[Name], anchors: Sequence[Place]) -> list[Mention]:
+        """One mention for each area and role, with those marked that only contain another."""
         mentions: dict[tuple[int, Role], Mention] = {}
         for places, direction, mention in found:
             if place := self._pick(places, anchors):
@@ -128,15 +162,7 @@ class Grounder:
         containers = {area for area, _ in mentions if any(self._contains(area, other) for other in lived)}
         return [replace(m, container=True) if m.area in containers else m for m in mentions.values()]
 
-    def ground_range(self, description: str) -> list[Mention]:
-        """The mentions in a checklist's range, whose every line is a list of places and needs no cue."""
-        lines = description.splitlines()
-        return [
-            replace(m, sentence=n) for n, line in enumerate(lines) for m in self.ground(f"It is in {line}")
-        ]
-
-    def _names(self, sentence: str, position: int) -> Iterator[tuple[Sequence[Place], str, Mention]]:
-        """For each name in a sentence: the places it may mean, a compass part, and a mention with no area."""
+    def _names(self, sentence: str, position: int) -> Iterator[Name]:
         text = SHARED_CONTINENT.sub(r"\1 \2", sentence)  # "North and South America" names two continents.
         names = [
             (run.start() + start, run.start() + end, places, is_adjective)

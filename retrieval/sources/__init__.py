@@ -1,6 +1,8 @@
 """Sources of evidence beyond the bundled snapshot. To add one, subclass `protocol.Source` and list it."""
 
 IMPORTS, PACKS = "imports", "packs"
+NOTES = "notes"
+"""The bundled range notes, which `--without` takes as it does a source."""
 SOURCES = {
     "gbif": "retrieval.sources.gbif:Gbif",
     "idigbio": "retrieval.sources.idigbio:IDigBio",
@@ -10,3 +12,8 @@ SOURCES = {
     IMPORTS: "retrieval.sources.imports.store:Imports",
 }
 """Each source's class, by the key that `--without` takes. Classes are named, so `--help` imports none."""
+
+
+def is_import(key: str) -> bool:
+    """Whether a source's key is that of one of the user's own files."""
+    return key.startswith("import:")

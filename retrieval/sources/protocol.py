@@ -16,7 +16,9 @@ from retrieval.text import Text
 FEW_TAXA = 12
 """The most taxa in one question. A list or a brief with more would flood a web service."""
 NameMatch = Found[Taxon] | Unresolved | None
-Method = Literal["counts", "checklist", "range_description", "documents", "sightings", "red_list", "look_up"]
+Method = Literal[
+    "counts", "checklist", "coverage", "range_description", "documents", "sightings", "red_list", "look_up"
+]
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,10 @@ class Source:
     def checklist(self, taxon: Taxon) -> list[ChecklistEntry]:
         """The places that the taxon is listed for, each with its status there."""
         return []
+
+    def coverage(self, group: Taxon) -> float:
+        """The share of a group's species that the checklist has, which limits what its silence can mean."""
+        return 0
 
     def range_description(self, taxon: Taxon) -> RangeDescription | None:
         """Where the taxon lives, from a checklist that says so in prose."""

@@ -46,6 +46,8 @@ class SourceResults:
     """By source, and then by taxon and rank."""
     listings: dict[Taxon, dict[str, list[ChecklistEntry]]] = field(default_factory=lambda: defaultdict(dict))
     chunks: dict[Taxon, dict[str, list[Chunk]]] = field(default_factory=lambda: defaultdict(dict))
+    coverage: dict[tuple[Taxon, str], float] = field(default_factory=dict)
+    """By group and source."""
     descriptions: dict[Taxon, RangeDescription] = field(default_factory=dict)
     sightings: list[Sightings] = field(default_factory=list)
     red_list: dict[Taxon, tuple[str, Origin]] = field(default_factory=dict)
@@ -175,7 +177,8 @@ class Sources:
         for taxon, where in counted.items():
             asked += [("counts", (taxon, rank, list(where))) for rank in ranks]
             asked += [(method, (taxon,)) for method in OF_A_TAXON]
-        return self._ask(sources, asked, len(counted), began)
+            asked.append(("coverage" if taxon.is_group else "red_list", (taxon,)))
+        return self._ask(sources, asked, len(counted), began, local=["red_list"])
 
     def about_subjects(self, taxa: Sequence[Taxon], rated: Sequence[Taxon], live: bool) -> SourceResults:
         """The documents on `taxa` and the Red List categories of `rated`. Remote sources need `live`."""
@@ -190,9 +193,19 @@ class Sources:
         return self._ask(self.current(), [("sightings", (taxon, place, within))], 1, began)
 
     def _ask(
-        self, sources: list[Source], asked: list[Asked], taxa: int, began: float | None
+        self,
+        sources: list[Source],
+        asked: list[Asked],
+        taxa: int,
+        began: float | None,
+        local: Collection[Method] = (),
     ) -> SourceResults:
-        calls = [SourceCall(source, *each) for each in asked for source in sources if source.offers(each[0])]
+        """The methods in `local` are not worth a call to a service."""
+        offering = {
+            method: [s for s in sources if s.offers(method) and not (s.remote and method in local)]
+            for method in {method for method, _ in asked}
+        }
+        calls = [SourceCall(source, *each) for each in asked for source in offering[each[0]]]
         replies, errors = fetch_all(calls, self.services.values(), taxa, began)
         results = SourceResults(
             counts={source.key: {} for source in sources if source.offers("counts")},
@@ -209,6 +222,8 @@ class Sources:
                     results.listings[subject][source.key] = reply
                 case "documents":
                     results.chunks[subject][source.key] = reply
+                case "coverage":
+                    results.coverage[subject, source.key] = reply
                 case "range_description" if reply:
                     results.descriptions.setdefault(subject, reply)
                 case "sightings" if reply:

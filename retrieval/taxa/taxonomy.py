@@ -52,7 +52,7 @@ class Taxon:
         return isinstance(other, Taxon) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(self._identity)
+        return hash(self.name)
 
     @cached_property
     def _identity(self) -> tuple[int, str, int]:

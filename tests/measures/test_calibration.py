@@ -59,3 +59,9 @@ def test_scores_on_a_worked_example():
     assert scores.answered(0.8) == pytest.approx(3 / 5)
     assert scores.answered_at(0.95) == pytest.approx(1 / 5)
     assert scores.calibration_error == pytest.approx((0.03 + 0.64 + 0.39) / 4)
+
+
+def test_many_right_answers_on_two_species_support_little():
+    confidence, right = np.linspace(0.6, 0.99, 400), np.ones(400, bool)
+    assert calibration.supported(confidence, right, np.arange(400) % 2) == pytest.approx(2 / 3)
+    assert calibration.supported(confidence, right, np.arange(400)) == calibration.HIGHEST_CONFIDENCE

@@ -23,7 +23,9 @@ def ask(arguments: Namespace, settings: Settings) -> None:
 
 
 def batch(arguments: Namespace, settings: Settings) -> None:
-    outcomes, skipped = run_batch(arguments.input, arguments.out, settings, arguments.ray)
+    outcomes, skipped = run_batch(
+        arguments.input, arguments.out, settings, arguments.ray, arguments.ray_services
+    )
     counts = tuple(Text(f"terminal.outcomes.{name}", count=count) for name, count in outcomes.most_common())
     key = "terminal.wrote.batch" if counts else "terminal.wrote.empty_batch"
     print(printable(str(joined(Text(key, path=arguments.out, outcomes=counts), *skipped))), file=sys.stderr)

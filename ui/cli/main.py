@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 from assistant.settings import SERVICES, SOURCES, Settings
 from retrieval.errors import UnusableInputError
+from retrieval.sources import NOTES
 from retrieval.sources.packs.catalogue import CATALOGUE
 from retrieval.text import Text
 
@@ -87,7 +88,9 @@ def shared_options() -> CommandParser:
     shared.option(
         "offline", "call no data service and download no pack; model weights still download on first use"
     )
-    shared.option("without SOURCES", f"switch off some of {','.join(SOURCES)}, or a pack", "", names)
+    shared.option(
+        "without SOURCES", f"switch off some of {','.join((*SOURCES, NOTES))}, or a pack", "", names
+    )
     shared.option("mirror DIR_OR_URL", "take the packs' files from here, even with --offline")
     shared.option("manual-packs", "fetch no pack unless `surefinch packs` is told to")
     for service in SERVICES:
@@ -132,6 +135,7 @@ def build_parser() -> CommandParser:
     batch.option("out FILE", "the file to write, ending in .csv or .jsonl", REQUIRED, path)
     batch.option("prior P", "the share of pairs expected to be present", Settings.prior, number)
     batch.option("ray ADDRESS", "share the work over the Ray cluster at this address")
+    batch.option("ray-services", "let the cluster's workers ask the public web services")
 
     draw = command("map", "draw where a species or group lives", "files:draw_map")
     draw.add_argument("species", nargs="+", metavar="SPECIES")

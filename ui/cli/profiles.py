@@ -9,7 +9,6 @@ from assistant.agent import Agent
 from assistant.calibration import evaluation, labelled, occurrence
 from assistant.calibration.gold import holds_questions, read_gold
 from assistant.calibration.measuring import measure_pairs
-from assistant.pipelines.occurrence.scoring import Step
 from assistant.provenance import provenance
 from assistant.settings import Settings, is_loopback
 from measures.llm.models import HOSTED
@@ -54,6 +53,8 @@ def _measured(arguments: Namespace, agent: Agent, balanced: bool) -> tuple[Measu
     if own_records and occurrence.follows_records(measured):
         print(Text("calibration.labels_are_records"), file=sys.stderr)
         own_records = False
+    if not own_records:
+        measured = measured.from_pages(agent.occurrence.profiles.evidence, agent.occurrence.features)
     return measured, own_records
 
 
@@ -74,8 +75,7 @@ def calibrate(arguments: Namespace, settings: Settings) -> None:
     # A profile of format 1 is no rival: it was never tested, and may have seen these rows.
     profiles = agent.occurrence.profiles
     profiles.confidence = [model for model in profiles.confidence if model.tested]
-    scoring = evaluation.score_in_use(measured, agent.occurrence)
-    in_use = scoring.log_odds if own_records else scoring.after[Step.OBJECTIONS]
+    in_use = evaluation.score_in_use(measured, agent.occurrence).log_odds
     fitted = occurrence.fit(measured, language_model, own_records, in_use)
     if not fitted.comparison.is_better:
         print(Text("calibration.unchanged", comparison=fitted.comparison.text))

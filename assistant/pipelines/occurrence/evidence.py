@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from assistant.claims import OccurrenceClaim
 from measures.llm.reading import Reading
@@ -16,15 +17,27 @@ class EvidenceBatch:
     taxa: Sequence[Taxon]
     places: Sequence[Place]
     evidence: Evidence
-    """The features of each pair from the offline pages, and what the evidence model makes of them."""
+    """The features of each pair from the pages and the sources, and what the evidence model makes of them."""
     results: SourceResults
     """What the services and the imports said."""
     readings: Sequence[Reading] = ()
     """The language model's, if it was consulted."""
-    native_only: bool = False
     on_grid: bool = False
     claims: Sequence[OccurrenceClaim] = ()
     """The claim behind each pair. Labelled pairs that are only being scored have none."""
+
+
+class Chances(NamedTuple):
+    """That a taxon lives in a place, that it does so as a native, and that it does so as an introduction."""
+
+    present: float
+    native: float
+    introduced: float
+
+    def asked_by(self, claim: OccurrenceClaim) -> float:
+        return (
+            self.native if claim.native_only else self.introduced if claim.introduced_only else self.present
+        )
 
 
 def assessed_as(place: Place) -> Place | None:

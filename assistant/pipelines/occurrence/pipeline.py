@@ -3,24 +3,29 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import exp
 
-from assistant.assessment import Assessment, Prediction
+import numpy as np
+from scipy.special import expit
+
+from assistant.assessment import Assessment, Basis, Prediction
 from assistant.claims import OccurrenceClaim
 from assistant.pipelines import citations
-from assistant.pipelines.occurrence.evidence import EvidenceBatch, assessed_as
+from assistant.pipelines.occurrence.evidence import Chances, EvidenceBatch, assessed_as
 from assistant.pipelines.occurrence.microbatch import MicroBatcher
 from assistant.pipelines.occurrence.pages import Pages
 from assistant.pipelines.occurrence.profiles import Profiles
 from assistant.pipelines.occurrence.reasons import Explainer
-from assistant.pipelines.occurrence.scoring import Scoring, score
+from assistant.pipelines.occurrence.scoring import Scoring, covers, score
+from assistant.pipelines.occurrence.witnesses import Witnesses
 from assistant.pipelines.pipeline import Job
-from assistant.settings import Settings
+from assistant.settings import EVEN, Settings
 from measures.llm.models import LanguageModel
 from measures.llm.reading import Query, Reading
 from measures.occurrence.features import Features
-from measures.occurrence.record_features import NO_PAIR_EVIDENCE, RecordFeatures
+from measures.occurrence.origin import both, is_called_native
+from measures.occurrence.record_features import NO_PAIR_EVIDENCE
 from retrieval.places.gazetteer import Place
+from retrieval.sources import NOTES
 from retrieval.sources.http import ServiceDownError
 from retrieval.sources.registry import Sources
 from retrieval.taxa.taxonomy import Taxon
@@ -41,35 +46,36 @@ class OccurrencePipeline:
     ) -> None:
         self.settings, self.sources, self.language_model = settings, sources, language_model
         self.profiles, self.prior, self.library = profiles, settings.prior, sources.library
-        self.features, self.record_features = Features(self.library), RecordFeatures(self.library)
+        self.features = Features(self.library, with_notes=NOTES not in settings.without)
         self.pages = Pages(self.features)
         self.take_readings = MicroBatcher[Query, Reading](
             lambda queries: language_model().read_all(queries), READ_AT_ONCE, REMEMBERED_READINGS
         )
 
     def gather(self, claims: Sequence[OccurrenceClaim], job: Job) -> list[Work]:
-        """Questions of nativeness and the cells of grids are calibrated apart, so are batched apart."""
+        """The cells of grids are calibrated apart from single questions, so are batched apart."""
         gathered: list[Work] = []
-        groups: dict[tuple[bool, bool], list[tuple[OccurrenceClaim, Taxon, Place]]] = defaultdict(list)
+        groups: dict[bool, list[tuple[OccurrenceClaim, Taxon, Place]]] = defaultdict(list)
         for claim in claims:
             if claim.taxon and claim.place and (place := assessed_as(claim.place)):
-                groups[claim.native_only, claim.on_grid].append((claim, claim.taxon, place))
+                groups[claim.on_grid].append((claim, claim.taxon, place))
             else:
                 gathered.append(claim)
         wide = any(model.sources for model in self.profiles.confidence)  # Those count relatives' records too.
-        for (native_only, on_grid), rows in groups.items():
+        for on_grid, rows in groups.items():
             own, taxa, places = map(list, zip(*rows, strict=True))
             many = on_grid or job.has_brief
             results = self.sources.about_pairs(taxa, places, many, wide and not on_grid, job.began)
-            evidence = self.profiles.evidence.predict(taxa, places, self.features, native_only)
-            gathered.append(EvidenceBatch(taxa, places, evidence, results, (), native_only, on_grid, own))
+            evidence = self.profiles.evidence.predict(taxa, places, self.features, results)
+            gathered.append(EvidenceBatch(taxa, places, evidence, results, (), on_grid, own))
         return gathered
 
     def needs_model(self, work: Work, job: Job) -> bool:
-        """A language model with no profile is not asked, as its votes would not count."""
+        """A language model is asked only where a profile would count its votes."""
         if not isinstance(work, EvidenceBatch) or (work.on_grid and not job.refine):
             return False
-        return any(model.language_model for model in self.profiles.usable(work.results.consulted))
+        usable = self.profiles.usable(work.results.consulted)
+        return any(model.language_model and covers(model, work).any() for model in usable)
 
     def consult(self, work: Work) -> Work:
         assert isinstance(work, EvidenceBatch)
@@ -84,22 +90,42 @@ class OccurrencePipeline:
         if not isinstance(work, EvidenceBatch):
             sources = self.pages.sources(work.taxon, None) if work.taxon else ()
             return [Assessment(claim=work, sources=sources, missing=(Text("occurrence.missing.sea"),))]
-        scoring, outages = score(work, self.profiles, self.record_features, self.prior), work.results.outages
-        return [self._assessment(work, scoring, row, outages, job.explain) for row in range(len(work.claims))]
+        scoring, outages = score(work, self.profiles, self.features, self.prior), work.results.outages
+        called_native = is_called_native(work.taxa, work.places, self.features)
+        native = self.profiles.origin.native_log_odds(work.evidence.columns, called_native)
+        log_odds = np.column_stack(
+            [scoring.log_odds, *(both(scoring.log_odds, side) for side in (native, -native))]
+        )
+        chances = map(Chances._make, expit(log_odds).tolist())
+        return [self._assessment(work, scoring, *row, outages, job.explain) for row in enumerate(chances)]
 
     def _assessment(
-        self, batch: EvidenceBatch, scoring: Scoring, row: int, outages: tuple[Text, ...], explain: bool
+        self,
+        batch: EvidenceBatch,
+        scoring: Scoring,
+        row: int,
+        chances: Chances,
+        outages: tuple[Text, ...],
+        explain: bool,
     ) -> Assessment:
         claim, taxon, place = batch.claims[row], batch.taxa[row], batch.places[row]
-        log_odds = float(scoring.log_odds[row])
+        chance = chances.asked_by(claim)
         sources, cautions = self.pages.sources(taxon, None if claim.on_grid else place), outages
+        if not claim.on_grid:
+            cautions += tuple(
+                filter(None, (service.caveat(place) for service in self.sources.services.values()))
+            )
         found = NO_PAIR_EVIDENCE
         if batch.results.contributors:
-            found = self.record_features.pair_evidence(batch.results, taxon, place)
-            sources = (*sources[:-1], *citations.of_pair(found, place), sources[-1])  # NCBI stays last.
+            found = self.features.records.pair_evidence(batch.results, taxon, place)
             cautions += citations.outdated(found, batch.results.outdated)
+        witnesses = Witnesses(batch, row, found, self.pages, self.profiles.evidence.completeness)
+        basis, cited = witnesses.basis(), tuple(witnesses.citations())
+        # What the answer rests on comes first, and NCBI last.
+        is_first = basis in (Basis.CHECKLIST, Basis.RECORDS)
+        sources = (*cited, *sources) if is_first else (*sources[:-1], *cited, sources[-1])
 
-        explainer = Explainer(batch, row, self.pages, found)
+        explainer = Explainer(witnesses)
         missing = () if claim.on_grid else tuple(explainer.missing())
         unanswered = Assessment(claim=claim, sources=sources, cautions=cautions, missing=missing)
         if claim.place != place:  # A town, scored as the place that contains it.
@@ -107,14 +133,21 @@ class OccurrencePipeline:
             container = self.library.places.unambiguous(place)
             wider = Text("requests.occurrence", taxon=taxon.name, place=container)
             unanswered = replace(unanswered, missing=(why,), instead=(wider,))
-            if log_odds > 0:  # A county's "yes" is not a town's.
+            if chance > EVEN:  # A county's "yes" is not a town's.
                 return unanswered
+        is_there = chances.present > EVEN
         prediction = Prediction(
             **vars(unanswered),
-            present=log_odds > 0,
-            confidence=round(1 / (1 + exp(-abs(log_odds))), 4),
-            elsewhere=None if claim.on_grid else self.pages.elsewhere(taxon),
+            present=chance > EVEN,
+            confidence=round(max(chance, 1 - chance), 4),
+            elsewhere=None if claim.on_grid or chance > EVEN else witnesses.elsewhere(),
+            basis=basis,
+            native=round(chances.native, 4) if claim.place == place else None,
+            introduced=round(chances.introduced, 4) if claim.place == place else None,
+            words=witnesses.words() if claim.place == place or not is_there else (),
         )
         if not explain or claim.on_grid:
             return prediction
-        return replace(prediction, explanation=explainer.explanation(scoring, self.profiles.evidence))
+        return replace(
+            prediction, explanation=explainer.explanation(scoring, self.profiles.evidence, chances)
+        )

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from measures.llm.reading import PROCEDURE
 from measures.occurrence import profile
 from measures.occurrence.confidence import ConfidenceModel
 from measures.occurrence.grid import GridModel
-from measures.occurrence.records_model import RecordsModel
+from measures.occurrence.origin import OriginModel
 from retrieval.errors import UnusableInputError
 from retrieval.text import Text
 
@@ -33,14 +34,19 @@ class Profiles:
         found = profile_file.find(profile.EVIDENCE_FILE, settings.data_dir)
         if found is None:
             raise UnusableInputError(Text("renewal.no_evidence_profile"))
-        self.evidence_file, self.evidence = found, profile.load_evidence(found)
+        earlier = None
+        if not profile.weighs_sources(found):
+            print(Text("renewal.earlier_evidence", path=found), file=sys.stderr)
+            earlier, found = profile.load_evidence(found), profile_file.SHIPPED / profile.EVIDENCE_FILE
+        self.evidence_file, self.evidence = found, replace(profile.load_evidence(found), earlier=earlier)
         model = "" if settings.quick else settings.model_id
         own = sorted((settings.data_dir / "profiles").glob(f"{profile.CALIBRATED}--*.safetensors"))
         calibrated = [m for path in own if (m := self._calibrated(path, model, renew))]
         self.confidence = sorted(calibrated, key=lambda m: (not m.language_model, -len(m.sources)))
         """The confidence models in order of preference. The first that covers a pair judges it."""
         if general := model and profile_file.find(profile.confidence_file(model), settings.data_dir):
-            self.confidence.append(profile.load_confidence(general, found))
+            is_outgrown = earlier is not None and general.parent != profile_file.SHIPPED
+            self.confidence.append(profile.load_confidence(general, None if is_outgrown else found))
 
     def _calibrated(
         self, path: Path, model: str, renew: Callable[[Path, Profiles], None]
@@ -51,17 +57,15 @@ class Profiles:
             if header["language_model"] not in ("", model):
                 return None
             is_current = header["evidence"] == profile_file.read_header(self.evidence_file)["checksum"]
-            if header["format"] == 1:
-                ask_to_renew(
-                    path, header["language_model"], in_use=is_current and header["procedure"] == PROCEDURE
-                )
-            elif header["procedure"] != PROCEDURE:
-                ask_to_renew(path, header["language_model"], in_use=False, has_rows=True)
+            is_readable = header["procedure"] == PROCEDURE
+            if header["format"] == 1 or not is_readable:
+                ask_to_renew(path, header["language_model"], is_readable, has_rows=header["format"] > 1)
             elif not is_current:
                 renew(path, self)
                 header, is_current = profile_file.read_header(path), True
-            in_use = is_current and header["procedure"] == PROCEDURE and header["about"].get("in_use", True)
-            return profile.load_confidence(path, self.evidence_file) if in_use else None
+            if not (is_readable and header["about"].get("in_use", True)):
+                return None
+            return profile.load_confidence(path, self.evidence_file if is_current else None)
         except UnusableInputError as error:
             print(f"surefinch: {error}", file=sys.stderr)
             return None
@@ -75,8 +79,8 @@ class Profiles:
         return self._beside(profile.GRIDS_FILE, profile.load_grids)
 
     @cached_property
-    def records(self) -> RecordsModel:
-        return self._beside(profile.RECORDS_FILE, profile.load_records)
+    def origin(self) -> OriginModel:
+        return self._beside(profile.ORIGIN_FILE, profile.load_origin)
 
     @cached_property
     def learned(self) -> frozenset[int]:

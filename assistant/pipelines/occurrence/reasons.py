@@ -7,28 +7,29 @@ import numpy as np
 from scipy.special import expit
 
 from assistant.assessment import Explanation, Reason
-from assistant.pipelines import citations
-from assistant.pipelines.occurrence.evidence import EvidenceBatch
-from assistant.pipelines.occurrence.pages import Pages
-from assistant.pipelines.occurrence.scoring import Scoring, Step
+from assistant.pipelines.occurrence.evidence import Chances
+from assistant.pipelines.occurrence.scoring import Scoring
+from assistant.pipelines.occurrence.witnesses import Witnesses
 from assistant.pipelines.pipeline import MOST_REASONS, NOTICEABLE, strongest
+from assistant.settings import EVEN
 from measures.llm.reading import PROMPTS, VOTES
 from measures.measure import MeasureInput
 from measures.occurrence.evidence_model import EvidenceModel
-from measures.occurrence.objections import is_extinct
-from measures.occurrence.range_text import INSIDE
-from measures.occurrence.record_features import PairEvidence
+from measures.occurrence.range_text import COVERED
 from measures.occurrence.relatives import kin_and_family
+from measures.occurrence.strata import ON_CHECKLIST, Stratum
 from measures.occurrence.uncertainty import MEASURES
+from retrieval.evidence import PRESENCES
 from retrieval.mention import Role
 from retrieval.places.gazetteer import Level
+from retrieval.ranges.shapes import INSIDE
 from retrieval.text import Text
 
 CLOSE_KM = 300
 MODEL_FAMILIES = {measure.family for measure in MEASURES if measure.needs is MeasureInput.LANGUAGE_MODEL}
 TWO_SIDED = {
     *("kin", "members", "wider kin", "similar species", "breadth", "place"),
-    *("context", "own records", "kin records", "track record", *MODEL_FAMILIES),
+    *("context", "kin records", "track record", *MODEL_FAMILIES),
 }
 """The topics that have a sentence both for pointing to presence and for pointing to absence."""
 
@@ -36,12 +37,15 @@ TWO_SIDED = {
 class Explainer:
     """Gives the reasons for one row of a batch."""
 
-    def __init__(self, batch: EvidenceBatch, row: int, pages: Pages, pair_evidence: PairEvidence) -> None:
-        self.batch, self.row, self.pages, self.pair_evidence = batch, row, pages, pair_evidence
-        self.taxon, self.place = batch.taxa[row], batch.places[row]
+    def __init__(self, witnesses: Witnesses) -> None:
+        self.witnesses, self.batch, self.row = witnesses, witnesses.batch, witnesses.row
+        self.taxon, self.place, self.pages = witnesses.taxon, witnesses.place, witnesses.pages
 
     def _feature(self, column: str) -> float:
         return float(self.batch.evidence.columns[column][self.row])
+
+    def _is_known_to_spread(self) -> bool:
+        return self._feature("introductions.count") > 0 or self._feature("taxon.spread") > 0
 
     def _text(self, key: str, **facts: object) -> Text:
         return Text(f"occurrence.{key}", place=self.place, page=self.pages.called(self.taxon), **facts)
@@ -49,7 +53,8 @@ class Explainer:
     def missing(self) -> Iterator[Text]:
         """These are shown with a withheld answer, so none depends on what is known of this very place."""
         summary = self.pages.summary(self.taxon)
-        if self.pages.mentions(summary.page):
+        is_listed = bool(self.witnesses.whole_ranges) or self.taxon in self.batch.results.descriptions
+        if is_listed or self.pages.mentions(summary.page):
             yield Text("occurrence.missing.unsettled", place=self.place)
         elif summary.page.lead:
             yield Text("occurrence.missing.range")
@@ -57,24 +62,28 @@ class Explainer:
             yield Text("occurrence.missing.page", taxon=self.taxon)
         if summary.traits & {"spread", "cultivated"}:
             yield Text("occurrence.missing.spread")
-        if np.isnan(self._feature("named.inside")):
+        if np.isnan(self._feature("named.inside")) and not is_listed:
             pages, genus = int(self._feature("kin.pages")), kin_and_family(self.taxon)[0]
             key = "occurrence.missing.relatives" if pages else "occurrence.missing.no_relatives"
             yield Text(key, group=genus, count=pages)
-        if not self.batch.evidence.specialist[self.row]:
-            yield Text("occurrence.reasons.generalist")
-        if not self.pair_evidence.counts:
+        if not is_listed:
+            yield Text("occurrence.missing.checklist")
+        if not self.witnesses.found.counts:
             yield Text("occurrence.missing.records")
 
-    def explanation(self, scoring: Scoring, model: EvidenceModel) -> Explanation:
+    def explanation(self, scoring: Scoring, model: EvidenceModel, chances: Chances) -> Explanation:
         """The reasons come from influences: how far each topic moved the log-odds towards "present"."""
-        row = self.row
+        row, claim = self.row, self.batch.claims[self.row]
         influences = model.influences(self.batch.evidence, row)
-        influences |= {name: float(values[row]) for name, values in scoring.influences.items()}
-        before, after = scoring.after[Step.OBJECTIONS][row], scoring.log_odds[row]
-        reasons = list(self._reasons(bool(after > 0), influences, str(scoring.objection[row])))
-        if abs(after - before) >= NOTICEABLE:
-            reasons.insert(0, citations.reason(self.pair_evidence, self.place, before, after))
+        for name, values in scoring.influences.items():
+            influences[name] = influences.get(name, 0) + float(values[row])
+        is_there, chance = chances.present > EVEN, chances.asked_by(claim)
+        reasons = list(self._reasons(is_there, influences, str(scoring.objection[row])))
+        if claim.native_only or claim.introduced_only:
+            if is_there and chance <= EVEN:  # The answer is about its origin, and not its presence.
+                reasons = []
+            if is_there:
+                reasons.insert(0, self._origin(chances.native > chances.introduced, chance))
         explanation = Explanation(
             tuple(dict.fromkeys(reasons)),
             passages=self.pages.passages(self.taxon),
@@ -99,7 +108,7 @@ class Explainer:
 
     def _reasons(self, present: bool, influences: Mapping[str, float], objection: str) -> Iterator[Reason]:
         evidence, asked = self.batch.evidence, self.batch.claims[self.row].place
-        if not present and is_extinct(evidence.columns)[self.row]:
+        if self.witnesses.stratum == Stratum.EXTINCT:
             yield Reason(Text("occurrence.objections.extinct"), True)
             return
         if objection:
@@ -108,9 +117,16 @@ class Explainer:
         container = self.place.within(Level.COUNTRY) if from_country else self.place
         if container and container != asked:
             yield Reason(Text("occurrence.reasons.inherited", place=asked, container=container), True)
-        # What the taxon's own page says comes first, as readers can check it.
+        # What the sources and the taxon's own page say comes first, as readers can check it.
+        stated = [Reason(text, for_presence == present) for text, for_presence in self._stated(influences)]
+        yield from stated
+        if self.witnesses.stratum in ON_CHECKLIST:
+            if self._feature("named.inside") > INSIDE and (text := self._from_page(True)):
+                yield Reason(text, present)
+            return
         if np.isnan(self._feature("distance.km")):
-            yield Reason(Text("occurrence.reasons.no_range"), False)
+            if not stated:
+                yield Reason(Text("occurrence.reasons.no_range"), False)
         elif text := self._from_page(influences["page"] > 0):
             yield Reason(text, (influences["page"] > 0) == present)
         if from_country:  # The other influences are those of a weaker judgement, which was set aside.
@@ -122,6 +138,57 @@ class Explainer:
         ][: MOST_REASONS - 1]
         if not evidence.specialist[self.row]:
             yield Reason(Text("occurrence.reasons.generalist"), False)
+
+    def _stated(self, influences: Mapping[str, float]) -> Iterator[tuple[Text, bool]]:
+        """What each source says of this very pair, and whether that points to presence."""
+        found, stratum = self.witnesses.found, self.witnesses.stratum
+        for word in self.witnesses.words():
+            if word.place and (word.status in PRESENCES or stratum != Stratum.LISTED):
+                status = Text(f"records.status.{word.status}", place=Text("records.place", place=word.place))
+                yield (
+                    Text("records.reasons.listed", source=word.cited.name, status=status),
+                    word.status in PRESENCES,
+                )
+        if self._feature("listed.silence") > 0:
+            for entries in self.witnesses.whole_ranges.values():
+                yield (
+                    Text("records.reasons.unlisted", source=entries[0].origin.source, place=self.place),
+                    False,
+                )
+            if self._is_known_to_spread():
+                yield Text("records.reasons.misses_introductions"), True
+        if description := self.batch.results.descriptions.get(self.taxon):
+            towards = influences["description"] > 0
+            key = (
+                "names"
+                if self._feature("described.named.inside") > INSIDE
+                else "reaches"
+                if towards
+                else "misses"
+            )
+            text = Text(f"records.reasons.range_{key}", source=description.origin.source, place=self.place)
+            yield text, key != "misses"
+        if most := max((here.records for here, _ in found.counts.values()), default=0):
+            towards = influences["own records"] > 0
+            yield (
+                Text(f"records.reasons.{'records' if towards else 'strays'}", count=most, place=self.place),
+                towards,
+            )
+        elif self._feature("counted.gap") > 0 and influences["own records"] <= -NOTICEABLE:
+            yield Text("records.reasons.gap", place=self.place), False
+        if self._feature("article.named.inside") > INSIDE:
+            yield Text("records.reasons.document", place=self.place), True
+
+    def _origin(self, native: bool, chance: float) -> Reason:
+        """What the judgement of native or introduced rests on."""
+        side = "native" if native else "introduced"
+        if self._feature(f"listed.{side}") > 0:
+            key = "listed"
+        elif self._feature("named.native" if native else "introduced.match") > COVERED:
+            key = "page"
+        else:
+            key = "inferred"
+        return Reason(self._text(f"origin.{side}.{key}"), not np.isclose(chance, EVEN, atol=0.01))
 
     def _from_page(self, towards_present: bool) -> Text | None:
         """How the range on the taxon's page lies to the place."""
@@ -153,7 +220,8 @@ class Explainer:
             topic = "members" if self.taxon.is_group else "kin"
             if towards_present and self._feature("kin.named") > 0:
                 return self._text(f"reasons.{topic}_named", group=genus)
-        if topic not in TWO_SIDED and not (topic == "documents" and towards_present):
+        is_spread = topic == "spread" and towards_present and self._is_known_to_spread()
+        if topic not in TWO_SIDED and not is_spread:
             return None
         side = "towards_present" if towards_present else "towards_absent"
         return self._text(f"{side}.{topic}", group=family if topic == "wider kin" else genus)

@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from retrieval.library import edition
 from retrieval.storage import INDEX_VERSION, replacing
 
-PACK_FORMAT = 4
+PACK_FORMAT = 5
 """Raise this when a reader, the linking or the indexing changes what is stored. Indexes are then rebuilt."""
 
 

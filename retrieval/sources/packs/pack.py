@@ -15,6 +15,7 @@ from retrieval.library import Library
 from retrieval.mention import Mention, Role
 from retrieval.sources.packs.catalogue import PackEntry
 from retrieval.sources.packs.matching import Matcher, NameKind, stem_of
+from retrieval.sources.protocol import Method
 from retrieval.sources.stored import AMONG, IS_PRESENT, Selection, StoredSource
 from retrieval.storage import Index
 from retrieval.taxa.spelling import name_key, name_words
@@ -29,6 +30,10 @@ PRECEDENCE = {
 ROW = "SELECT id, stem, species, red_list, growth_form, map FROM taxa"
 ROW_BY_NAME = f"{ROW} JOIN names ON id = taxon WHERE key = ? AND kind < {NameKind.COMMON} ORDER BY kind"
 SPECIES = "SELECT position, is_listed, name, common_name FROM positions JOIN taxa ON id = taxon"
+
+
+MOST_DESCRIBED = 500
+"""The largest group, in species, whose members' ranges in prose are put together."""
 
 
 class Row(NamedTuple):
@@ -72,6 +77,7 @@ class Pack(StoredSource):
         self.origin = Origin(entry.title, entry.url, date, edition or entry.edition or date)
         self.clades = list(map(library.taxonomy.largest, entry.clades))
         self._matcher = Matcher(self._rows, is_zoological(entry, self.clades))
+        self._described = lru_cache(256)(self._group_description)
         self._row, self._of_group = lru_cache(4096)(self._find), lru_cache(256)(self._group_checklist)
 
     def _rows(self, query: str, *values: object) -> list[Any]:
@@ -129,7 +135,43 @@ class Pack(StoredSource):
             entries = self._listed(f"{condition} AND {IS_PRESENT}", *values)
         return list({(e.place, e.status): e for e in sorted(entries, key=lambda e: not e.area)}.values())
 
+    def offers(self, method: Method) -> bool:
+        return super().offers("checklist" if method == "coverage" else method)
+
+    def coverage(self, group: Taxon) -> float:
+        """A pack that has its whole clade has the group too, whatever fossils the taxonomy adds."""
+        if not any(clade.holds(group.listed) for clade in self.clades):
+            return 0
+        of_clades = self.species_count / sum(clade.species for clade in self.clades)
+        return min(max(of_clades, self._count(group) / (group.species or 1)), 1)
+
+    def _count(self, group: Taxon) -> int:
+        condition, values = self._select(group)
+        return sum(
+            count for (count,) in self._rows(f"SELECT count(*) FROM positions WHERE {condition}", *values)
+        )
+
+    def _group_description(self, group: Taxon) -> RangeDescription | None:
+        """A line for each member, and each area once."""
+        if self._count(group) > MOST_DESCRIBED:
+            return None
+        condition, values = self._select(group)
+        query = (
+            f"SELECT name, text, mentions FROM ranges JOIN taxa ON id = taxon WHERE {condition} ORDER BY id"
+        )
+        lines, mentions = list[str](), dict[tuple[int, int, bool], Mention]()
+        for name, text, stored in self._rows(query, *values):
+            for area, role, exclusive, span, container, _ in json.loads(stored):
+                if (area, role, container) not in mentions:
+                    mentions[area, role, container] = Mention(
+                        area, Role(role), exclusive, span, container, len(lines)
+                    )
+            lines.append(f"{name}: {'; '.join(text.splitlines())}")
+        return RangeDescription("\n".join(lines), tuple(mentions.values()), self.origin) if lines else None
+
     def range_description(self, taxon: Taxon) -> RangeDescription | None:
+        if taxon.is_group:
+            return self._described(taxon) if self.covers(taxon) else None
         row = self.row(taxon)
         rows = self._rows("SELECT text, mentions FROM ranges WHERE taxon = ?", row.number) if row else []
         for text, mentions in rows:

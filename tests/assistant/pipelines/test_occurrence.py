@@ -69,11 +69,9 @@ def test_an_extinct_species_is_absent_from_where_it_lived(agent, question):
     assert [reason.text.key for reason in verdict.explanation.reasons] == ["occurrence.objections.extinct"]
 
 
-def test_a_place_that_the_page_excludes_holds_a_yes_at_even_odds(agent):
-    (verdict,) = agent.ask("Are there moles in Ireland?", 0)
-    steps = dict(verdict.explanation.steps)
-    assert steps["base rate"] > 0.5 and steps["objections"] == pytest.approx(0, abs=0.01)
-    assert verdict.explanation.reasons[0].text.key == "occurrence.objections.former"
+def test_a_place_that_the_page_excludes_is_a_no(agent):
+    (verdict,) = agent.ask("Are there moles in Ireland?")
+    assert (verdict.present, verdict.basis) == (False, "passage")
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,13 @@ import pytest
 
 from assistant.agent import Agent
 from assistant.settings import Settings
+from assistant.sources import open_sources
 from measures import profile_file
 from measures.llm.reading import Reading
 from measures.occurrence import profile
 from measures.occurrence.evidence_model import EvidenceModel
-from measures.training import evidence, grids, range_model, refit
+from measures.training import evidence, examples, grids, origin, range_model, refit
+from measures.training.everyday import everyday_pairs
 from measures.training.pairs import fold_of
 from retrieval.errors import UnusableInputError
 from retrieval.places.gazetteer import Level, split_area
@@ -40,7 +42,7 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
     ):
         pairs, checklist = [], []
         for number, name in library.taxonomy.species_names(group).items():
-            areas = library.range_index.areas[
+            areas = library.range_index.areas.numbers[
                 library.range_index.mentions["area"][library.range_index.rows(number, number)]
             ]
             named = [
@@ -63,7 +65,7 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         return model
 
     def predict(model, taxa, *rest, predict=EvidenceModel.predict):
-        leaks.append(trained_on[id(model.ranges)] & set(map(fold_of, taxa)))
+        leaks.append(trained_on[id(model.networks.ranges)] & set(map(fold_of, taxa)))
         return predict(model, taxa, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
@@ -75,7 +77,10 @@ def fitted(library, taxon, data_dir, tmp_path_factory):
         patch.setattr(grids, "ROUNDS", 20)
         patch.setattr(grids, "ROWS_PER_SOURCE", 4000)
         patch.setitem(evidence.SPECIALIST, "rounds", 40)
-        list(refit.refit(folder, folder / "profiles", library, MODEL, None, folder / "readings.jsonl"))
+        patch.setitem(origin.TREES, "rounds", 10)
+        patch.setattr(examples, "everyday_pairs", lambda library: everyday_pairs(library)[-200:])
+        sources = open_sources(Settings(offline=True, data_dir=data_dir))
+        list(refit.refit(folder, folder / "profiles", sources, MODEL, None, folder / "readings.jsonl"))
     (folder / "index").symlink_to(data_dir / "index")
     return folder, truth, read, leaks
 

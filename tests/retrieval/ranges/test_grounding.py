@@ -62,3 +62,14 @@ def test_a_country_that_only_locates_a_state_is_a_container(library):
 def test_local_extinction_is_not_extinction():
     assert "extinct" in traits("The quagga is an extinct subspecies of zebra.")
     assert "extinct" not in traits("It became extinct in Britain long ago.")
+
+
+def test_a_checklists_range_is_read_clause_by_clause(library):
+    text = "Caribbean slope of Honduras to Panama; formerly Trinidad\nwinters in Peru"
+    mentions = library.grounder.ground_range(text)
+    assert [(library.gazetteer.area_name(m.area), m.role.name, m.span, m.sentence) for m in mentions] == [
+        ("Honduras", "NATIVE", False, 0),
+        ("Panama", "NATIVE", True, 0),
+        ("Trinidad and Tobago", "DOUBTFUL", False, 0),
+        ("Peru", "SEASONAL", False, 1),
+    ]

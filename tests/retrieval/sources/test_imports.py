@@ -105,12 +105,10 @@ def test_a_few_records_among_very_many_are_strays(importing, portal, rest):
     assert portal.ask("Does Pavo muticus live in Canada?", 0)[0].present is False
 
 
-def test_records_do_not_make_a_species_native(importing, portal, agent):
-    importing("bees.csv", CLEAN)
-    question = "Is Andrena govinda native to Iran?"
-    (with_records,), (without,) = portal.ask(question, 0), agent.ask(question, 0)
-    assert with_records.outcome is Outcome.ANSWERED
-    assert (with_records.present, with_records.confidence) == (without.present, without.confidence)
+def test_records_do_not_make_a_species_native(importing, portal):
+    importing("toads.csv", "species,country,records\nRhinella marina,Australia,50000\n")
+    lives, native = (portal.ask(f"Is the cane toad {w} Australia?")[0] for w in ("found in", "native to"))
+    assert (lives.present, native.present) == (True, False)
 
 
 def test_coordinates_place_a_record_and_reach_the_map(importing, count, portal, taxon):
@@ -135,13 +133,13 @@ def test_coordinates_as_people_write_them(importing, count, spot):
     assert (count("Acer rubrum", "Vermont"), "cannot be used: 1." in result.stdout) == (1, True)
 
 
-def test_a_checklist_answers_for_what_it_has_and_disputes_what_it_rules_out(importing, portal):
+def test_a_checklist_answers_for_what_it_has_and_for_what_it_rules_out(importing, portal):
     question = "Does Bufo bufo live in France?"
     assert portal.ask(question)[0].present
     importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nBufo bufo,France,absent\n")
     assert portal.ask(BEE)[0].present
-    assert portal.ask(question)[0].outcome is Outcome.WITHHELD
-    (toad,) = portal.ask(question, 0)
+    (toad,) = portal.ask(question)
+    assert (toad.present, toad.confidence) == (False, None) and "Your checklist" in toad.message
     assert "Listed as absent in France." in [str(source.quote) for source in toad.sources]
 
 

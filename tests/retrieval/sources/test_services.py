@@ -229,7 +229,9 @@ def test_a_false_zero_changes_nothing(services, online, agent, taxon, place):
     assert "GBIF" not in [source.name for source in verdict.sources]
 
 
-def test_no_records_can_lower_a_yes_but_never_makes_a_no(bees, online, agent, taxon, place):
+def test_no_records_in_a_well_recorded_place_count_against_but_do_not_overturn_the_page(
+    bees, online, agent, taxon, place
+):
     bees.add(taxon("leopard"), place("Tanzania"), 50_000)
     bees.add(taxon("red fox"), place("Kenya"), 900_000)
     bees.add(taxon("red fox"), place("Peru"), 900_000)
@@ -237,7 +239,7 @@ def test_no_records_can_lower_a_yes_but_never_makes_a_no(bees, online, agent, ta
     kenya, peru = (ask(f"Do leopards live in {name}?", 0)[0] for name in ("Kenya", "Peru"))
     assert (kenya.present, peru.present) == (True, False)
     assert kenya.confidence < agent.ask("Do leopards live in Kenya?")[0].confidence
-    assert peru.confidence == agent.ask("Do leopards live in Peru?", 0)[0].confidence
+    assert peru.confidence > agent.ask("Do leopards live in Peru?", 0)[0].confidence
 
 
 @pytest.mark.parametrize("off", ["gbif", "idigbio", "wikipedia"])
@@ -347,12 +349,12 @@ def test_a_common_name_that_only_gbif_knows(services, online, taxon, place):
     assert "GBIF gives" in str(verdict.notes[0])
 
 
-def test_a_checklist_or_an_article_can_lower_a_no_but_not_raise_a_yes(services, online, agent, taxon, place):
+def test_gbifs_checklist_or_an_article_stops_a_no(services, online, agent, taxon, place):
     services.add(taxon("leopard"), place("Kenya"), 1)
-    services.articles["Leopard"] = "The leopard is a cat.\n\n== Range ==\nIt also lives in Peru."
+    services.articles["Leopard"] = "The leopard is a cat.\n\n== Range ==\nIt also lives in Cuba."
     listed = {"endOfRecords": True, "results": [{"country": "CL"}]}
     services.script = lambda path, _: listed if path.endswith("distributions") else None
-    for country, source in (("Peru", "Wikipedia"), ("Chile", "GBIF")):
+    for country, source in (("Cuba", "Wikipedia"), ("Chile", "GBIF")):
         question = f"Do leopards live in {country}?"
         (verdict,) = online().ask(question)
         assert (agent.ask(question)[0].present, verdict.outcome) == (False, Outcome.WITHHELD)

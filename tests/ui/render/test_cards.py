@@ -29,7 +29,7 @@ def test_a_quotation_is_its_sources_word_at_any_threshold(agent, threshold):
 
 
 def test_a_high_confidence_that_is_withheld_falls_short_and_is_not_belittled(agent):
-    question = "Are there koalas in Peru?"
+    question = "Do tigers live in India?"
     assert "Extremely likely to be right · 99%" in words_of(card(agent.ask(question)[0], True))
     shown = words_of(card(agent.ask(question, 1)[0], True))
     assert "99% sure, which falls short of your threshold" in shown and "You asked for 100%" in shown

@@ -68,7 +68,7 @@ def test_a_brief_has_its_parts_in_order_and_states_nothing_below_the_threshold(b
         "To repeat",
     ]
     assert (found := [page.index(f"<h2>{heading}") for heading in headings]) == sorted(found)
-    assert "chance that it is wrong" in page and "September 2024" in page and "evidence " in page
+    assert "expected to be wrong" in page and "September 2024" in page and "evidence " in page
     assert "<script" not in page and "src=" not in page
     stated = [
         row

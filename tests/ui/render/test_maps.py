@@ -93,7 +93,7 @@ def test_a_map_does_not_rule_out_the_coasts_of_a_sea_creature(agent):
 
 def test_a_prairie_shrub_is_not_ruled_out_of_the_prairie_by_what_trees_do(agent):
     prairie, far_off = (agent.map("Amorpha canescens", place, "county").cells for place in ("Iowa", "Hawaii"))
-    assert any(cell.present is False for cell in far_off)
+    assert all(cell.confidence and not cell.present for cell in far_off)
     assert len(prairie) == 99 and all(cell.confidence and cell.present is not False for cell in prairie)
 
 

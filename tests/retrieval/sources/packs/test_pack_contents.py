@@ -107,7 +107,7 @@ def test_a_birds_range_has_a_line_for_each_subspecies(pack, named, library):
 
     assert described("Tyto alba") == ("Spain and Portugal\nMadagascar", {"ES", "PT", "MG"})
     assert described("Tyto zorbensis") == ("Madagascar", {"MG"})
-    assert pack("birds").range_description(named("Tyto")) is None
+    assert pack("birds").range_description(named("Tyto")).text == "Tyto alba: Spain and Portugal; Madagascar"
 
 
 @pytest.mark.parametrize(
