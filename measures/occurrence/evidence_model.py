@@ -21,7 +21,7 @@ from measures.arrays import Indices, Mask, Names, Values
 from measures.occurrence.features import Features, is_county, is_within_country, matrix
 from measures.occurrence.listings import Completeness
 from measures.occurrence.networks import Networks
-from measures.occurrence.range_model import MOST_MEMBERS, members, universe
+from measures.occurrence.range_model import MOST_MEMBERS, members
 from measures.occurrence.range_text import Columns
 from measures.occurrence.record_features import direct_counts
 from measures.occurrence.source_features import count_columns, source_columns
@@ -296,7 +296,4 @@ class EvidenceModel:
         for kind, name in product((stratum, BROADER.get(Stratum(stratum), stratum)), domains):
             if (key := f"{name}/{kind}") in self.curves:
                 return key
-        level = Level.STATE if place.level is Level.FEATURE else place.level
-        return (
-            key if (key := f"{universe(place)}/{stratum}") in self.transfer_curves else f"{level}/{stratum}"
-        )
+        return f"{Level.STATE if place.level is Level.FEATURE else place.level}/{stratum}"

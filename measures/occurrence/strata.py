@@ -19,6 +19,8 @@ NARROWER_CLADES = {"Chondrichthyes": ("sharks", None), "Papilionoidea": ("butter
 """Other life that has a labelled set of its own, each with any region that the set keeps to."""
 WELL_KNOWN = "well-known"
 FAR_KM = 3500
+SEVERAL = 3
+"""The introductions network expects any famous animal in a country or two."""
 FEW_SPECIES = 10
 """When the page of a larger group says "extinct", it means some of its members."""
 
@@ -126,13 +128,13 @@ def is_extinct(columns: Columns) -> Mask:
 
 
 def is_spreading(columns: Columns) -> Mask:
-    """A page or a checklist says so, or the introductions network expects it in some country."""
-    expected = (columns["spread.expected_places"] > 1) & (columns["taxon.group"] == 0)
+    """A page or a checklist says so, or the introductions network expects it in several countries."""
+    expected = (columns["spread.expected_places"] > SEVERAL) & (columns["taxon.group"] == 0)
     return expected | (columns["taxon.spread"] > 0) | (columns["introductions.count"] > 0)
 
 
 def may_spread(columns: Columns, least_spread: float) -> Mask:
-    """`least_spread` is the fraction of a country that the introductions network must expect."""
+    """`least_spread` is the number of countries, well under one, that the introductions network must expect."""
     by_page = columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0
     return is_spreading(columns) | by_page | (columns["spread.expected_places"] > least_spread)
 

@@ -13,12 +13,13 @@ from measures import calibration
 from measures.arrays import Indices, Mask, Names, Values
 from measures.calibration import Curve, Curves
 from measures.occurrence.profile import species_key
-from measures.occurrence.range_model import universe
 from measures.occurrence.strata import (
     COUNTED,
     LOST,
+    OTHER_CLADE,
     SPREAD,
     STATED,
+    WELL_KNOWN,
     Stratum,
     calibration_domains,
     domain,
@@ -41,6 +42,9 @@ LOOSE_PRIOR = (1.0, 1.0, 4.0)
 """The prior variances of the slopes and the intercept, for a stratum that is quite unlike its parent."""
 ENOUGH_SOURCES, FEW_SOURCES_DISCOUNT = 4, 0.75
 """A new source is often harder than the hardest of only a few, so their log-odds are discounted."""
+MIXED_DOMAINS = (f"{WELL_KNOWN} {OTHER_CLADE}/country", f"{WELL_KNOWN} animals/state")
+NEAR_MISSES = (Stratum.NEAR, Stratum.RELATIVES, Stratum.MAY_SPREAD)
+"""Those domains hold clades that no set stands for, so a "no" in these strata is discounted likewise."""
 
 
 def calibrating(examples: Examples) -> Mask:
@@ -119,11 +123,15 @@ def domain_curves(examples: Examples, margins: Values, stratum: Names) -> Curves
             if is_fair or name != domain(pair.taxon, pair.place):
                 by_domain[name].append(row)
     return {
-        f"{name}/{key}": curve
+        f"{name}/{key}": _for_any_clade(curve) if name in MIXED_DOMAINS and key in NEAR_MISSES else curve
         for name, rows in sorted(by_domain.items())
         if len(rows) >= FEWEST_DOMAIN_ROWS
         for key, curve in stratum_curves(examples, margins, stratum, np.array(rows)).items()
     }
+
+
+def _for_any_clade(curve: Curve) -> Curve:
+    return np.where(curve < 0, curve * FEW_SOURCES_DISCOUNT, curve)
 
 
 def transfer_curves(examples: Examples, margins: Values, stratum: Names) -> Curves:
@@ -137,11 +145,7 @@ def transfer_curves(examples: Examples, margins: Values, stratum: Names) -> Curv
     transfer = {}
     for source, level in product(np.unique(examples.source).tolist(), ASSESSED_LEVELS):
         if len(rows := np.flatnonzero(usable & (examples.source == source) & (levels == level))):
-            by_level[level].append(own := stratum_curves(examples, margins, stratum, rows))
-            if level is Level.STATE and source not in SELECTIVE_SETS:  # Other life there is most like this.
-                for name, key in product({universe(examples.pairs[row].place) for row in rows}, own):
-                    if key not in STATED:
-                        transfer[f"{name}/{key}"] = own[key] * FEW_SOURCES_DISCOUNT
+            by_level[level].append(stratum_curves(examples, margins, stratum, rows))
     every = [own for some in by_level.values() for own in some]
     by_level[Level.REGION] += by_level[Level.COUNTRY]
 

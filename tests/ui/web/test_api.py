@@ -31,14 +31,14 @@ def client(agent):
 
 
 def test_ask_gives_what_the_python_interface_gives(client, agent):
-    reply = client.post("/ask", json={"message": "and in Peru?", "history": ["Do leopards live in Kenya?"]})
-    (verdict,) = agent.ask("Do leopards live in Peru?")
+    reply = client.post("/ask", json={"message": "and in Cuba?", "history": ["Do leopards live in Kenya?"]})
+    (verdict,) = agent.ask("Do leopards live in Cuba?")
     assert verdict.present is False and reply.json()["claims"] == [verdict.as_record()]
 
 
 def test_batch_keeps_order_and_gives_a_bad_row_its_own_outcome(client):
     rows = [
-        {"species": "leopard", "place": "Peru"},
+        {"species": "leopard", "place": "Cuba"},
         {"colour": 3},
         {"question": "Do leopards live in Kenya?"},
     ]
@@ -55,7 +55,7 @@ def test_maps_and_briefs(client):
     )
     assert "Congo" in client.get("/brief", params={"topic": "okapi", "format": "html"}).text
     found = client.post(
-        "/brief", params={"within": "Peru", "name": "cats.2024.csv"}, content=b"species\nleopard\n"
+        "/brief", params={"within": "Cuba", "name": "cats.2024.csv"}, content=b"species\nleopard\n"
     ).json()["findings"]
     assert (found[0]["taxon"], found[0]["present"]) == ("Panthera pardus", False)
     assert set(client.get("/openapi.json").json()["paths"]) == {"/ask", "/batch", "/map", "/brief"}
@@ -98,12 +98,12 @@ def test_a_file_needs_its_token_and_goes_with_its_conversation(client, agent):
 
 
 def test_the_link_to_a_follow_up_carries_what_it_follows(agent):
-    conversation = talk(agent, "Do leopards live in Kenya?", "thanks", "and in Peru?")
+    conversation = talk(agent, "Do leopards live in Kenya?", "thanks", "and in Cuba?")
     first, second = conversation.turns[-1].link_messages
     (verdict,) = agent.ask(second, history=[first])
     assert (verdict.claim.taxon.name, verdict.claim.place.code, verdict.present) == (
         "Panthera pardus",
-        "PE",
+        "CU",
         False,
     )
 

@@ -51,7 +51,7 @@ def test_a_reload_and_back_keep_the_turns_and_the_threshold_until_the_visitor_st
     page.goto(f"{address}/api/openapi.json")
     page.go_back()
     expect(page.locator(BOX)).to_have_value("75")
-    expect(ask(page, "What about Peru?").locator(".verdict")).to_have_text("No")
+    expect(ask(page, "What about Cuba?").locator(".verdict")).to_have_text("No")
     stored = page.evaluate("JSON.stringify([{...sessionStorage}, {...localStorage}])")
     assert (LEOPARDS in stored, "Panthera" in stored) == (True, False)
 
@@ -66,7 +66,7 @@ def test_a_connection_cut_in_mid_answer_loses_and_repeats_nothing(visit):
     page = visit()
     ask(page, LEOPARDS)
     held = hold_replies(page, lambda sent: len(sent.get("turns", ())) == 2 and not held)
-    page.get_by_label("Your question").fill("What about Peru?")
+    page.get_by_label("Your question").fill("What about Cuba?")
     page.keyboard.press("Enter")
     route, _ = wait_for(page, held)
     page.context.set_offline(True)
@@ -88,7 +88,7 @@ def test_a_late_slider_reply_does_not_overwrite_a_newer_state(visit):
     route, reply = wait_for(page, held)
     assert "Not sure" in reply.text()
     page.locator(BOX).fill("70")
-    ask(page, "What about Peru?")
+    ask(page, "What about Cuba?")
     route.fulfill(response=reply)
     page.wait_for_timeout(500)
     assert page.locator(".verdict").all_inner_texts() == ["Yes", "No"]
@@ -100,7 +100,7 @@ def test_a_restart_keeps_the_turns_and_what_they_were_about(browser, command, li
     with serving(*server) as address:
         page.goto(address)
         ask(page, LEOPARDS)
-        ask(page, "What about Peru?")
+        ask(page, "What about Cuba?")
     expect(page.locator(".verdict")).to_have_text(["Yes", "No"])
     with serving(*server):
         page.locator(BOX).fill("70")

@@ -53,7 +53,7 @@ def test_a_pool_forgets_failures_and_old_items():
 def test_no_reading_depends_on_its_batch_mates(full_agent, taxon, place):
     model = full_agent.language_model()
     queries = [
-        Query.about(taxon(name), place(where)) for name in ("leopard", "oak") for where in ("Peru", "Kenya")
+        Query.about(taxon(name), place(where)) for name in ("leopard", "oak") for where in ("Cuba", "Kenya")
     ]
     for together, alone in zip(model.read_all(queries), map(model.read, queries), strict=True):
         assert together.log_odds == pytest.approx(alone.log_odds, abs=0.1)
@@ -123,14 +123,14 @@ def test_a_class_behind_a_login_while_the_command_line_imports(command, own_dir,
             pairs = [
                 (name, code)
                 for name in ("Panthera pardus", "Bufo bufo", "Acer rubrum")
-                for code in ["KE", "FR", "US", "PE", "JP"]
+                for code in ["KE", "FR", "US", "CU", "JP"]
             ] * 2
             with ThreadPoolExecutor(len(pairs)) as threads:
                 claims = list(
                     threads.map(ask, (f"Does {name} live in {NAMES[code]}?" for name, code in pairs))
                 )
             assert [(claim["taxon"], claim["place"]) for claim in claims] == pairs
-            assert [claim["present"] for claim in claims if claim["place"] == "PE"] == [False] * 6
+            assert [claim["present"] for claim in claims if claim["place"] == "CU"] == [False] * 6
 
             bee = "Does Andrena govinda live in Iran?"
             assert ask(bee)["present"] is None
@@ -145,4 +145,4 @@ def test_a_class_behind_a_login_while_the_command_line_imports(command, own_dir,
             server.terminate()
 
 
-NAMES = {"KE": "Kenya", "FR": "France", "US": "the USA", "PE": "Peru", "JP": "Japan"}
+NAMES = {"KE": "Kenya", "FR": "France", "US": "the USA", "CU": "Cuba", "JP": "Japan"}
