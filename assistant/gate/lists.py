@@ -8,7 +8,7 @@ from assistant.gate.descriptions import but_not_in, filter_words
 from assistant.gate.occurrence import gate_occurrence, invasion
 from assistant.gate.pairs import gate_pair
 from assistant.gate.source_words import as_statement, having
-from assistant.gate.withholding import links, mean_confidence, notes_of, verdict_on, withheld
+from assistant.gate.withholding import links, mean_confidence, notes_of, verdict_on, with_checklists, withheld
 from assistant.verdict import Cell, Outcome, Verdict
 from retrieval.evidence import OccurrenceStatus
 from retrieval.text import Text, first_few
@@ -25,6 +25,7 @@ def gate_list(whole: SpeciesList, threshold: float) -> Verdict:
     if listed:
         text = _heading(claim, len(listed))
         verdict = verdict_on(whole, threshold, Outcome.ANSWERED, text, confidence=mean_confidence(listed))
+        verdict = with_checklists(verdict, listed)
     else:
         # If no member could be assessed at all, as in a sea, the first one says why.
         first = whole.cells[0].here if whole.cells and isinstance(whole.cells[0], Member) else None

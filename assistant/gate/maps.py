@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from assistant.assessment import RangeMap
 from assistant.gate.pairs import gate_pair
-from assistant.gate.withholding import notes_of
+from assistant.gate.withholding import notes_of, with_checklists
 from assistant.verdict import Cell, Outcome, Verdict
 from retrieval.text import Text, first_few
 
@@ -19,6 +19,7 @@ def gate_map(whole: RangeMap, caption: Verdict) -> Verdict:
     if disputed := [Text("general.place", place=cell.claim.place) for cell in cells if cell.notes]:
         notes += (Text("maps.disputed", places=first_few(disputed, MOST_DISPUTED, "general.other_places")),)
     verdict = replace(caption, claim=whole.claim, notes=notes, cells=cells, map_note=why)
+    verdict = with_checklists(verdict, cells)
     if verdict.outcome is Outcome.WITHHELD and cells:
         is_blank = all(cell.present is None for cell in cells)
         text = Text("answers.withheld" if is_blank else "answers.map_only")

@@ -12,6 +12,7 @@ from retrieval.text import Text
 
 NOT_SURE = Text("answers.withheld")
 TELLING = (Text("records.title.checklist"), Text("records.title.red_list"))
+CHECKLISTS = (Text("records.title.checklist"), Text("records.title.range"))
 
 
 def notes_of(assessment: Assessment) -> tuple[Text, ...]:
@@ -28,6 +29,16 @@ def links(sources: tuple[Citation, ...]) -> tuple[Citation, ...]:
     for source in sorted((s for s in sources if s.title not in TELLING), key=lambda s: s.name != "Wikipedia"):
         by_address.setdefault(source.url, replace(source, quote=""))
     return tuple(link for link in by_address.values() if link.url)
+
+
+def with_checklists(verdict: Verdict, cells: Iterable[Cell]) -> Verdict:
+    """Lead a map's or a list's sources with the checklists that its presences rest on."""
+    cited = {
+        source for cell in cells if cell.present for source in cell.sources if source.title in CHECKLISTS
+    }
+    named = sorted({replace(source, quote="") for source in cited}, key=lambda source: str(source.name))
+    known = {source.name for source in named}
+    return replace(verdict, sources=(*named, *(s for s in verdict.sources if s.name not in known)))
 
 
 def verdict_on(of: Assessment, threshold: float, outcome: Outcome, text: Text | str, **shown: Any) -> Verdict:

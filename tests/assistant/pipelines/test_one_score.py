@@ -101,6 +101,11 @@ def test_a_map_never_contradicts_the_single_answer(packed):
     assert len({cell.present for cell in cells}) == 2
 
 
+def test_a_map_and_a_list_cite_the_pack_that_they_rest_on(packed):
+    for verdict in (packed.map("Panthera uncia"), *packed.ask("Which Felidae live in Kazakhstan?")):
+        assert "Mammal Diversity Database, v9.1" in [str(source.name) for source in verdict.sources]
+
+
 def test_the_notes_can_be_switched_off(agent, data_dir):
     question = "Does Equus caballus live in Namibia?"
     bare = Agent(Settings(quick=True, offline=True, data_dir=data_dir, without=("notes",)))
