@@ -134,7 +134,7 @@ def is_spreading(columns: Columns) -> Mask:
 
 
 def may_spread(columns: Columns, least_spread: float) -> Mask:
-    """`least_spread` is the number of countries, well under one, that the introductions network must expect."""
+    """`least_spread` is the fraction of a country that the introductions network must expect."""
     by_page = columns["taxon.cultivated"] + columns["taxon.cosmopolitan"] > 0
     return is_spreading(columns) | by_page | (columns["spread.expected_places"] > least_spread)
 
