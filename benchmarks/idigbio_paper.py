@@ -44,13 +44,14 @@ def main(data: Path) -> None:
             pipeline.profiles.evidence = unseen
             model = "`--quick`" if quick else "SmolLM2-360M"
             label = f"{model}, {'nothing' if without else 'sample'} imported"
-            measured = measure_pairs(pairs, pipeline, lambda: None)
+            measured = measure_pairs(pairs, pipeline, lambda: None).from_pages(unseen, pipeline.features)
             scores = evaluation.evaluate(measured, pipeline, own_records=False).scores
             for name in [evaluation.EVERYTHING] if quick else [evaluation.PAPER_ALONE, evaluation.EVERYTHING]:
                 line(*row(f"Five-fold, {label}, {str(name).removeprefix('Refitted, ')}", scores[name]))
             if quick:
                 if not without:
                     measured = measure_pairs(every, pipeline, lambda: None)
+                    measured = measured.from_pages(unseen, pipeline.features)
                     fitted = occurrence.fit(measured, "", False, measured.evidence.log_odds)
                     path = folder / "profiles" / profile.calibrated_file(fitted.model)
                     fitted.save(path, pipeline.profiles.evidence_file)
