@@ -207,7 +207,7 @@ class EvidenceModel:
             return
         group = np.array([row for row, _ in pairs])
         each = self._predict(
-            [member for _, member in pairs], [places[n] for n in group], features, NO_RESULTS
+            [member for _, member in pairs], [places[n] for n, _ in pairs], features, NO_RESULTS
         )
         inferred = ~np.isin(evidence.strata, (*STATED, Stratum.NAMED))
         likeliest = np.full(len(taxa), calibration.UNDECIDED)
