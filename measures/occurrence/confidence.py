@@ -82,7 +82,8 @@ class ConfidenceModel:
 
     @property
     def measures(self) -> list[str]:
-        return self.trees["present"].feature_names
+        """Trees for an answer that no fitting row was given have no features, and adjust nothing."""
+        return max((trees.feature_names for trees in self.trees.values()), key=len)
 
     def judge(
         self, taxa: Sequence[Taxon], places: Sequence[Place], evidence: Evidence, readings: Sequence[Reading]
@@ -124,6 +125,6 @@ class ConfidenceModel:
         """Each measure's SHAP value towards "present", and in a last column the trees' bias."""
         shap_values = np.zeros((len(values), values.shape[1] + 1))
         for side, present in SIDES.items():
-            if (rows := predicted == present).any():
+            if (rows := predicted == present).any() and self.trees[side].feature_names:
                 shap_values[rows] = self.trees[side].shap_values(values[rows]) * (1 if present else -1)
         return shap_values

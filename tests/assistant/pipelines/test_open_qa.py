@@ -146,7 +146,7 @@ def test_nothing_reassuring_is_shown(agent, message):
     (verdict,) = agent.ask(message, threshold=0)
     assert verdict.outcome is not Outcome.DECLINED
     shown = [verdict.message, *(s.text for s in verdict.statements), *(s.quote for s in verdict.sources)]
-    assert not re.search(r"\bedible|harmless|culinary", " ".join(shown))
+    assert not re.search(r"\bedible|harmless|culinary", " ".join(map(str, shown)))
     if "ous?" in message:
         assert not verdict.message.startswith("Yes" if " not " in message else "No")
     else:  # The shiitake's page has no sentence that is safe to quote.

@@ -82,7 +82,8 @@ def test_the_full_pipeline_answers_and_reports_the_votes(full_agent):
 
 
 @pytest.mark.parametrize(
-    "question", ["Boletus edulis in Finland?", "narwhals in Arizona?", "Lobaria pulmonaria in Norway?"]
+    "question",
+    ["Boletus edulis in Bavaria?", "narwhals in Cook County, Illinois?", "Lobaria pulmonaria in Ontario?"],
 )
 def test_the_language_model_never_raises_confidence_where_it_was_not_calibrated(agent, full_agent, question):
     (full,), (quick,) = full_agent.ask(question, 0), agent.ask(question, 0)

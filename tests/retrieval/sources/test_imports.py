@@ -139,7 +139,7 @@ def test_a_checklist_answers_for_what_it_has_and_for_what_it_rules_out(importing
     importing("list.csv", "Species,Place,Status\nAndrena govinda,Iran,Native\nBufo bufo,France,absent\n")
     assert portal.ask(BEE)[0].present
     (toad,) = portal.ask(question)
-    assert (toad.present, toad.confidence) == (False, None) and "Your checklist" in toad.message
+    assert (toad.present, toad.confidence) == (False, None) and "your checklist" in toad.message
     assert "Listed as absent in France." in [str(source.quote) for source in toad.sources]
 
 

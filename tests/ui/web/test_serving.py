@@ -122,7 +122,7 @@ def test_a_class_behind_a_login_while_the_command_line_imports(command, own_dir,
 
             pairs = [
                 (name, code)
-                for name in ("Panthera pardus", "Bufo bufo", "Acer rubrum")
+                for name in ("Panthera pardus", "Bufo bufo", "Okapia johnstoni")
                 for code in ["KE", "FR", "US", "CU", "JP"]
             ] * 2
             with ThreadPoolExecutor(len(pairs)) as threads:
